@@ -1,0 +1,62 @@
+workspace(name = "pathseal")
+
+load("//bazel:prebuilt.bzl", "prebuilt")
+
+# Bazel would otherwise download these three for its own built-in packages.
+[local_repository(
+    name = name,
+    path = "bazel/stubs",
+) for name in [
+    "bazel_skylib",
+    "rules_cc",
+    "rules_python",
+]]
+
+# Each library is a list of pkg-config names and raw linker flags.
+prebuilt(
+    name = "deps",
+    libraries = {
+        "absl": [
+            "absl_check",
+            "absl_cleanup",
+            "absl_flat_hash_map",
+            "absl_flat_hash_set",
+            "absl_log",
+            "absl_log_globals",
+            "absl_log_initialize",
+            "absl_statusor",
+            "absl_str_format",
+            "absl_strings",
+            "absl_time",
+        ],
+        "benchmark": ["benchmark"],
+        "bzip2": ["-lbz2"],
+        "cli11": [],
+        "ftxui": [
+            "-lftxui-dom",
+            "-lftxui-screen",
+        ],
+        "grpc": [
+            "grpc++",
+            "protobuf",
+        ],
+        "grpc_reflection": [
+            "-lgrpc++_reflection",
+            "grpc++",
+        ],
+        "gtest": [
+            "gtest_main",
+            "gmock",
+        ],
+        "openssl": ["libcrypto"],
+        "prometheus": ["prometheus-cpp-pull"],
+        "protobuf": ["protobuf"],
+        "simdjson": ["-lsimdjson"],
+        "zlib": ["zlib"],
+    },
+    tools = [
+        "grpc_cpp_plugin",
+        "grpc_python_plugin",
+        "protoc",
+    ],
+)

@@ -1,0 +1,37 @@
+"""Generates code from .proto files, whose imports are relative to the calling package."""
+
+def _generate(name, srcs, language, plugin, suffixes):
+    outs = [src.removesuffix(".proto") + suffix for src in srcs for suffix in suffixes]
+    native.genrule(
+        name = name,
+        srcs = srcs,
+        outs = outs,
+        tools = ["@deps//:protoc", plugin],
+        cmd = " ".join([
+            "$(execpath @deps//:protoc) -I" + native.package_name(),
+            "--plugin=protoc-gen-grpc=$(execpath %s)" % plugin,
+            "--%s_out=$(RULEDIR) --grpc_out=$(RULEDIR)" % language,
+        ] + srcs),
+    )
+    return outs
+
+def cc_grpc_library(name, srcs):
+    """C++ messages and stubs.
+
+    Args:
+      name: The library's name.
+      srcs: The .proto files, with all that they import.
+    """
+    outs = _generate(name + "_codegen", srcs, "cpp", "@deps//:grpc_cpp_plugin", [".pb.cc", ".pb.h", ".grpc.pb.cc", ".grpc.pb.h"])
+    native.cc_library(
+        name = name,
+        srcs = [out for out in outs if out.endswith(".cc")],
+        hdrs = [out for out in outs if out.endswith(".h")],
+        copts = ["-w"],
+        includes = ["."],
+        deps = ["@deps//:grpc"],
+    )
+
+def py_grpc_library(name, srcs):
+    """Python messages and stubs, as files under this package's output folder."""
+    _generate(name, srcs, "python", "@deps//:grpc_python_plugin", ["_pb2.py", "_pb2_grpc.py"])

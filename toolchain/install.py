@@ -1,0 +1,20 @@
+"""Installs environment.yml into the folder given, on a machine without micromamba."""
+
+import asyncio
+import re
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def install(prefix: Path) -> None:
+    listing = Path(__file__).with_name("environment.yml").read_text()
+    packages = re.findall(r"^\s+- (\S+)$", listing, re.MULTILINE)
+    host = rattler.VirtualPackage.detect()
+    solution = await rattler.solve(["conda-forge"], packages, virtual_packages=host)
+    await rattler.install(solution, target_prefix=prefix, show_progress=sys.stderr.isatty())
+
+
+if __name__ == "__main__":
+    asyncio.run(install(Path(sys.argv[1]).resolve()))
