@@ -1,0 +1,7 @@
+version: v2
+lint:
+  use: [STANDARD]
+  # CreateKey, ImportKey and GetKey return the Key itself, as Google's API guide asks.
+  ignore_only:
+    RPC_REQUEST_RESPONSE_UNIQUE: [pathseal/v1/keys.proto]
+    RPC_RESPONSE_STANDARD_NAME: [pathseal/v1/keys.proto]
