@@ -1,0 +1,44 @@
+#include "crypto/base/pages.h"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <new>
+
+namespace pathseal::crypto {
+namespace {
+
+// Linux has had it since 4.14; the sysroot's headers may not.
+constexpr int kWipeOnFork = 18;
+
+char* Map(size_t size) {
+  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(data);
+}
+
+}  // namespace
+
+Pages Pages::Huge(size_t size) {
+  size = (size + kHugePageSize - 1) / kHugePageSize * kHugePageSize;
+  // Only aligned ranges get huge pages: map one page too many and trim both ends.
+  char* start = Map(size + kHugePageSize);
+  const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePageSize;
+  if (lead > 0) munmap(start, lead);
+  munmap(start + lead + size, kHugePageSize - lead);
+  madvise(start + lead, size, MADV_HUGEPAGE);
+  return {start + lead, size, false};
+}
+
+Pages Pages::ForSecrets(size_t size) {
+  char* data = Map(size);
+  madvise(data, size, MADV_DONTDUMP);
+  madvise(data, size, kWipeOnFork);
+  return {data, size, mlock(data, size) == 0};
+}
+
+Pages::~Pages() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+}  // namespace pathseal::crypto

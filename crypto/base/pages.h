@@ -1,0 +1,37 @@
+// Memory straight from the kernel, for uses that malloc serves badly.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace pathseal::crypto {
+
+// Zero-filled pages, unmapped on destruction. The factories throw std::bad_alloc as `new` does.
+class Pages {
+ public:
+  static constexpr size_t kHugePageSize = size_t{2} << 20;
+
+  // For tables that are read at random: in huge pages where the system allows.
+  static Pages Huge(size_t size);
+
+  // For secrets: left out of core dumps, zero in a forked child, and locked in RAM where
+  // RLIMIT_MEMLOCK allows. Wiping is the owner's job.
+  static Pages ForSecrets(size_t size);
+
+  Pages(Pages&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)), size_(other.size_), locked_(other.locked_) {}
+  ~Pages();
+
+  void* data() const { return data_; }
+  size_t size() const { return size_; }
+  bool locked() const { return locked_; }
+
+ private:
+  Pages(void* data, size_t size, bool locked) : data_(data), size_(size), locked_(locked) {}
+
+  void* data_;
+  size_t size_;
+  bool locked_;
+};
+
+}  // namespace pathseal::crypto

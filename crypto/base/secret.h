@@ -1,0 +1,80 @@
+// Memory that holds secrets: wiping it, and telling Valgrind's taint test about it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+namespace pathseal::crypto {
+
+// Zeroes memory in a way that the optimiser cannot drop.
+inline void Wipe(void* memory, size_t size) {
+  std::memset(memory, 0, size);
+  asm volatile("" : : "r"(memory) : "memory");
+}
+
+// Zeroes the `size` bytes of stack below the caller, where the functions that it has called
+// left their temporaries.
+void WipeStack(size_t size);
+
+// Under Valgrind, any branch or address that depends on marked memory is an error.
+// Elsewhere both functions do nothing.
+void MarkSecret(const void* memory, size_t size);
+void MarkPublic(const void* memory, size_t size);
+
+// Reveals a value that derives from a secret. Each caller says why that is safe.
+template <class T>
+T Declassify(T value) {
+  MarkPublic(&value, sizeof value);
+  return value;
+}
+
+// A value that is wiped when it is moved from or destroyed, and never copied by accident.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class Secret {
+ public:
+  Secret() = default;
+  Secret(Secret&& other) noexcept : value_(other.value_) { other.Clear(); }
+  Secret& operator=(Secret&& other) noexcept {
+    value_ = other.value_;
+    other.Clear();
+    return *this;
+  }
+  ~Secret() { Clear(); }
+
+  void Clear() { Wipe(&value_, sizeof value_); }
+  T& operator*() { return value_; }
+  const T& operator*() const { return value_; }
+  T* operator->() { return &value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  T value_{};
+};
+
+template <class T>
+struct WipingAllocator {
+  using value_type = T;
+
+  WipingAllocator() = default;
+  template <class U>
+  explicit WipingAllocator(const WipingAllocator<U>&) {}
+
+  T* allocate(size_t count) { return std::allocator<T>().allocate(count); }
+  void deallocate(T* memory, size_t count) {
+    Wipe(static_cast<void*>(memory), count * sizeof(T));
+    std::allocator<T>().deallocate(memory, count);
+  }
+  bool operator==(const WipingAllocator&) const = default;
+};
+
+// Wipes each buffer that it lets go of, when it grows too.
+template <class T>
+using SecretVector = std::vector<T, WipingAllocator<T>>;
+using SecretBytes = SecretVector<uint8_t>;
+
+}  // namespace pathseal::crypto

@@ -1,0 +1,25 @@
+// ECDSA signing.
+#pragma once
+
+#include <span>
+
+#include "crypto/base/backend.h"
+#include "crypto/base/bytes.h"
+#include "crypto/scheme/keys.h"
+#include "crypto/scheme/nonce.h"
+#include "crypto/scheme/signature.h"
+
+namespace pathseal::crypto {
+
+struct SignOptions {
+  SignatureEncoding encoding = SignatureEncoding::kDer;
+  bool low_s = false;
+};
+
+// Signs digests[i] with nonces[i], and spends every nonce. A digest may have any length.
+// Aborts on a nonce that is spent or belongs to another curve.
+void SignBatch(const PrivateKey& key, Backend backend, const SignOptions& options,
+               std::span<const ByteView> digests, std::span<Nonce> nonces,
+               std::span<EncodedSignature> out);
+
+}  // namespace pathseal::crypto
