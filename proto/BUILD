@@ -8,12 +8,20 @@ package(default_visibility = [
 
 API = glob(["pathseal/v1/*.proto"])
 
+# Not in a folder named grpc, which Python would confuse with the library.
+HEALTH = ["grpc_health/v1/health.proto"]
+
 cc_grpc_library(
     name = "api",
     srcs = API,
 )
 
+cc_grpc_library(
+    name = "health",
+    srcs = HEALTH,
+)
+
 py_grpc_library(
     name = "python",
-    srcs = API,
+    srcs = API + HEALTH,
 )

@@ -1,6 +1,8 @@
 version: v2
 lint:
-  use: [STANDARD]
+  use: [STANDARD, COMMENTS]
+  # gRPC fixes the names of its health protocol.
+  ignore: [grpc_health]
   # CreateKey, ImportKey and GetKey return the Key itself, as Google's API guide asks.
   ignore_only:
     RPC_REQUEST_RESPONSE_UNIQUE: [pathseal/v1/keys.proto]
