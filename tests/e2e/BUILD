@@ -1,0 +1,5 @@
+filegroup(
+    name = "harness",
+    srcs = ["harness.py"],
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,0 +1,159 @@
+"""Starts a real pathseald in a folder of its own, for tests that use it as a client would."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
+
+PATHSEALD = Path("server/pathseald").absolute()
+SERVING = health_pb2.HealthCheckResponse.SERVING
+NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
+PATIENCE = 60  # Seconds. Only a failing test waits this long.
+
+CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", 32 << 20),
+    ("grpc.initial_reconnect_backoff_ms", 20),
+    ("grpc.min_reconnect_backoff_ms", 5000),  # Despite its name, the time-out of a connect.
+    ("grpc.max_reconnect_backoff_ms", 100),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+def free_address() -> str:
+    """A loopback HOST:PORT that nothing listens on."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def wait_for(condition: Callable[[], object], what: str):
+    """Returns the first true value of `condition`."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def program(name: str) -> str:
+    """The path of an outside program. Without it the test skips, or fails in CI."""
+    path = shutil.which(name)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def public_data(name: str) -> Path:
+    """A public test file. Without the folder of them the test skips."""
+    if not os.environ.get("PATHSEAL_TEST_DATA"):
+        pytest.skip("PATHSEAL_TEST_DATA is not set")
+    return Path(os.environ["PATHSEAL_TEST_DATA"]) / name
+
+
+@contextmanager
+def short_folder() -> Iterator[Path]:
+    """A temporary folder with room for a socket's name; those of Bazel and pytest are too long."""
+    with tempfile.TemporaryDirectory(prefix="pathseal-", dir="/tmp") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def fails(code: grpc.StatusCode, pattern: str = "") -> Iterator[None]:
+    """Expects an RPC to fail with `code`, and a message in which `pattern` is found."""
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert caught.value.code() == code, caught.value.details()
+    assert re.search(pattern, caught.value.details()), caught.value.details()
+
+
+class Client:
+    """Stubs of every service at one address."""
+
+    def __init__(self, target: str) -> None:
+        self.channel = grpc.insecure_channel(target, CHANNEL_OPTIONS)
+        self.crypto = crypto_pb2_grpc.CryptoServiceStub(self.channel)
+        self.keys = keys_pb2_grpc.KeyServiceStub(self.channel)
+        self.bgpsec = bgpsec_pb2_grpc.BgpsecServiceStub(self.channel)
+        self.health = health_pb2_grpc.HealthStub(self.channel)
+
+    def status(self, service: str = "") -> int | None:
+        """The health of a service, or None while the server does not answer."""
+        try:
+            request = health_pb2.HealthCheckRequest(service=service)
+            return self.health.Check(request, timeout=5).status
+        except grpc.RpcError:
+            return None
+
+
+class Server(Client):
+    """A running pathseald, with stubs on its socket."""
+
+    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...]) -> None:
+        self.state_dir = state_dir
+        self.socket = state_dir / "pathseald.sock"
+        self.target = f"unix:{self.socket}"
+        self.metrics_address = free_address()
+        self._log = log
+        command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
+        with log.open("wb") as out:
+            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out)
+        super().__init__(self.target)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def metrics_page(self) -> str:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.metrics_address}/metrics", timeout=PATIENCE) as page:
+            return page.read().decode()
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the samples that have these labels. There must be one."""
+        samples = re.findall(rf"^{name}({{.*}})? (\S+)$", self.metrics_page(), re.MULTILINE)
+        wanted = [f'{label}="{value}"' for label, value in labels.items()]
+        values = [float(value) for have, value in samples if all(w in have for w in wanted)]
+        assert values, f"no sample of {name} with {labels}"
+        return sum(values)
+
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
+        """Returns the exit status."""
+        self.process.send_signal(how)
+        return self.process.wait(PATIENCE)
+
+
+@contextmanager
+def serve(*flags: str | Path, state_dir: Path | None = None) -> Iterator[Server]:
+    """Yields a healthy server. Unless the test stopped it, it must then exit cleanly."""
+    with short_folder() as scratch:
+        server = Server(state_dir or scratch / "state", scratch / "log", flags)
+        try:
+            wait_for(
+                lambda: server.process.poll() is not None or server.status() == SERVING,
+                "the server to start",
+            )
+            assert server.process.returncode is None, server.log()
+            yield server
+            server.channel.close()
+            if server.process.returncode is None:
+                assert server.stop() == 0
+        except BaseException:
+            print(server.log())
+            raise
+        finally:
+            server.channel.close()
+            server.process.kill()
+            server.process.wait()
