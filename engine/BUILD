@@ -1,0 +1,19 @@
+cc_library(
+    name = "engine",
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench:__subpackages__",
+        "//engine:__subpackages__",
+        "//server:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//crypto/base",
+        "//crypto/curves",
+        "//crypto/encoding",
+        "//crypto/scheme",
+        "//keystore",
+        "//precompute",
+        "@deps//:absl",
+    ],
+)

@@ -1,0 +1,66 @@
+// Batches in, results out: signing, verification and key agreement over the stored keys.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "crypto/base/backend.h"
+#include "engine/call.h"
+#include "engine/keys.h"
+#include "engine/requests.h"
+#include "engine/signer.h"
+#include "engine/verifier.h"
+#include "engine/workers.h"
+#include "precompute/stats.h"
+
+namespace pathseal::engine {
+
+struct EngineOptions {
+  std::filesystem::path keys_dir;
+  crypto::Backend backend = crypto::BestBackend();
+  size_t threads = 1;
+  size_t table_memory_bytes = size_t{512} << 20;  // Zero means no tables.
+  bool allow_weak_curves = false;
+};
+
+struct EngineStats {
+  std::vector<precompute::NoncePoolStats> nonce_pools;  // One for each curve of this build.
+  precompute::TableCacheStats tables;
+  size_t stored_keys = 0;
+  size_t damaged_key_files = 0;
+};
+
+// Thread-safe; calls block. A call fails as a whole for what concerns all of its items, and
+// otherwise reports errors by item. A unary RPC is a batch of one whose item's error is its status.
+class Engine {
+ public:
+  // Runs the self-test, loads the keys and starts the threads. Key files that did not load are no
+  // error here: report keys().store().DamagedFiles().
+  static absl::StatusOr<std::unique_ptr<Engine>> Create(const EngineOptions& options);
+
+  absl::StatusOr<SignResult> Sign(const Call& call, const SignRequest& request);
+  absl::StatusOr<VerifyResult> Verify(const Call& call, const VerifyRequest& request);
+  absl::StatusOr<EcdhResult> Ecdh(const Call& call, const EcdhRequest& request);
+
+  EngineStats stats() const;
+
+  crypto::Backend backend() const { return backend_; }
+  Keys& keys() { return keys_; }
+  Workers& workers() { return workers_; }
+  Signer& signer() { return signer_; }
+  Verifier& verifier() { return verifier_; }
+
+ private:
+  Engine(const EngineOptions& options, std::unique_ptr<keystore::KeyStore> store);
+
+  const crypto::Backend backend_;
+  Workers workers_;
+  Signer signer_;
+  Verifier verifier_;
+  Keys keys_;
+};
+
+}  // namespace pathseal::engine

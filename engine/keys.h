@@ -1,0 +1,61 @@
+// The rules of key management, and of which key may do what.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "crypto/base/backend.h"
+#include "crypto/base/bytes.h"
+#include "engine/signer.h"
+#include "keystore/key_store.h"
+#include "keystore/stored_key.h"
+
+namespace pathseal::engine {
+
+struct KeyPage {
+  std::vector<keystore::KeyHandle> keys;
+  std::string next_page_token;  // Empty on the last page.
+};
+
+// Arguments are a client's, unchecked: a Purpose may hold any number. Thread-safe.
+class Keys {
+ public:
+  Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend, bool allow_weak_curves,
+       Signer& signer);
+
+  absl::StatusOr<keystore::KeyHandle> Create(std::string_view name, std::string_view curve_name,
+                                             keystore::Purpose purpose, uint32_t asn);
+  absl::StatusOr<keystore::KeyHandle> Import(std::string_view name, ByteView data,
+                                             keystore::Purpose purpose, uint32_t asn);
+  absl::StatusOr<keystore::KeyHandle> Get(std::string_view name) const;
+  absl::StatusOr<KeyPage> List(int32_t page_size, std::string_view page_token) const;
+  absl::Status Delete(std::string_view name, ByteView ski);
+
+  // The PKCS #10 request of a BGPSEC key, in DER.
+  absl::StatusOr<std::string> CreateCsr(std::string_view name, uint32_t router_id) const;
+
+  // A key whose private half may be used for `purpose`; otherwise FAILED_PRECONDITION.
+  absl::StatusOr<keystore::KeyHandle> GetFor(keystore::Purpose purpose,
+                                             std::string_view name) const;
+
+  // FAILED_PRECONDITION if private keys on `curve` are not allowed.
+  absl::Status CheckStrength(const crypto::Curve& curve) const;
+
+  const keystore::KeyStore& store() const { return *store_; }
+
+ private:
+  absl::StatusOr<keystore::KeyHandle> Add(keystore::StoredKey key);
+  void PrepareToSign(const keystore::StoredKey& key);
+
+  const std::unique_ptr<keystore::KeyStore> store_;
+  const crypto::Backend backend_;
+  const bool allow_weak_curves_;
+  Signer& signer_;
+};
+
+}  // namespace pathseal::engine

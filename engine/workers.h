@@ -1,0 +1,45 @@
+// The threads that large batches run on.
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "engine/call.h"
+
+namespace pathseal::engine {
+
+// Workers take one slice from each waiting call in turn, so no batch holds up another. They run
+// a little below normal priority, so that a lone call does not queue behind them for a CPU.
+class Workers {
+ public:
+  using Body = absl::FunctionRef<void(size_t begin, size_t end)>;
+
+  explicit Workers(size_t threads);
+  ~Workers();  // No call may be running.
+
+  // Covers [0, count) with slices of `slice_size`, best about 1 ms of work each, and returns when
+  // none is running. Slices run concurrently. A single slice runs on the calling thread, and so
+  // do all when that is a worker. If `call` ends first, the rest is dropped and its status returned.
+  absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body);
+
+  size_t threads() const { return threads_.size(); }
+
+ private:
+  struct Job;
+
+  void Work();
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::list<Job*> jobs_;  // Those with slices left to hand out.
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace pathseal::engine

@@ -1,0 +1,60 @@
+// Named keys, one file each in a folder, and all of them in memory.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "crypto/base/backend.h"
+#include "crypto/base/bytes.h"
+#include "keystore/stored_key.h"
+
+namespace pathseal::keystore {
+
+class Folder;
+
+// Thread-safe. Lookups never wait for the disk.
+class KeyStore {
+ public:
+  // Makes `path` with mode 0700 if it is absent. FAILED_PRECONDITION if another store has it open.
+  static absl::StatusOr<std::unique_ptr<KeyStore>> Open(const std::filesystem::path& path,
+                                                        crypto::Backend backend);
+  ~KeyStore();
+
+  // The key is whole and durable when this returns. ALREADY_EXISTS if any file has its name.
+  absl::StatusOr<KeyHandle> Add(StoredKey key);
+
+  // INVALID_ARGUMENT for a bad name, NOT_FOUND, or DATA_LOSS if the key's file did not load.
+  absl::StatusOr<KeyHandle> Find(std::string_view name) const;
+
+  // The first `limit` keys whose names sort after `after`.
+  std::vector<KeyHandle> List(std::string_view after, size_t limit) const;
+
+  // INVALID_ARGUMENT unless `ski` is the key's.
+  absl::Status Delete(std::string_view name, ByteView ski);
+
+  size_t size() const;
+
+  // For each key file that did not load, an error that names it. Such files are left as they are.
+  std::vector<absl::Status> DamagedFiles() const;
+
+ private:
+  explicit KeyStore(std::unique_ptr<Folder> folder);
+
+  const std::unique_ptr<Folder> folder_;
+  std::mutex disk_mutex_;  // Held for a whole change, and taken before `mutex_`.
+  mutable std::shared_mutex mutex_;
+  std::map<std::string, KeyHandle, std::less<>> keys_;
+  std::map<std::string, absl::Status, std::less<>> damaged_;
+};
+
+}  // namespace pathseal::keystore
