@@ -1,0 +1,96 @@
+// BGP UPDATE messages (RFC 4271, 4760, 7606, 7911 and 8654), as far as BGPsec needs them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "bgpsec/prefix.h"
+#include "bgpsec/wire.h"
+#include "crypto/base/bytes.h"
+
+namespace pathseal::bgpsec {
+
+inline constexpr size_t kMessageHeaderSize = 19;
+inline constexpr size_t kMaxMessageSize = 65535;  // An extended message.
+inline constexpr uint8_t kUpdateMessage = 2;
+
+enum AttributeType : uint8_t {
+  kOrigin = 1,
+  kAsPath = 2,
+  kNextHop = 3,
+  kMultiExitDisc = 4,
+  kLocalPref = 5,
+  kAtomicAggregate = 6,
+  kMpReachNlri = 14,
+  kMpUnreachNlri = 15,
+  kAs4Path = 17,
+  kMisprintedBgpsecPath = 30,  // Deprecated, but RFC 8608 prints its examples with it.
+  kBgpsecPath = 33,
+};
+
+inline constexpr uint8_t kOptionalFlag = 0x80;
+inline constexpr uint8_t kTransitiveFlag = 0x40;
+inline constexpr uint8_t kExtendedLengthFlag = 0x10;
+
+struct Attribute {
+  uint8_t flags;
+  uint8_t type;
+  ByteView value;
+};
+
+// Check reader.ok() afterwards.
+Attribute ReadAttribute(WireReader& reader);
+
+// Chooses the length's size itself. The value has at most 65,535 bytes.
+void AppendAttribute(std::string& out, const Attribute& attribute);
+
+// The values of the attributes that matter here.
+struct Attributes {
+  ByteView all;
+  std::optional<ByteView> as_path, as4_path, mp_reach, bgpsec_path;
+  bool has_misprinted_path = false;
+};
+
+// Checks the framing, and that MP_REACH_NLRI and BGPsec_PATH come once at most.
+absl::StatusOr<Attributes> ParseAttributes(ByteView bytes);
+
+// The checks of RFC 4271, section 6.3, on flags, lengths and ORIGIN, as RFC 7606 revises them.
+absl::Status CheckAttributes(const Attributes& attributes);
+
+// The value of MP_REACH_NLRI.
+struct MpReach {
+  uint16_t afi = 0;
+  uint8_t safi = 0;
+  ByteView next_hop;
+  ByteView nlri;  // A list: see Prefix::Consume.
+};
+
+absl::StatusOr<MpReach> ParseMpReach(ByteView value);
+
+// Views into one message.
+struct Update {
+  Attributes attributes;
+  MpReach mp_reach;  // Empty where the attribute is absent.
+  ByteView nlri;     // The IPv4 prefixes at the end of the message.
+};
+
+// Takes one whole message, marker included.
+absl::StatusOr<Update> ParseUpdate(ByteView message);
+
+// An UPDATE that announces `prefix` in MP_REACH_NLRI, with `attributes` but their own
+// MP_REACH_NLRI. An empty `next_hop` becomes zeros.
+absl::StatusOr<std::string> BuildUpdate(const Prefix& prefix, ByteView next_hop,
+                                        ByteView attributes);
+
+// The same with just ORIGIN and `bgpsec_path`, the attribute's value.
+absl::StatusOr<std::string> BuildSignedUpdate(const Prefix& prefix, ByteView next_hop,
+                                              ByteView bgpsec_path);
+
+// The longest `bgpsec_path` that an UPDATE for `prefix` can hold.
+size_t MaxPathSize(const Prefix& prefix);
+
+}  // namespace pathseal::bgpsec
