@@ -90,7 +90,8 @@ class HopReader {
   ByteView octets_;
 };
 
-// Writes figure 8 for a hop that adds `newest` to `older`, into HopReader::ScratchSize(older) bytes.
+// Writes figure 8 for a hop that adds `newest` to `older`, into HopReader::ScratchSize(older)
+// bytes.
 ByteView WriteSignedOctets(uint32_t target_as, Segment newest, const Path& older,
                            const Prefix& prefix, std::span<uint8_t> scratch);
 

@@ -25,7 +25,8 @@ class Workers {
 
   // Covers [0, count) with slices of `slice_size`, best about 1 ms of work each, and returns when
   // none is running. Slices run concurrently. A single slice runs on the calling thread, and so
-  // do all when that is a worker. If `call` ends first, the rest is dropped and its status returned.
+  // do all when that is a worker. If `call` ends first, the rest is dropped and its status
+  // returned.
   absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body);
 
   size_t threads() const { return threads_.size(); }

@@ -1,6 +1,26 @@
 cc_library(
     name = "encoding",
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "algorithm.cc",
+        "algorithm.h",
+        "container.cc",
+        "container.h",
+        "csr.cc",
+        "der.cc",
+        "der.h",
+        "key_file.cc",
+        "pem.cc",
+        "public_key.cc",
+        "spki.h",
+        "text.cc",
+    ],
+    hdrs = [
+        "csr.h",
+        "key_file.h",
+        "pem.h",
+        "public_key.h",
+        "text.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//crypto/base",

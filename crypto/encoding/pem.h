@@ -14,7 +14,7 @@ namespace pathseal::crypto {
 struct PemBlock {
   std::string label;  // Such as "PUBLIC KEY".
   SecretBytes der;
-  bool encrypted = false;  // By the headers of RFC 1421.
+  bool encrypted = false;  // By the headers of RFC 1421; `der` is then empty.
 };
 
 // Every block of `saved`, in order; none if it is not PEM. Takes UTF-16, a byte-order mark, any

@@ -1,0 +1,92 @@
+#include "crypto/encoding/algorithm.h"
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "crypto/curves/registry.h"
+#include "crypto/encoding/der.h"
+
+namespace pathseal::crypto {
+namespace {
+
+const SecretBytes& EcPublicKeyOid() {
+  static const auto* const oid = new SecretBytes(der::Oid("1.2.840.10045.2.1"));
+  return *oid;
+}
+
+CurveDer Describe(const Curve& curve) {
+  const SecretBytes oid = der::Oid(curve.oid);
+  const SecretBytes algorithm = der::Element(der::kSequence, {EcPublicKeyOid(), oid});
+  const SecretBytes point(1 + 2 * curve.field_bytes());
+  const SecretBytes spki = der::Element(der::kSequence, {algorithm, der::Bits(point)});
+  return {&curve, std::string(AsString(oid)), std::string(AsString(algorithm)),
+          std::string(AsString(spki).substr(0, spki.size() - point.size()))};
+}
+
+std::string SupportedCurves() {
+  return absl::StrJoin(AllCurves(), ", ",
+                       [](std::string* out, const Curve* curve) { out->append(curve->name); });
+}
+
+// As people know it, where OpenSSL's name differs.
+std::string AlgorithmName(ByteView oid) {
+  std::string name = der::OidName(oid);
+  if (absl::StartsWithIgnoreCase(name, "rsa")) return "RSA";
+  if (absl::StartsWithIgnoreCase(name, "dsa")) return "DSA";
+  if (name.starts_with("ED")) name[1] = 'd';
+  return name;
+}
+
+}  // namespace
+
+std::span<const CurveDer> AllCurveDer() {
+  static const auto* const all = [] {
+    auto* described = new std::vector<CurveDer>;
+    for (const Curve* curve : AllCurves()) described->push_back(Describe(*curve));
+    return described;
+  }();
+  return *all;
+}
+
+const CurveDer& DerOf(const Curve& curve) {
+  const std::span<const CurveDer> all = AllCurveDer();
+  const auto found = std::ranges::find(all, &curve, &CurveDer::curve);
+  CHECK(found != all.end()) << curve.name << " is not in the registry";
+  return *found;
+}
+
+absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents) {
+  der::Reader reader(contents);
+  const std::optional<ByteView> oid = reader.Read(der::kOid);
+  if (!oid) return absl::InvalidArgumentError("the key's algorithm identifier is malformed");
+  if (!AsString(contents).starts_with(AsString(EcPublicKeyOid()))) {
+    return absl::InvalidArgumentError(absl::StrCat("the key's algorithm is ", AlgorithmName(*oid),
+                                                   "; Pathseal takes EC keys on ",
+                                                   SupportedCurves()));
+  }
+  return ParseCurveParameters(reader.rest());
+}
+
+absl::StatusOr<const Curve*> ParseCurveParameters(ByteView element) {
+  for (const CurveDer& known : AllCurveDer()) {
+    if (AsString(element) == known.oid) return known.curve;
+  }
+  der::Reader reader(element);
+  if (reader.NextIs(der::kSequence)) {
+    return absl::InvalidArgumentError(
+        "the key spells out its curve's parameters; convert it with "
+        "`openssl ec -param_enc named_curve`");
+  }
+  const std::optional<ByteView> oid = reader.Read(der::kOid);
+  if (!oid || !reader.rest().empty()) return absl::InvalidArgumentError("the key names no curve");
+  return absl::InvalidArgumentError(absl::StrCat("the key's curve is ", der::OidName(*oid),
+                                                 "; Pathseal supports ", SupportedCurves()));
+}
+
+}  // namespace pathseal::crypto

@@ -1,0 +1,124 @@
+#include "crypto/encoding/container.h"
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "crypto/encoding/der.h"
+#include "crypto/encoding/pem.h"
+
+namespace pathseal::crypto {
+namespace {
+
+using absl::InvalidArgumentError;
+
+constexpr std::string_view kEncrypted =
+    "the private key is encrypted; decrypt it first, for example with `openssl pkey`";
+constexpr std::string_view kOpenSsh =
+    "the key is in OpenSSH's format; convert it with `ssh-keygen -m PKCS8` and -p or -e";
+constexpr std::string_view kExpected =
+    "expected PKCS #8, SEC 1, a SubjectPublicKeyInfo or a certificate, in DER or PEM";
+
+// For a SEQUENCE whose first element, `first`, is a SEQUENCE too.
+absl::StatusOr<KeyForm> ClassifyNested(ByteView first, const der::Reader& rest) {
+  if (rest.NextIs(der::kBitString)) return KeyForm::kSpki;
+  if (rest.NextIs(der::kOctetString)) return InvalidArgumentError(kEncrypted);
+  // A request has a version, a name and a key; a certificate has more.
+  der::Reader body(first);
+  if (body.Read(der::kInteger) && body.Read(der::kSequence) && body.Read(der::kSequence) &&
+      !body.NextIs(der::kSequence)) {
+    return InvalidArgumentError(
+        "this is a certificate request; take its key out with `openssl req -pubkey -noout`");
+  }
+  return KeyForm::kCertificate;
+}
+
+absl::StatusOr<KeyForm> Classify(ByteView fields) {
+  der::Reader reader(fields);
+  if (const std::optional<ByteView> first = reader.Read(der::kSequence)) {
+    return ClassifyNested(*first, reader);
+  }
+  if (const std::optional<ByteView> version = reader.Read(der::kInteger)) {
+    if (reader.NextIs(der::kOctetString)) return KeyForm::kSec1;
+    if (AsString(*version) == "\3") {
+      return InvalidArgumentError("this is a PKCS #12 bundle; unpack it with `openssl pkcs12`");
+    }
+    if (reader.NextIs(der::kSequence)) return KeyForm::kPkcs8;
+    constexpr size_t kRsa1024Bytes = 128;
+    if (reader.NextIs(der::kInteger) && fields.size() > kRsa1024Bytes) {
+      return InvalidArgumentError("the key's algorithm is RSA or DSA; Pathseal takes EC keys");
+    }
+  }
+  return InvalidArgumentError(absl::StrCat("the DER holds no key: ", kExpected));
+}
+
+absl::Status ExplainBrokenDer(ByteView data) {
+  der::Reader reader(data);
+  if (!reader.Read(der::kSequence)) return InvalidArgumentError("the DER is cut short or damaged");
+  return InvalidArgumentError(
+      absl::StrCat("the DER is followed by stray bytes: ", reader.rest().size()));
+}
+
+absl::StatusOr<FoundKey> FromDer(ByteView data) {
+  const std::optional<ByteView> fields = der::SoleSequence(data);
+  if (!fields) return ExplainBrokenDer(data);
+  const absl::StatusOr<KeyForm> form = Classify(*fields);
+  if (!form.ok()) return form.status();
+  return FoundKey{*form, SecretBytes(fields->begin(), fields->end())};
+}
+
+// For data that is neither DER nor PEM.
+absl::Status ExplainUnknown(ByteView data) {
+  const std::string_view text = AsString(data);
+  if (text.empty()) return InvalidArgumentError("the key is empty");
+  if (data[0] == der::kSequence) return ExplainBrokenDer(data);
+  if (text.starts_with("ssh-") || text.starts_with("ecdsa-sha2-")) {
+    return InvalidArgumentError(kOpenSsh);
+  }
+  std::string_view seen = "the data is not a key";
+  if (text.starts_with('{')) seen = "the key looks like JSON";
+  if (text.starts_with('M')) seen = "the key looks like base64 without its BEGIN and END lines";
+  return InvalidArgumentError(absl::StrCat(seen, ": ", kExpected));
+}
+
+absl::StatusOr<const PemBlock*> Choose(const std::vector<PemBlock>& blocks, Prefer prefer) {
+  const auto labelled = [&](std::string_view ending) {
+    std::vector<const PemBlock*> found;
+    for (const PemBlock& block : blocks) {
+      if (block.label.ends_with(ending)) found.push_back(&block);
+    }
+    return found;
+  };
+  const auto private_keys = labelled("PRIVATE KEY");
+  const auto public_keys = labelled("PUBLIC KEY");
+  const auto certificates = labelled("CERTIFICATE");
+  const bool has_public = !public_keys.empty() || !certificates.empty();
+  const bool take_private = !private_keys.empty() && (prefer == Prefer::kPrivate || !has_public);
+  const auto& keys = take_private ? private_keys : public_keys;
+  if (keys.size() > 1) {
+    return InvalidArgumentError(
+        absl::StrCat("the PEM text holds ", keys.size(), " keys; send one at a time"));
+  }
+  if (!keys.empty()) return keys.front();
+  if (!certificates.empty()) return certificates.front();
+  return InvalidArgumentError(
+      absl::StrCat("the PEM text holds ", blocks.front().label, ", but no key or certificate"));
+}
+
+}  // namespace
+
+absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
+  if (der::SoleSequence(data)) return FromDer(data);
+  const absl::StatusOr<std::vector<PemBlock>> blocks = ParsePem(data);
+  if (!blocks.ok()) return blocks.status();
+  if (blocks->empty()) return ExplainUnknown(data);
+  const absl::StatusOr<const PemBlock*> block = Choose(*blocks, prefer);
+  if (!block.ok()) return block.status();
+  if ((*block)->encrypted) return InvalidArgumentError(kEncrypted);
+  if (absl::StartsWith((*block)->label, "OPENSSH")) return InvalidArgumentError(kOpenSsh);
+  return FromDer((*block)->der);
+}
+
+}  // namespace pathseal::crypto

@@ -1,0 +1,25 @@
+// Finding the key in what a user sent, or saying what they sent instead.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "crypto/base/bytes.h"
+#include "crypto/base/secret.h"
+
+namespace pathseal::crypto {
+
+enum class KeyForm { kSpki, kCertificate, kPkcs8, kSec1 };
+
+constexpr bool IsPrivate(KeyForm form) { return form == KeyForm::kPkcs8 || form == KeyForm::kSec1; }
+
+struct FoundKey {
+  KeyForm form;
+  SecretBytes fields;  // The contents of the outer SEQUENCE.
+};
+
+enum class Prefer { kPublic, kPrivate };
+
+// Takes DER or PEM, and goes by structure rather than by label. `prefer` chooses between PEM
+// blocks. Of a certificate chain it takes the first; two keys of one kind are an error.
+absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer);
+
+}  // namespace pathseal::crypto
