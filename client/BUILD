@@ -1,0 +1,24 @@
+cc_library(
+    name = "address",
+    srcs = ["address.cc"],
+    hdrs = ["address.h"],
+    visibility = ["//visibility:public"],
+    deps = ["@deps//:absl"],
+)
+
+cc_library(
+    name = "client",
+    srcs = [
+        "client.cc",
+        "grpc_stream.h",
+    ],
+    hdrs = ["client.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":address",
+        "//proto:api",
+        "//proto:health",
+        "@deps//:absl",
+        "@deps//:grpc",
+    ],
+)

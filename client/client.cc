@@ -1,0 +1,209 @@
+#include "client/client.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include "client/grpc_stream.h"
+#include "grpc_health/v1/health.grpc.pb.h"
+#include "pathseal/v1/bgpsec.grpc.pb.h"
+#include "pathseal/v1/crypto.grpc.pb.h"
+#include "pathseal/v1/keys.grpc.pb.h"
+
+namespace pathseal::client {
+namespace {
+
+namespace health = grpc::health::v1;
+
+using BgpsecStub = v1::BgpsecService::Stub;
+using CryptoStub = v1::CryptoService::Stub;
+using KeyStub = v1::KeyService::Stub;
+
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetMaxSendMessageSize(kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // An http_proxy that was set for other programs must not see keys and secrets.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Retries would keep a copy of each batch, and gRPC's first back-off is a whole second.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+template <class Request, class Response, class Visit>
+absl::Status WalkPages(const Client& client,
+                       absl::StatusOr<Response> (Client::*list)(const Request&) const,
+                       Visit visit) {
+  Request request;
+  do {
+    const absl::StatusOr<Response> page = (client.*list)(request);
+    if (!page.ok()) return page.status();
+    for (const auto& key : page->keys()) {
+      if (absl::Status status = visit(key); !status.ok()) return status;
+    }
+    request.set_page_token(page->next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+struct Client::Connection {
+  Connection(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options)
+      : options(options), health(channel), keys(channel), crypto(channel), bgpsec(channel) {}
+
+  template <class Stub, class Request, class Response>
+  absl::StatusOr<Response> Call(Stub& stub,
+                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request) const {
+    grpc::ClientContext context;
+    context.set_deadline(std::chrono::system_clock::now() + options.timeout);
+    Response response;
+    const grpc::Status status = (stub.*method)(&context, request, &response);
+    if (!status.ok()) return FromGrpc(status);
+    return response;
+  }
+
+  const ClientOptions options;
+  health::Health::Stub health;
+  KeyStub keys;
+  CryptoStub crypto;
+  BgpsecStub bgpsec;
+};
+
+Client::Client(const std::string& address, const ClientOptions& options)
+    : connection_(std::make_shared<Connection>(OpenChannel(address), options)) {}
+
+absl::Status Client::CheckHealth(const std::string& service) const {
+  health::HealthCheckRequest request;
+  request.set_service(service);
+  const auto response =
+      connection_->Call(connection_->health, &health::Health::Stub::Check, request);
+  if (!response.ok()) return response.status();
+  return response->status() == health::HealthCheckResponse::SERVING
+             ? absl::OkStatus()
+             : absl::UnavailableError("the server is running, but not serving");
+}
+
+absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo() const {
+  return connection_->Call(connection_->crypto, &CryptoStub::GetServerInfo,
+                           v1::GetServerInfoRequest());
+}
+
+absl::StatusOr<v1::Key> Client::CreateKey(const v1::CreateKeyRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::CreateKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::ImportKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::GetKey(const v1::GetKeyRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::GetKey, request);
+}
+
+absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ListKeysRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::ListKeys, request);
+}
+
+absl::StatusOr<v1::DeleteKeyResponse> Client::DeleteKey(const v1::DeleteKeyRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::DeleteKey, request);
+}
+
+absl::StatusOr<v1::CreateCsrResponse> Client::CreateCsr(const v1::CreateCsrRequest& request) const {
+  return connection_->Call(connection_->keys, &KeyStub::CreateCsr, request);
+}
+
+absl::StatusOr<v1::SignResponse> Client::Sign(const v1::SignRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::Sign, request);
+}
+
+absl::StatusOr<v1::BatchSignResponse> Client::BatchSign(const v1::BatchSignRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::BatchSign, request);
+}
+
+absl::StatusOr<v1::VerifyResponse> Client::Verify(const v1::VerifyRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::Verify, request);
+}
+
+absl::StatusOr<v1::BatchVerifyResponse> Client::BatchVerify(
+    const v1::BatchVerifyRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::BatchVerify, request);
+}
+
+absl::StatusOr<v1::EcdhResponse> Client::Ecdh(const v1::EcdhRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::Ecdh, request);
+}
+
+absl::StatusOr<v1::BatchEcdhResponse> Client::BatchEcdh(const v1::BatchEcdhRequest& request) const {
+  return connection_->Call(connection_->crypto, &CryptoStub::BatchEcdh, request);
+}
+
+absl::StatusOr<v1::SignPathsResponse> Client::SignPaths(const v1::SignPathsRequest& request) const {
+  return connection_->Call(connection_->bgpsec, &BgpsecStub::SignPaths, request);
+}
+
+absl::StatusOr<v1::ValidatePathsResponse> Client::ValidatePaths(
+    const v1::ValidatePathsRequest& request) const {
+  return connection_->Call(connection_->bgpsec, &BgpsecStub::ValidatePaths, request);
+}
+
+absl::StatusOr<v1::ListRouterKeysResponse> Client::ListRouterKeys(
+    const v1::ListRouterKeysRequest& request) const {
+  return connection_->Call(connection_->bgpsec, &BgpsecStub::ListRouterKeys, request);
+}
+
+std::unique_ptr<SignStream> Client::StreamSign() const {
+  return std::make_unique<GrpcStream<v1::BatchSignRequest, v1::BatchSignResponse,
+                                     v1::StreamSignRequest, v1::StreamSignResponse>>(
+      connection_->crypto, &CryptoStub::PrepareAsyncStreamSign, connection_->options);
+}
+
+std::unique_ptr<VerifyStream> Client::StreamVerify() const {
+  return std::make_unique<GrpcStream<v1::BatchVerifyRequest, v1::BatchVerifyResponse,
+                                     v1::StreamVerifyRequest, v1::StreamVerifyResponse>>(
+      connection_->crypto, &CryptoStub::PrepareAsyncStreamVerify, connection_->options);
+}
+
+std::unique_ptr<SignPathsStream> Client::StreamSignPaths() const {
+  return std::make_unique<GrpcStream<v1::SignPathsRequest, v1::SignPathsResponse,
+                                     v1::StreamSignPathsRequest, v1::StreamSignPathsResponse>>(
+      connection_->bgpsec, &BgpsecStub::PrepareAsyncStreamSignPaths, connection_->options);
+}
+
+std::unique_ptr<ValidatePathsStream> Client::StreamValidatePaths() const {
+  return std::make_unique<
+      GrpcStream<v1::ValidatePathsRequest, v1::ValidatePathsResponse,
+                 v1::StreamValidatePathsRequest, v1::StreamValidatePathsResponse>>(
+      connection_->bgpsec, &BgpsecStub::PrepareAsyncStreamValidatePaths, connection_->options);
+}
+
+absl::Status Client::WatchRouterKeys(
+    absl::FunctionRef<bool(const v1::WatchRouterKeysResponse&)> on_change) const {
+  grpc::ClientContext context;
+  const auto reader = connection_->bgpsec.WatchRouterKeys(&context, {});
+  bool wanted = true;
+  for (v1::WatchRouterKeysResponse change; reader->Read(&change);) {
+    wanted = wanted && on_change(change);
+    if (!wanted) context.TryCancel();
+  }
+  const grpc::Status status = reader->Finish();
+  if (!wanted) return absl::OkStatus();
+  return status.ok() ? absl::UnavailableError("the server ended the watch") : FromGrpc(status);
+}
+
+absl::Status Client::ForEachKey(absl::FunctionRef<absl::Status(const v1::Key&)> visit) const {
+  return WalkPages(*this, &Client::ListKeys, visit);
+}
+
+absl::Status Client::ForEachRouterKey(
+    absl::FunctionRef<absl::Status(const v1::RouterKey&)> visit) const {
+  return WalkPages(*this, &Client::ListRouterKeys, visit);
+}
+
+absl::Status ToStatus(const v1::ItemError& error) {
+  return {static_cast<absl::StatusCode>(error.code()), error.message()};
+}
+
+}  // namespace pathseal::client
