@@ -1,6 +1,24 @@
 cc_library(
     name = "bgpsec",
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "as_path.cc",
+        "asn.cc",
+        "extend.cc",
+        "path.cc",
+        "prefix.cc",
+        "route.cc",
+        "update.cc",
+    ],
+    hdrs = [
+        "as_path.h",
+        "asn.h",
+        "extend.h",
+        "path.h",
+        "prefix.h",
+        "route.h",
+        "update.h",
+        "wire.h",
+    ],
     visibility = [
         "//bench:__subpackages__",
         "//bgpsec:__subpackages__",
@@ -12,6 +30,7 @@ cc_library(
     ],
     deps = [
         "//crypto/base",
+        "//crypto/encoding",
         "//crypto/scheme",
         "@deps//:absl",
     ],

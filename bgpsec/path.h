@@ -18,6 +18,7 @@ inline constexpr uint8_t kSuiteP256 = 1;
 
 inline constexpr size_t kSegmentSize = 6;
 inline constexpr size_t kSkiSize = 20;
+inline constexpr size_t kSignatureHeaderSize = kSkiSize + 2;
 inline constexpr uint8_t kConfedSegmentFlag = 0x80;
 
 // A Secure_Path Segment.

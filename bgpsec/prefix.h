@@ -22,6 +22,8 @@ constexpr bool IsPrefixFamily(uint32_t afi, uint32_t safi) {
   return (afi == kAfiIpv4 || afi == kAfiIpv6) && (safi == kSafiUnicast || safi == kSafiMulticast);
 }
 
+constexpr size_t AddressSize(uint32_t afi) { return afi == kAfiIpv4 ? 4 : 16; }
+
 // The bits past its length are always zero, as signatures need them (RFC 8205, section 4.2).
 class Prefix {
  public:

@@ -51,7 +51,7 @@ void AppendAttribute(std::string& out, const Attribute& attribute);
 // The values of the attributes that matter here.
 struct Attributes {
   ByteView all;
-  std::optional<ByteView> as_path, as4_path, mp_reach, bgpsec_path;
+  std::optional<ByteView> as_path, as4_path, next_hop, mp_reach, bgpsec_path;
   bool has_misprinted_path = false;
 };
 

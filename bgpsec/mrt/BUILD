@@ -1,5 +1,10 @@
 cc_library(
     name = "mrt",
+    srcs = [
+        "format.h",
+        "reader.cc",
+        "writer.cc",
+    ],
     hdrs = [
         "reader.h",
         "writer.h",
@@ -13,5 +18,17 @@ cc_library(
         "//bgpsec",
         "//crypto/base",
         "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "mrt_test",
+    size = "small",
+    srcs = ["mrt_test.cc"],
+    deps = [
+        ":mrt",
+        "//bgpsec/testing:reference",
+        "@deps//:absl",
+        "@deps//:gtest",
     ],
 )

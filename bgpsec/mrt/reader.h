@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -68,8 +69,12 @@ class Reader {
     std::string address;
   };
 
-  absl::StatusOr<ByteView> Peek(size_t count);
+  ByteView Peek(size_t count);
+  void Skip(size_t count);
+  bool EndsAtARecord(size_t size);
+  absl::Status SkipDamage(std::string_view cause);
   absl::Status ReadRecord();
+  absl::Status ReadBody(uint16_t type, uint16_t subtype, ByteView body, const Entry& entry);
   absl::Status ReadPeerIndex(ByteView body);
   absl::Status ReadRib(uint16_t subtype, ByteView body, Entry entry);
   absl::Status ReadMessage(uint16_t subtype, ByteView body, Entry entry);
@@ -78,6 +83,8 @@ class Reader {
   std::vector<uint8_t> buffer_;
   size_t begin_ = 0, end_ = 0;  // Of the unread bytes in buffer_.
   uint64_t offset_ = 0;         // Of begin_ in the dump.
+  bool drained_ = false;
+  absl::Status read_error_;  // Reported once the bytes before it are used up.
   bool ended_ = false;
   uint64_t unsupported_records_ = 0;
   std::optional<std::vector<Peer>> peers_;
