@@ -1,0 +1,35 @@
+cc_library(
+    name = "files",
+    srcs = [
+        "certificate.cc",
+        "csv.cc",
+        "entry.cc",
+        "entry.h",
+        "json.cc",
+        "load.cc",
+        "watch.cc",
+    ],
+    hdrs = [
+        "certificate.h",
+        "csv.h",
+        "json.h",
+        "load.h",
+        "slurm.h",
+        "watch.h",
+    ],
+    visibility = [
+        "//rpki:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//bgpsec",
+        "//crypto/base",
+        "//crypto/encoding",
+        "//crypto/scheme",
+        "//rpki:descriptor",
+        "//rpki:key_list",
+        "@deps//:absl",
+        "@deps//:openssl",
+        "@deps//:simdjson",
+    ],
+)

@@ -1,0 +1,179 @@
+#include "rpki/files/certificate.h"
+
+#include <openssl/err.h>
+#include <openssl/x509.h>
+#include <openssl/x509v3.h>
+
+#include <array>
+#include <ctime>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "bgpsec/wire.h"
+#include "crypto/encoding/pem.h"
+#include "crypto/encoding/public_key.h"
+#include "crypto/encoding/text.h"
+
+namespace pathseal::rpki {
+namespace {
+
+using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
+
+struct AsRange {
+  uint64_t first, last;
+};
+
+// Takes one certificate off `der`; null if none starts there.
+Certificate TakeCertificate(ByteView& der) {
+  const uint8_t* at = der.data();
+  Certificate certificate(d2i_X509(nullptr, &at, static_cast<long>(der.size())), X509_free);
+  if (certificate) der = der.subspan(at - der.data());
+  return certificate;
+}
+
+// Whether `der` starts like a certificate, a SEQUENCE of 128 bytes or more, but ends before it.
+bool IsCutShort(ByteView der) {
+  bgpsec::WireReader reader(der);
+  if (reader.U8() != 0x30) return false;
+  const uint8_t form = reader.U8();
+  if (form == 0x81 || form == 0x82) reader.Bytes(form == 0x81 ? reader.U8() : reader.U16());
+  return !reader.ok();
+}
+
+std::string SpkiOf(const X509& certificate) {
+  uint8_t* der = nullptr;
+  const int size = i2d_X509_PUBKEY(X509_get_X509_PUBKEY(&certificate), &der);
+  if (size <= 0) return "";
+  std::string spki(AsString({der, static_cast<size_t>(size)}));
+  OPENSSL_free(der);
+  return spki;
+}
+
+// From the extension, or else from the key.
+std::string SkiOf(X509& certificate, std::string_view spki) {
+  if (const ASN1_OCTET_STRING* ski = X509_get0_subject_key_id(&certificate)) {
+    return std::string(
+        AsString({ASN1_STRING_get0_data(ski), static_cast<size_t>(ASN1_STRING_length(ski))}));
+  }
+  const absl::StatusOr<crypto::PublicKey> key = crypto::ParseSpki(AsBytes(spki));
+  return key.ok() ? std::string(AsString(key->ComputeSki())) : "";
+}
+
+std::string NameOf(const X509& certificate) {
+  std::array<char, 256> subject{};
+  X509_NAME_oneline(X509_get_subject_name(&certificate), subject.data(), subject.size());
+  return absl::StrCat("the certificate ", crypto::Quote(subject.data()));
+}
+
+// The AS resources of RFC 3779.
+absl::StatusOr<std::vector<AsRange>> AsRangesOf(const X509& certificate) {
+  const std::unique_ptr<ASIdentifiers, decltype(&ASIdentifiers_free)> extension(
+      static_cast<ASIdentifiers*>(
+          X509_get_ext_d2i(&certificate, NID_sbgp_autonomousSysNum, nullptr, nullptr)),
+      ASIdentifiers_free);
+  if (!extension || extension->asnum == nullptr ||
+      extension->asnum->type != ASIdentifierChoice_asIdsOrRanges ||
+      sk_ASIdOrRange_num(extension->asnum->u.asIdsOrRanges) <= 0) {
+    return absl::InvalidArgumentError("it lists no AS numbers");
+  }
+  const ASIdOrRanges* entries = extension->asnum->u.asIdsOrRanges;
+  std::vector<AsRange> ranges(sk_ASIdOrRange_num(entries));
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    const ASIdOrRange& entry = *sk_ASIdOrRange_value(entries, static_cast<int>(i));
+    const bool single = entry.type == ASIdOrRange_id;
+    AsRange& range = ranges[i];
+    if (ASN1_INTEGER_get_uint64(&range.first, single ? entry.u.id : entry.u.range->min) != 1 ||
+        ASN1_INTEGER_get_uint64(&range.last, single ? entry.u.id : entry.u.range->max) != 1 ||
+        range.first > range.last || range.last > UINT32_MAX) {
+      return absl::InvalidArgumentError("its AS numbers are out of range");
+    }
+  }
+  return ranges;
+}
+
+void WarnOfDates(const X509& certificate, KeyList& list) {
+  std::tm from{}, until{};
+  if (ASN1_TIME_to_tm(X509_get0_notBefore(&certificate), &from) != 1 ||
+      ASN1_TIME_to_tm(X509_get0_notAfter(&certificate), &until) != 1) {
+    return;
+  }
+  const absl::TimeZone utc = absl::UTCTimeZone();
+  const bool expired = absl::FromTM(until, utc) < absl::Now();
+  if (!expired && absl::FromTM(from, utc) <= absl::Now()) return;
+  list.Warn(absl::StrCat(NameOf(certificate), expired ? " expired on " : " is not valid until ",
+                         absl::FormatTime("%F", absl::FromTM(expired ? until : from, utc), utc),
+                         "; its key is used all the same"));
+}
+
+absl::Status AddCertificate(X509& certificate, KeyList& list) {
+  const std::string spki = SpkiOf(certificate);
+  absl::StatusOr<RouterKey> key =
+      RouterKey::Create(/*asn=*/0, AsBytes(SkiOf(certificate, spki)), AsBytes(spki));
+  const absl::StatusOr<std::vector<AsRange>> ranges = AsRangesOf(certificate);
+  if (!key.ok() || !ranges.ok()) {
+    list.Skip(NameOf(certificate), (key.ok() ? ranges.status() : key.status()).message());
+    return absl::OkStatus();
+  }
+  uint64_t count = 0;
+  for (const AsRange& range : *ranges) count += range.last - range.first + 1;
+  if (count > kMaxAsesPerCertificate) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(NameOf(certificate), " covers ", count, " ASes; the limit is 65,536"));
+  }
+  WarnOfDates(certificate, list);
+  for (const AsRange& range : *ranges) {
+    for (uint64_t asn = range.first; asn <= range.last; ++asn) {
+      key->asn = asn;
+      list.keys.push_back({.key = *key});
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
+  std::vector<Certificate> certificates;
+  while (Certificate certificate = TakeCertificate(file)) {
+    certificates.push_back(std::move(certificate));
+  }
+  if (IsCutShort(file)) return absl::InvalidArgumentError("a certificate is cut short");
+  if (!certificates.empty()) return certificates;
+
+  const absl::StatusOr<std::vector<crypto::PemBlock>> blocks = crypto::ParsePem(file);
+  if (!blocks.ok()) return blocks.status();
+  for (const crypto::PemBlock& block : *blocks) {
+    if (!block.label.ends_with("CERTIFICATE")) continue;
+    ByteView der(block.der.data(), block.der.size());
+    certificates.push_back(TakeCertificate(der));
+    if (!certificates.back()) return absl::InvalidArgumentError("a certificate is damaged");
+  }
+  // A bundle that is cut inside a BEGIN line would otherwise read as whole.
+  const std::string_view last_line = AsString(file).substr(AsString(file).find_last_of("\r\n") + 1);
+  if (last_line.starts_with('-') && !last_line.starts_with("-----END")) {
+    return absl::InvalidArgumentError("the PEM is cut short");
+  }
+  if (certificates.empty()) return absl::UnimplementedError("it holds no certificate");
+  return certificates;
+}
+
+}  // namespace
+
+absl::Status ParseCertificates(ByteView file, KeyList& list,
+                               const std::optional<Listing>& listing) {
+  const absl::Cleanup forget_errors = ERR_clear_error;
+  const absl::StatusOr<std::vector<Certificate>> certificates = ReadCertificates(file);
+  if (!certificates.ok()) return certificates.status();
+  for (const Certificate& certificate : *certificates) {
+    if (listing) {
+      list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)));
+    } else if (absl::Status status = AddCertificate(*certificate, list); !status.ok()) {
+      return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace pathseal::rpki

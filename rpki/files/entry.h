@@ -1,0 +1,31 @@
+// One router key as text: a row of CSV or an object of JSON, from whichever validator.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rpki/key_list.h"
+
+namespace pathseal::rpki {
+
+// Members are empty where they are absent.
+struct TextEntry {
+  std::string asn, ski, key, expires;
+};
+
+using EntryField = std::string TextEntry::*;
+
+// The member that a column or JSON member of this name holds; null for none.
+EntryField FieldNamed(std::string_view name);
+
+// Lower-case letters and digits alone, so that "Router Keys" and "router-keys" compare equal.
+std::string FoldName(std::string_view name);
+
+// Takes hex or base64.
+std::optional<std::string> DecodeSki(std::string_view text);
+
+// Adds the entry to `list`, or skips it with the cause.
+void AddEntry(const TextEntry& entry, KeyList& list);
+
+}  // namespace pathseal::rpki

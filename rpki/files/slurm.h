@@ -1,0 +1,29 @@
+// Local exceptions to the RPKI's router keys (RFC 8416).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "crypto/scheme/keys.h"
+#include "rpki/key_list.h"
+
+namespace pathseal::rpki {
+
+struct Slurm {
+  // A filter names an AS, an SKI or both.
+  using Filter = std::pair<std::optional<uint32_t>, std::optional<crypto::Ski>>;
+
+  bool Removes(const RouterKey& key) const {
+    return !filters.empty() && (filters.contains(Filter(key.asn, std::nullopt)) ||
+                                filters.contains(Filter(std::nullopt, key.ski)) ||
+                                filters.contains(Filter(key.asn, key.ski)));
+  }
+
+  absl::flat_hash_set<Filter> filters;
+  KeyList assertions;                  // No filter removes these.
+  absl::flat_hash_set<uint32_t> asns;  // Every AS that a filter or an assertion names.
+};
+
+}  // namespace pathseal::rpki

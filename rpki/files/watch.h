@@ -1,0 +1,46 @@
+// Notices when a file or folder has changed.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+
+namespace pathseal::rpki {
+
+// It compares what stat reports, which also works for links that are swapped and for network
+// file systems, where inotify does not.
+class FileWatch {
+ public:
+  explicit FileWatch(std::filesystem::path path) : path_(std::move(path)) {}
+
+  // Whether to read now. A change counts once two looks in a row agree, so that a writer at work
+  // is seldom interrupted. The caller must read after each true.
+  bool ShouldRead(bool force);
+
+  // After a failed read, whose cause may pass without a change that stat would show.
+  void RetryLater() { retry_at_ = absl::Now() + absl::Seconds(30); }
+
+  // Whether a change awaits its second look, which should follow soon.
+  bool settling() const { return looks_since_change_ > 0; }
+
+  // Of the newest file, at the last look.
+  std::optional<absl::Time> modified() const { return modified_; }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  size_t Look();
+
+  std::filesystem::path path_;
+  size_t seen_ = 0;
+  size_t read_ = 0;
+  int looks_since_change_ = 0;
+  absl::Time retry_at_ = absl::InfiniteFuture();
+  std::optional<absl::Time> modified_;
+};
+
+}  // namespace pathseal::rpki

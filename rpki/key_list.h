@@ -1,0 +1,41 @@
+// What one reading of a source yields.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "crypto/base/bytes.h"
+#include "rpki/key_set.h"
+
+namespace pathseal::rpki {
+
+struct ListedKey {
+  RouterKey key;
+  absl::Time expires = absl::InfiniteFuture();
+};
+
+struct KeyList {
+  static constexpr size_t kMaxWarnings = 1000;
+
+  // Adds the key, or skips it if RouterKey::Create refuses it.
+  void Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires = absl::InfiniteFuture());
+
+  // Counts an unusable entry. `entry` holds no position, so that it reads the same after a reload.
+  void Skip(std::string_view entry, std::string_view cause);
+
+  // Drops the warning if there are kMaxWarnings already.
+  void Warn(std::string warning);
+
+  std::vector<ListedKey> keys;
+  size_t skipped = 0;
+  std::vector<std::string> warnings;  // Escaped for the log.
+};
+
+// "the key of AS64496 with SKI ab4d...", for messages.
+std::string NameOfKey(uint32_t asn, ByteView ski);
+
+}  // namespace pathseal::rpki

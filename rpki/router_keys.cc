@@ -1,0 +1,211 @@
+#include "rpki/router_keys.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "rpki/trackers.h"
+
+namespace pathseal::rpki {
+namespace {
+
+using rtr::Clock;
+
+void DropRepeats(std::vector<std::string>& names) {
+  absl::flat_hash_set<std::string> seen;
+  std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
+}
+
+}  // namespace
+
+// One thread looks at the sources and builds the sets. Readers only copy what it has published.
+class RouterKeys::Impl {
+ public:
+  explicit Impl(RouterKeysOptions options)
+      : options_(std::move(options)), slurm_(options_.slurm_files, options_.log) {
+    for (const std::string& path : options_.files) files_.emplace_back(path, options_.log);
+  }
+
+  ~Impl() {
+    Signal(stopping_);
+    if (thread_.joinable()) thread_.join();
+  }
+
+  absl::Status Start() {
+    std::vector<rtr::Address> addresses;
+    for (const std::string& name : options_.caches) {
+      absl::StatusOr<rtr::Address> address = rtr::Address::Parse(name);
+      if (!address.ok()) return address.status();
+      addresses.push_back(*std::move(address));
+    }
+    UpdateFiles(/*force=*/true);
+    for (const SourceStatus& source : Statuses()) {
+      if (!source.error.empty()) return absl::InvalidArgumentError(source.error);
+    }
+    for (size_t i = 0; i < addresses.size(); ++i) {
+      caches_.emplace_back(options_.caches[i], addresses[i], options_.log,
+                           [this] { Signal(cache_changed_); });
+    }
+    Publish(/*keys_changed=*/true);
+    if (!sources_.empty()) thread_ = std::thread([this] { Run(); });
+    return absl::OkStatus();
+  }
+
+ private:
+  friend class RouterKeys;
+
+  void Signal(bool& flag) {
+    const std::lock_guard lock(mutex_);
+    flag = true;
+    wake_.notify_one();
+  }
+
+  void Run() {
+    while (true) {
+      Clock::time_point due = next_look_;
+      for (const CacheTracker& cache : caches_) {
+        if (cache.live() != nullptr) due = std::min(due, cache.expires());
+      }
+      std::unique_lock lock(mutex_);
+      wake_.wait_until(lock, due, [this] { return stopping_ || reload_ || cache_changed_; });
+      if (stopping_) return;
+      const bool reload = std::exchange(reload_, false);
+      cache_changed_ = false;
+      lock.unlock();
+
+      bool changed = (reload || Clock::now() >= next_look_) && UpdateFiles(reload);
+      for (CacheTracker& cache : caches_) changed |= cache.Update();
+      if (Publish(changed) && options_.on_change) options_.on_change();
+    }
+  }
+
+  bool UpdateFiles(bool force) {
+    bool changed = slurm_.Update(force);
+    for (FileTracker& file : files_) changed |= file.Update(force);
+
+    absl::Duration pause = options_.poll_interval;
+    if (files_.empty() && slurm_.files().empty()) pause = absl::Hours(24);
+    if (slurm_.settling() || std::ranges::any_of(files_, &FileTracker::settling)) pause /= 10;
+    next_look_ = Clock::now() + absl::ToChronoNanoseconds(pause);
+    return changed;
+  }
+
+  std::vector<RouterKey> MergeKeys() const {
+    const std::vector<SourceStatus> sources = Statuses();
+    size_t most = 0;
+    for (const SourceStatus& source : sources) most += source.keys;
+    std::vector<RouterKey> keys;
+    keys.reserve(most);
+    const auto add = [&](const std::vector<ListedKey>& list) {
+      for (const ListedKey& listed : list) keys.push_back(listed.key);
+    };
+
+    for (const FileTracker& file : files_) add(file.keys());
+    for (const CacheTracker& cache : caches_) {
+      if (cache.live() != nullptr) add(cache.live()->keys);
+    }
+    for (const SlurmTracker::File& file : slurm_.files()) {
+      std::erase_if(keys, [&](const RouterKey& key) { return file.in_force->Removes(key); });
+    }
+    for (const SlurmTracker::File& file : slurm_.files()) add(file.in_force->assertions.keys);
+    return keys;
+  }
+
+  std::vector<SourceStatus> Statuses() const {
+    std::vector<SourceStatus> sources;
+    sources.reserve(files_.size() + slurm_.files().size() + caches_.size());
+    for (const FileTracker& file : files_) sources.push_back(file.status());
+    for (const SlurmTracker::File& file : slurm_.files()) sources.push_back(file.reporter.status());
+    for (const CacheTracker& cache : caches_) sources.push_back(cache.status());
+    return sources;
+  }
+
+  absl::Status Availability() const {
+    if (files_.empty() && slurm_.files().empty() && caches_.empty()) {
+      return absl::FailedPreconditionError(
+          "the server has no source of router keys; start it with --router-keys, --slurm or --rtr");
+    }
+    if (caches_.empty() || std::ranges::any_of(caches_, &CacheTracker::live)) {
+      return absl::OkStatus();
+    }
+    // The cause stays in the log: anybody may ask to validate.
+    return absl::UnavailableError(
+        "no RTR cache has live router keys, so paths cannot be judged; the server's log says why");
+  }
+
+  // Returns whether the keys or their availability have changed.
+  bool Publish(bool keys_changed) {
+    std::shared_ptr<const KeySet> keys = keys_;  // Only this thread writes it.
+    if (keys_changed) {
+      auto merged = std::make_shared<const KeySet>(MergeKeys());
+      if (!keys || !std::ranges::equal(merged->id(), keys->id())) keys = std::move(merged);
+    }
+    absl::Status availability = Availability();
+    std::vector<SourceStatus> sources = Statuses();
+    const bool changed = keys != keys_ || availability != availability_;
+    {
+      const std::lock_guard lock(mutex_);
+      keys_.swap(keys);  // The old set is freed outside the lock.
+      availability_ = std::move(availability);
+      sources_.swap(sources);
+    }
+    keys.reset();
+    if (keys_changed) malloc_trim(0);  // Parsing leaves tens of megabytes in this thread's arena.
+    return changed;
+  }
+
+  const RouterKeysOptions options_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  bool stopping_ = false, reload_ = false, cache_changed_ = false;
+  std::shared_ptr<const KeySet> keys_;
+  absl::Status availability_;
+  std::vector<SourceStatus> sources_;
+
+  // For the thread alone. The caches call Signal, so they must end before the mutex does.
+  std::vector<FileTracker> files_;
+  SlurmTracker slurm_;
+  std::vector<CacheTracker> caches_;
+  Clock::time_point next_look_;
+  std::thread thread_;
+};
+
+absl::StatusOr<std::unique_ptr<RouterKeys>> RouterKeys::Open(RouterKeysOptions options) {
+  for (auto* names : {&options.files, &options.slurm_files, &options.caches}) DropRepeats(*names);
+  if (!options.log) {
+    options.log = [](absl::LogSeverity level, std::string_view line) { LOG(LEVEL(level)) << line; };
+  }
+  auto impl = std::make_unique<Impl>(std::move(options));
+  if (absl::Status status = impl->Start(); !status.ok()) return status;
+  return std::unique_ptr<RouterKeys>(new RouterKeys(std::move(impl)));
+}
+
+RouterKeys::RouterKeys(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+RouterKeys::~RouterKeys() = default;
+
+std::shared_ptr<const KeySet> RouterKeys::Current() const {
+  const std::lock_guard lock(impl_->mutex_);
+  return impl_->keys_;
+}
+
+absl::StatusOr<std::shared_ptr<const KeySet>> RouterKeys::ForValidation() const {
+  const std::lock_guard lock(impl_->mutex_);
+  if (!impl_->availability_.ok()) return impl_->availability_;
+  return impl_->keys_;
+}
+
+void RouterKeys::Reload() { impl_->Signal(impl_->reload_); }
+
+std::vector<SourceStatus> RouterKeys::Sources() const {
+  const std::lock_guard lock(impl_->mutex_);
+  return impl_->sources_;
+}
+
+}  // namespace pathseal::rpki

@@ -1,0 +1,25 @@
+cc_library(
+    name = "rtr",
+    srcs = [
+        "client.cc",
+        "connection.cc",
+        "session.cc",
+    ],
+    hdrs = [
+        "client.h",
+        "connection.h",
+        "session.h",
+    ],
+    visibility = [
+        "//rpki:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//bgpsec",
+        "//crypto/base",
+        "//crypto/encoding",
+        "//rpki:descriptor",
+        "//rpki:key_list",
+        "@deps//:absl",
+    ],
+)

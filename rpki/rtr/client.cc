@@ -1,0 +1,106 @@
+#include "rpki/rtr/client.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+
+namespace pathseal::rpki::rtr {
+namespace {
+
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""s;
+
+// The pause after a failure doubles up to the cache's Retry Interval, so that a restart of the
+// cache costs seconds and a long outage no more attempts than the cache has asked for.
+constexpr Clock::duration kFirstPause = 500ms;
+constexpr Clock::duration kLongestPauseWithoutTimers = 4s;
+constexpr Clock::duration kPauseForVersionZero = 60s;  // Only its operator can change that.
+
+constexpr Clock::duration kSilenceLimit = 30s;  // While a response is due.
+
+Clock::duration RefreshInterval(const Timers& timers) {
+  // A cache whose data would expire before it is refreshed has got its timers wrong.
+  return timers.refresh < timers.expire ? timers.refresh : Clock::duration(timers.expire) / 2;
+}
+
+}  // namespace
+
+Client::Client(Address address, std::function<void()> on_change)
+    : address_(std::move(address)), on_change_(std::move(on_change)), thread_([this] { Run(); }) {}
+
+Client::~Client() {
+  interrupt_.Raise();
+  thread_.join();
+}
+
+CacheState Client::state() const {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+void Client::Run() {
+  Clock::duration pause = kFirstPause;
+  while (true) {
+    const Clock::time_point start = Clock::now();
+    const absl::Status error = Follow();
+    if (absl::IsCancelled(error)) return;
+    {
+      const std::lock_guard lock(mutex_);
+      // A cache that hangs up straight after each response earns no fresh start.
+      if (state_.error.ok() && Clock::now() - start > pause) pause = kFirstPause;
+      state_.error = error;
+      ++state_.failures;
+    }
+    on_change_();
+
+    const Clock::duration wait = absl::IsUnimplemented(error) ? kPauseForVersionZero : pause;
+    if (absl::IsCancelled(interrupt_.Wait(-1, 0, Clock::now() + wait))) return;
+    pause =
+        std::min<Clock::duration>(2 * pause, timers_ ? timers_->retry : kLongestPauseWithoutTimers);
+  }
+}
+
+// Runs one connection until it fails.
+absl::Status Client::Follow() {
+  absl::StatusOr<Connection> connection = Connection::Open(address_, interrupt_);
+  if (!connection.ok()) return connection.status();
+  Session session;
+  std::vector<uint8_t> buffer(64 << 10);
+  Clock::time_point refresh_at;
+  absl::Status status;
+  while (true) {
+    // After a protocol error, this is the Error Report.
+    status.Update(connection->Send(session.TakeOutput(), Clock::now() + kSilenceLimit));
+    if (!status.ok()) return status;
+
+    const bool idle = !session.awaits_response();
+    const absl::StatusOr<size_t> size =
+        connection->Receive(buffer, idle ? refresh_at : Clock::now() + kSilenceLimit);
+    if (idle && absl::IsDeadlineExceeded(size.status())) {
+      session.Refresh();
+      continue;
+    }
+    if (!size.ok()) return size.status();
+    status = session.Receive(ByteView(buffer).first(*size));
+    if (std::optional<Sync> sync = session.TakeSync()) {
+      refresh_at = Clock::now() + RefreshInterval(sync->timers);
+      Publish(*std::move(sync));
+    }
+  }
+}
+
+void Client::Publish(Sync sync) {
+  timers_ = sync.timers;
+  {
+    const std::lock_guard lock(mutex_);
+    if (sync.keys) state_.keys = std::make_shared<const KeyList>(*std::move(sync.keys));
+    state_.expires = Clock::now() + sync.timers.expire;
+    state_.updated = absl::Now();
+    state_.error = absl::OkStatus();
+  }
+  on_change_();
+}
+
+}  // namespace pathseal::rpki::rtr

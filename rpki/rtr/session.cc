@@ -1,0 +1,255 @@
+#include "rpki/rtr/session.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "bgpsec/wire.h"
+#include "crypto/encoding/text.h"
+
+namespace pathseal::rpki::rtr {
+
+enum class Session::Error : uint16_t {
+  kCorruptData = 0,
+  kInternalError = 1,
+  kUnsupportedVersion = 4,
+  kUnsupportedPduType = 5,
+  kUnknownWithdrawal = 6,
+  kUnexpectedVersion = 8,
+};
+
+namespace {
+
+using bgpsec::LoadU16;
+using bgpsec::LoadU32;
+
+constexpr uint8_t kVersion = 1;
+constexpr size_t kHeaderSize = 8;
+constexpr size_t kMaxPduSize = 65'535;
+constexpr size_t kMaxRecordBytes = size_t{128} << 20;  // Over a million keys.
+
+enum PduType : uint8_t {
+  kSerialNotify = 0,
+  kSerialQuery = 1,
+  kResetQuery = 2,
+  kCacheResponse = 3,
+  kIpv4Prefix = 4,
+  kIpv6Prefix = 6,
+  kEndOfData = 7,
+  kCacheReset = 8,
+  kRouterKey = 9,
+  kErrorReport = 10,
+};
+
+// Empty for a type that no cache sends.
+std::optional<bool> HasRightSize(ByteView pdu) {
+  switch (pdu[1]) {
+    case kCacheResponse:
+    case kCacheReset:
+      return pdu.size() == kHeaderSize;
+    case kSerialNotify:
+      return pdu.size() == 12;
+    case kIpv4Prefix:
+      return pdu.size() == 20;
+    case kEndOfData:
+      return pdu.size() == 24;
+    case kIpv6Prefix:
+      return pdu.size() == 32;
+    case kRouterKey:
+      return pdu.size() >= 32;
+    default:
+      return std::nullopt;
+  }
+}
+
+void AppendHeader(std::string& out, PduType type, uint16_t field, size_t body_size) {
+  bgpsec::AppendU8(out, kVersion);
+  bgpsec::AppendU8(out, type);
+  bgpsec::AppendU16(out, field);
+  bgpsec::AppendU32(out, kHeaderSize + body_size);
+}
+
+absl::Status OnlyVersionZero() {
+  return absl::UnimplementedError(
+      "the cache speaks only RTR version 0, which carries no router keys; enable version 1");
+}
+
+absl::Status ReadErrorReport(ByteView pdu) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"Corrupt Data", "Internal Error", "No Data Available", "Invalid Request",
+       "Unsupported Protocol Version", "Unsupported PDU Type", "Withdrawal of Unknown Record",
+       "Duplicate Announcement Received", "Unexpected Protocol Version"});
+  constexpr size_t kNoData = 2, kUnsupportedVersion = 4;
+  const size_t code = LoadU16(&pdu[2]);
+  // A cache without data may answer before it has looked at the query's version.
+  if ((pdu[0] == 0 && code != kNoData) || (pdu[0] <= kVersion && code == kUnsupportedVersion)) {
+    return OnlyVersionZero();
+  }
+  bgpsec::WireReader reader(pdu.subspan(kHeaderSize));
+  reader.Bytes(reader.U32());  // The PDU at fault.
+  const std::string_view text = AsString(reader.Bytes(reader.U32()));
+  return absl::UnavailableError(absl::StrCat("the cache reports error ", code, " (",
+                                             code < kNames.size() ? kNames[code] : "unknown", ")",
+                                             text.empty() ? "" : ": " + crypto::Quote(text)));
+}
+
+// The upper bounds are those of section 6. Its lower bound on Expire is the cache's to keep.
+Timers ReadTimers(bgpsec::WireReader& reader) {
+  const auto read = [&](uint32_t most) {
+    return std::chrono::seconds(std::clamp<uint32_t>(reader.U32(), 1, most));
+  };
+  return {.refresh = read(86'400), .retry = read(7'200), .expire = read(172'800)};
+}
+
+}  // namespace
+
+absl::Status Session::Receive(ByteView bytes) {
+  input_ += AsString(bytes);
+  ByteView rest = AsBytes(input_);
+  while (rest.size() >= kHeaderSize) {
+    const size_t size = LoadU32(&rest[4]);
+    if (size < kHeaderSize || size > kMaxPduSize) {
+      return Refuse(Error::kCorruptData, rest.first(kHeaderSize),
+                    absl::StrCat("a PDU claims ", size, " bytes; is this an RTR port?"));
+    }
+    if (rest.size() < size) break;
+    if (absl::Status status = Handle(rest.first(size)); !status.ok()) return status;
+    rest = rest.subspan(size);
+  }
+  input_.erase(0, input_.size() - rest.size());
+  return absl::OkStatus();
+}
+
+void Session::Refresh() {
+  if (state_ != State::kIdle) return;
+  AppendHeader(output_, kSerialQuery, session_id_, 4);
+  bgpsec::AppendU32(output_, serial_);
+  state_ = State::kQuerying;
+  resetting_ = false;
+}
+
+void Session::SendResetQuery() {
+  AppendHeader(output_, kResetQuery, 0, 0);
+  state_ = State::kQuerying;
+  resetting_ = true;
+  records_.clear();
+  record_bytes_ = 0;
+  records_changed_ = true;
+}
+
+absl::Status Session::Handle(ByteView pdu) {
+  const uint8_t version = pdu[0], type = pdu[1];
+  if (type == kErrorReport) return ReadErrorReport(pdu);
+  if (type == kSerialNotify && !negotiated_) return absl::OkStatus();  // Section 7.
+  if (version != kVersion) {
+    if (version == 0 && !negotiated_) return OnlyVersionZero();
+    return Refuse(negotiated_ ? Error::kUnexpectedVersion : Error::kUnsupportedVersion, pdu,
+                  absl::StrCat("a PDU has version ", version, ", not 1"));
+  }
+  negotiated_ = true;
+
+  const std::optional<bool> has_right_size = HasRightSize(pdu);
+  if (!has_right_size) {
+    return Refuse(Error::kUnsupportedPduType, pdu, absl::StrCat("PDU type ", type, " is unknown"));
+  }
+  if (!*has_right_size) {
+    return Refuse(Error::kCorruptData, pdu,
+                  absl::StrCat("a PDU of type ", type, " has ", pdu.size(), " bytes"));
+  }
+
+  if (state_ == State::kReceiving) {
+    if (type == kIpv4Prefix || type == kIpv6Prefix) return absl::OkStatus();
+    if (type == kRouterKey) return HandleRouterKey(pdu);
+    if (type == kEndOfData) return HandleEndOfData(pdu);
+  }
+  if (type == kSerialNotify) return HandleNotify(pdu);
+  if (type == kCacheResponse && state_ == State::kQuerying) return HandleResponse(pdu);
+  if (type == kCacheReset && (state_ == State::kIdle || !resetting_)) {
+    SendResetQuery();
+    return absl::OkStatus();
+  }
+  return Refuse(Error::kCorruptData, pdu, absl::StrCat("a PDU of type ", type, " is out of turn"));
+}
+
+absl::Status Session::HandleNotify(ByteView pdu) {
+  notified_ = {LoadU16(&pdu[2]), LoadU32(&pdu[kHeaderSize])};
+  CatchUp();
+  return absl::OkStatus();
+}
+
+// Acts on the last Serial Notify, once no query is open.
+void Session::CatchUp() {
+  if (state_ != State::kIdle || !notified_) return;
+  const auto [session_id, serial] = *std::exchange(notified_, std::nullopt);
+  if (session_id != session_id_) {
+    SendResetQuery();
+  } else if (serial != serial_) {
+    Refresh();
+  }
+}
+
+absl::Status Session::HandleResponse(ByteView pdu) {
+  if (!resetting_ && LoadU16(&pdu[2]) != session_id_) {
+    return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
+  }
+  session_id_ = LoadU16(&pdu[2]);
+  state_ = State::kReceiving;
+  return absl::OkStatus();
+}
+
+absl::Status Session::HandleRouterKey(ByteView pdu) {
+  const bool announces = (pdu[2] & 1) != 0;
+  const std::string_view record = AsString(pdu.subspan(kHeaderSize));
+  records_changed_ = true;
+  if (announces) {
+    // A repeat does no harm, and refusing it would keep such a cache from ever being read.
+    if (records_.emplace(record).second) record_bytes_ += record.size();
+    if (record_bytes_ > kMaxRecordBytes) {
+      return Refuse(Error::kInternalError, pdu, "the cache sends over 128 MiB of router keys");
+    }
+  } else if (records_.erase(record) > 0) {
+    record_bytes_ -= record.size();
+  } else if (!resetting_) {
+    return Refuse(Error::kUnknownWithdrawal, pdu, "the cache withdraws a key that it never sent");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::HandleEndOfData(ByteView pdu) {
+  if (LoadU16(&pdu[2]) != session_id_) {
+    return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
+  }
+  bgpsec::WireReader reader(pdu.subspan(kHeaderSize));
+  serial_ = reader.U32();
+  state_ = State::kIdle;
+  if (!sync_) sync_.emplace();
+  sync_->timers = ReadTimers(reader);
+
+  if (std::exchange(records_changed_, false)) {
+    KeyList& list = sync_->keys.emplace();
+    list.keys.reserve(records_.size());
+    for (const std::string& record : records_) {
+      bgpsec::WireReader fields(AsBytes(record));
+      const ByteView ski = fields.Bytes(sizeof(crypto::Ski));
+      const uint32_t asn = fields.U32();
+      list.Add(asn, ski, fields.rest());
+    }
+  }
+  CatchUp();
+  return absl::OkStatus();
+}
+
+absl::Status Session::Refuse(Error error, ByteView pdu, std::string_view cause) {
+  if (pdu[1] != kErrorReport) {  // One report never answers another.
+    pdu = pdu.first(std::min<size_t>(pdu.size(), 256));
+    AppendHeader(output_, kErrorReport, static_cast<uint16_t>(error),
+                 4 + pdu.size() + 4 + cause.size());
+    bgpsec::AppendU32(output_, pdu.size());
+    bgpsec::AppendBytes(output_, pdu);
+    bgpsec::AppendU32(output_, cause.size());
+    output_ += cause;
+  }
+  return absl::DataLossError(cause);
+}
+
+}  // namespace pathseal::rpki::rtr

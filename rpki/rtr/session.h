@@ -1,0 +1,80 @@
+// The router's side of one RTR connection (RFC 8210), without sockets or clocks.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "crypto/base/bytes.h"
+#include "rpki/key_list.h"
+
+namespace pathseal::rpki::rtr {
+
+struct Timers {
+  std::chrono::seconds refresh, retry, expire;
+};
+
+// What a whole response has brought.
+struct Sync {
+  std::optional<KeyList> keys;  // All of them; empty if they have not changed.
+  Timers timers;
+};
+
+// It starts with a Reset Query, and never resumes an earlier session: a cache that has restarted
+// may drop such an attempt without a word.
+class Session {
+ public:
+  Session() { SendResetQuery(); }
+
+  // Takes bytes from the cache, split anywhere. After an error, send the output and close.
+  // Unimplemented means that the cache speaks only version 0.
+  absl::Status Receive(ByteView bytes);
+
+  // Asks for what has changed, unless a query is open.
+  void Refresh();
+
+  bool awaits_response() const { return state_ != State::kIdle; }
+
+  // What to send to the cache.
+  std::string TakeOutput() { return std::exchange(output_, {}); }
+
+  // The outcome of the responses that have ended since the last call. Also good after an error.
+  std::optional<Sync> TakeSync() { return std::exchange(sync_, std::nullopt); }
+
+ private:
+  enum class State { kQuerying, kReceiving, kIdle };
+  enum class Error : uint16_t;
+
+  void SendResetQuery();
+  void CatchUp();
+  absl::Status Handle(ByteView pdu);
+  absl::Status HandleNotify(ByteView pdu);
+  absl::Status HandleResponse(ByteView pdu);
+  absl::Status HandleRouterKey(ByteView pdu);
+  absl::Status HandleEndOfData(ByteView pdu);
+  absl::Status Refuse(Error error, ByteView pdu, std::string_view cause);
+
+  State state_ = State::kQuerying;
+  bool resetting_ = true;  // The open query is a Reset Query.
+  bool negotiated_ = false;
+  uint16_t session_id_ = 0;
+  uint32_t serial_ = 0;
+  std::optional<std::pair<uint16_t, uint32_t>> notified_;  // A session and serial to catch up with.
+
+  // SKI, AS and key as on the wire: all three identify a record, and unusable ones count too.
+  absl::flat_hash_set<std::string> records_;
+  size_t record_bytes_ = 0;
+  bool records_changed_ = false;
+
+  std::string input_;  // The start of a PDU.
+  std::string output_;
+  std::optional<Sync> sync_;
+};
+
+}  // namespace pathseal::rpki::rtr

@@ -1,0 +1,111 @@
+// What is known of each source between two looks at it. None of this is thread-safe.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "rpki/files/slurm.h"
+#include "rpki/files/watch.h"
+#include "rpki/key_list.h"
+#include "rpki/rtr/client.h"
+#include "rpki/source.h"
+
+namespace pathseal::rpki {
+
+// Keeps a source's status, and tells the log each thing once.
+class Reporter {
+ public:
+  Reporter(SourceKind kind, std::string name, const Logger& log);
+
+  void Loaded(const KeyList& list);
+  // Takes the counts and warnings of `list`, and leaves the state as it is.
+  void Describe(const KeyList& list, bool even_if_unchanged = false);
+  // Logs nothing before the first success of a file: that error ends the start.
+  void Failed(const absl::Status& error);
+  void Say(absl::LogSeverity severity, std::string_view message) const;
+
+  SourceStatus& status() { return status_; }
+  const SourceStatus& status() const { return status_; }
+
+ private:
+  const Logger& log_;
+  SourceStatus status_;
+  absl::flat_hash_set<std::string> warned_;  // The warnings of the last list.
+};
+
+// In each tracker, Update returns whether the source's keys may have changed.
+
+class FileTracker {
+ public:
+  FileTracker(const std::string& path, const Logger& log);
+
+  bool Update(bool force);
+
+  bool settling() const { return watch_.settling(); }
+  const std::vector<ListedKey>& keys() const { return list_.keys; }
+  const SourceStatus& status() const { return reporter_.status(); }
+
+ private:
+  void DropExpired();
+
+  FileWatch watch_;
+  Reporter reporter_;
+  std::set<std::filesystem::path> key_files_;
+  KeyList list_;
+  absl::Time next_expiry_ = absl::InfiniteFuture();
+};
+
+// SLURM files take effect as a set, or not at all (RFC 8416, section 4.2).
+class SlurmTracker {
+ public:
+  struct File {
+    FileWatch watch;
+    Reporter reporter;
+    std::shared_ptr<const Slurm> in_force = std::make_shared<Slurm>();
+    std::shared_ptr<const Slurm> latest = in_force;  // The last that parsed.
+    bool readable = false;                           // `latest` is what the file holds now.
+  };
+
+  SlurmTracker(const std::vector<std::string>& paths, const Logger& log);
+
+  bool Update(bool force);
+
+  bool settling() const;
+  std::span<const File> files() const { return files_; }
+
+ private:
+  absl::Status CheckOverlap() const;
+
+  std::vector<File> files_;
+};
+
+class CacheTracker {
+ public:
+  // `wake` runs on another thread when Update is due.
+  CacheTracker(const std::string& name, rtr::Address address, const Logger& log,
+               std::function<void()> wake);
+
+  bool Update();
+
+  // Null while the cache has no live data.
+  const KeyList* live() const { return live_.get(); }
+  rtr::Clock::time_point expires() const { return expires_; }
+  const SourceStatus& status() const { return reporter_.status(); }
+
+ private:
+  Reporter reporter_;
+  std::shared_ptr<const KeyList> live_;
+  rtr::Clock::time_point expires_;
+  std::unique_ptr<rtr::Client> client_;
+};
+
+}  // namespace pathseal::rpki
