@@ -1,5 +1,10 @@
 cc_library(
     name = "paths",
+    srcs = [
+        "sign.cc",
+        "slices.h",
+        "validate.cc",
+    ],
     hdrs = [
         "sign.h",
         "validate.h",

@@ -1,0 +1,15 @@
+// How the hashing of paths is shared among the workers.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace pathseal::engine {
+
+// How many of `items`, which hash `total_bytes` between them, take about a millisecond.
+inline size_t HashingSliceSize(size_t items, size_t total_bytes) {
+  constexpr size_t kBytesPerSlice = size_t{2} << 20;
+  return std::max<size_t>(1, items / (1 + total_bytes / kBytesPerSlice));
+}
+
+}  // namespace pathseal::engine

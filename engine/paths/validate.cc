@@ -1,0 +1,220 @@
+#include "engine/paths/validate.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "bgpsec/path.h"
+#include "crypto/curves/registry.h"
+#include "crypto/scheme/verify.h"
+#include "engine/paths/slices.h"
+
+namespace pathseal::engine {
+namespace {
+
+using bgpsec::PathState;
+
+// Bounds the memory of a round, and still gives the verifier thousands of hops to regroup.
+constexpr size_t kRoutesPerGroup = 4096;
+
+// Hashing a whole path is quadratic in its length, so a path must earn each further round by
+// passing the one before (RFC 8205, section 8.3). Nearly all real paths end in the first.
+constexpr size_t kFirstRoundHops = 8;
+constexpr size_t kMaxRoundHops = 32;
+
+// A route whose newer hops, if any, have all passed.
+struct OpenRoute {
+  PathResult* result;
+  bgpsec::Prefix prefix;
+  bgpsec::Path rest;
+  uint32_t target_as;  // Of the newest hop of `rest`.
+  // Its share of this round's checks.
+  uint32_t first_check = 0;
+  uint32_t check_count = 0;
+};
+
+struct HopCheck {
+  std::array<uint8_t, 32> digest;
+  ByteView signature;
+  std::span<const rpki::RouterKey> keys;  // A hop without any is its route's last check.
+};
+
+class Validator {
+ public:
+  Validator(Engine& engine, const Call& call, const rpki::KeySet& keys, HopTally& tally)
+      : engine_(engine), call_(call), keys_(keys), tally_(tally) {}
+
+  // Leaves a verdict in the result of each route, and `routes` empty.
+  absl::Status Judge(std::vector<OpenRoute>& routes) {
+    for (size_t hops = kFirstRoundHops; !routes.empty(); hops = std::min(2 * hops, kMaxRoundHops)) {
+      absl::Status status = PrepareChecks(routes, hops);
+      if (status.ok()) status = Verify(routes);
+      if (!status.ok()) return status;
+
+      size_t kept = 0;
+      const crypto::Verdict* verdict = verdicts_.data();
+      for (OpenRoute& route : routes) {
+        if (Advance(route, verdict)) routes[kept++] = route;
+      }
+      routes.resize(kept);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::span<HopCheck> ChecksOf(const OpenRoute& route) {
+    return std::span(checks_).subspan(route.first_check, route.check_count);
+  }
+
+  absl::Status PrepareChecks(std::span<OpenRoute> routes, size_t max_hops) {
+    size_t checks = 0, hashed_bytes = 0, scratch_size = 0;
+    for (OpenRoute& route : routes) {
+      const size_t size = bgpsec::HopReader::ScratchSize(route.rest);
+      route.first_check = checks;
+      route.check_count = std::min(route.rest.size(), max_hops);
+      checks += route.check_count;
+      hashed_bytes += route.check_count * size;
+      scratch_size = std::max(scratch_size, size);
+    }
+    checks_.resize(checks);
+    return engine_.workers().Run(call_, routes.size(),
+                                 HashingSliceSize(routes.size(), hashed_bytes),
+                                 [&](size_t begin, size_t end) {
+                                   std::vector<uint8_t> scratch(scratch_size);
+                                   for (size_t i = begin; i < end; ++i)
+                                     PrepareRoute(routes[i], scratch);
+                                 });
+  }
+
+  void PrepareRoute(OpenRoute& route, std::span<uint8_t> scratch) {
+    bgpsec::HopReader hops(route.rest, route.prefix, route.target_as, scratch);
+    uint32_t count = 0;
+    for (HopCheck& check : ChecksOf(route)) {
+      const bgpsec::Hop hop = hops.Next();
+      ++count;
+      check.keys = keys_.Find(hop.segment.asn, hop.ski);
+      if (check.keys.empty()) break;
+      check.signature = hop.signature;
+      std::copy_n(hop.ComputeDigest().bytes.begin(), check.digest.size(), check.digest.begin());
+    }
+    route.check_count = count;
+  }
+
+  // One verdict for each key of each check, in order.
+  absl::Status Verify(std::span<const OpenRoute> routes) {
+    items_.clear();
+    items_.reserve(checks_.size());
+    for (const OpenRoute& route : routes) {
+      for (const HopCheck& check : ChecksOf(route)) {
+        for (const rpki::RouterKey& key : check.keys) {
+          items_.push_back({.key = &key.key, .digest = check.digest, .signature = check.signature});
+        }
+      }
+    }
+    verdicts_.resize(items_.size());
+    return engine_.verifier().Verify(call_, items_, verdicts_);
+  }
+
+  // Takes the route's verdicts from `verdict`. Returns whether it needs another round.
+  bool Advance(OpenRoute& route, const crypto::Verdict*& verdict) {
+    bool failed = false;
+    for (const HopCheck& check : ChecksOf(route)) {
+      const std::span verdicts(verdict, check.keys.size());
+      verdict += verdicts.size();
+      if (failed) continue;
+      failed = std::ranges::find(verdicts, crypto::Verdict::kValid) == verdicts.end();
+      if (failed) {
+        Fail(route, verdicts);
+      } else {
+        ++tally_.valid;
+        route.target_as = route.rest.segment(0).asn;
+        route.rest = route.rest.WithoutNewest();
+      }
+    }
+    return !failed && route.rest.size() > 0;
+  }
+
+  // The newest hop of route.rest got `verdicts`, one from each of its keys.
+  void Fail(const OpenRoute& route, std::span<const crypto::Verdict> verdicts) {
+    PathResult& result = *route.result;
+    result.state = PathState::kNotValid;
+    result.failing_as = route.rest.segment(0).asn;
+    if (verdicts.empty()) {
+      ++tally_.key_not_found;
+      result.fault = PathFault::kKeyNotFound;
+      result.detail = absl::StrCat(
+          "AS", result.failing_as, " has no router key with SKI ",
+          absl::BytesToHexString(AsString(route.rest.signatures().first(bgpsec::kSkiSize))));
+      return;
+    }
+    ++tally_.bad_signature;
+    result.fault = PathFault::kBadSignature;
+    result.detail = absl::StrCat(
+        "the signature of AS", result.failing_as, " to AS", route.target_as,
+        verdicts[0] == crypto::Verdict::kMalformedSignature ? " is not well-formed DER for P-256"
+                                                            : " does not verify");
+  }
+
+  Engine& engine_;
+  const Call& call_;
+  const rpki::KeySet& keys_;
+  HopTally& tally_;
+  std::vector<HopCheck> checks_;
+  std::vector<crypto::VerifyItem> items_;
+  std::vector<crypto::Verdict> verdicts_;
+};
+
+absl::Status CheckRequest(const ValidatePathsRequest& request) {
+  if (absl::Status status = CheckBatchSize(request.routes.size(), "routes"); !status.ok()) {
+    return status;
+  }
+  if (request.session) return bgpsec::CheckSession(*request.session);
+  if (std::ranges::none_of(request.routes, [](const auto& r) { return r.session.has_value(); })) {
+    return absl::InvalidArgumentError("the request needs a session, with local_as and peer_as");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ValidatePathsResult> ValidatePaths(Engine& engine, const Call& call,
+                                                  const rpki::KeySet& keys,
+                                                  const ValidatePathsRequest& request) {
+  if (absl::Status status = CheckRequest(request); !status.ok()) return status;
+  const size_t count = request.routes.size();
+  const bgpsec::Session shared_session = request.session.value_or(bgpsec::Session());
+
+  ValidatePathsResult out{.results = std::vector<PathResult>(count),
+                          .tally = {.curve = &crypto::P256()}};
+  Validator validator(engine, call, keys, out.hops);
+  std::vector<OpenRoute> open;
+  open.reserve(std::min(count, kRoutesPerGroup));
+  for (size_t i = 0; i < count; ++i) {
+    const bgpsec::Route& route = request.routes[i];
+    const bgpsec::Session& session = route.session ? *route.session : shared_session;
+    bgpsec::ParsedRoute parsed = bgpsec::ReceiveRoute(route, session);
+    out.results[i].state = parsed.state;
+    if (parsed.state == PathState::kValid) {
+      open.push_back({.result = &out.results[i],
+                      .prefix = *parsed.prefix,
+                      .rest = parsed.path,
+                      .target_as = bgpsec::ReceiverOf(parsed.path, session)});
+    } else {
+      out.results[i].detail = std::move(parsed.detail);
+    }
+    if (open.size() == kRoutesPerGroup || i + 1 == count) {
+      if (absl::Status status = validator.Judge(open); !status.ok()) return status;
+    }
+  }
+
+  for (const PathResult& result : out.results) {
+    out.tally.ok += result.state == PathState::kValid;
+    out.tally.errors += result.state == PathState::kError;
+  }
+  out.tally.rejected = count - out.tally.ok - out.tally.errors;
+  return out;
+}
+
+}  // namespace pathseal::engine
