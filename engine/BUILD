@@ -1,5 +1,9 @@
 cc_library(
     name = "engine",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     visibility = [
         "//bench:__subpackages__",

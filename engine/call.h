@@ -24,6 +24,7 @@ absl::Status CheckBatchSize(size_t count, std::string_view what);
 struct Call {
   // DEADLINE_EXCEEDED, CANCELLED or OK.
   absl::Status Check() const;
+  absl::Status CheckDeadline() const;  // Cheaper, and safe on any thread.
 
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
   std::function<bool()> is_cancelled;  // Optional. Asked on the calling thread only.

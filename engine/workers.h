@@ -34,6 +34,7 @@ class Workers {
  private:
   struct Job;
 
+  void Abandon(Job& job, absl::Status status);  // Needs the lock.
   void Work();
 
   std::mutex mutex_;

@@ -1,6 +1,17 @@
 cc_library(
     name = "keystore",
-    hdrs = glob(["*.h"]),
+    srcs = [
+        "folder.cc",
+        "folder.h",
+        "format.cc",
+        "format.h",
+        "key_store.cc",
+        "stored_key.cc",
+    ],
+    hdrs = [
+        "key_store.h",
+        "stored_key.h",
+    ],
     visibility = [
         "//bench:__subpackages__",
         "//engine:__subpackages__",
@@ -9,7 +20,9 @@ cc_library(
     deps = [
         "//crypto/base",
         "//crypto/curves",
+        "//crypto/encoding",
         "//crypto/scheme",
         "@deps//:absl",
+        "@deps//:openssl",
     ],
 )

@@ -54,7 +54,7 @@ class KeyStore {
   std::mutex disk_mutex_;  // Held for a whole change, and taken before `mutex_`.
   mutable std::shared_mutex mutex_;
   std::map<std::string, KeyHandle, std::less<>> keys_;
-  std::map<std::string, absl::Status, std::less<>> damaged_;
+  std::map<std::string, absl::Status, std::less<>> damaged_;  // Constant once the store is open.
 };
 
 }  // namespace pathseal::keystore

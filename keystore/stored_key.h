@@ -15,7 +15,7 @@ namespace pathseal::keystore {
 // Numbered as in the API and in key files.
 enum class Purpose : int32_t { kUnspecified = 0, kSign = 1, kEcdh = 2, kBgpsec = 3, kVerify = 4 };
 
-// "SIGN", "ECDH", "BGPSEC" or "VERIFY".
+// "SIGN", "ECDH", "BGPSEC" or "VERIFY"; empty for any other value.
 std::string_view PurposeName(Purpose purpose);
 
 struct StoredKey {

@@ -1,5 +1,13 @@
 cc_library(
     name = "precompute",
+    srcs = [
+        "nonce_pool.cc",
+        "slabs.cc",
+        "table_cache.cc",
+        "table_store.cc",
+        "tiers.cc",
+        "use_counts.cc",
+    ],
     hdrs = glob(["*.h"]),
     visibility = [
         "//bench:__subpackages__",

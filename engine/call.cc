@@ -1,0 +1,37 @@
+#include "engine/call.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace pathseal::engine {
+
+absl::Status CheckBatchSize(size_t count, std::string_view what) {
+  if (count <= kMaxBatchItems) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the batch has ", count, " ", what, "; the limit is ", kMaxBatchItems));
+}
+
+absl::Status Call::CheckDeadline() const {
+  if (std::chrono::system_clock::now() < deadline) return absl::OkStatus();
+  return absl::DeadlineExceededError("the deadline passed before the batch was done");
+}
+
+absl::Status Call::Check() const {
+  if (absl::Status status = CheckDeadline(); !status.ok()) return status;
+  if (is_cancelled && is_cancelled()) return absl::CancelledError("the call was cancelled");
+  return absl::OkStatus();
+}
+
+void AddItemError(ItemErrors& errors, size_t index, absl::Status status) {
+  if (errors.size() == kMaxItemErrors) return;
+  errors.push_back({static_cast<uint32_t>(index), std::move(status)});
+}
+
+Tally& TallyFor(std::vector<Tally>& tallies, const crypto::Curve* curve) {
+  const auto found = std::ranges::find(tallies, curve, &Tally::curve);
+  return found != tallies.end() ? *found : tallies.emplace_back(Tally{.curve = curve});
+}
+
+}  // namespace pathseal::engine

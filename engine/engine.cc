@@ -1,0 +1,39 @@
+// Sign, Verify and Ecdh have a file each.
+#include "engine/engine.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "engine/self_test.h"
+
+namespace pathseal::engine {
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& options) {
+  if (options.threads == 0) return absl::InvalidArgumentError("at least one thread is needed");
+  if (!CpuSupports(options.backend)) {
+    return absl::FailedPreconditionError(absl::StrCat("the back end ", BackendName(options.backend),
+                                                      " needs ", BackendNeeds(options.backend),
+                                                      ", which this CPU lacks"));
+  }
+  if (absl::Status status = SelfTest(options.backend, kP256Answer); !status.ok()) return status;
+  absl::StatusOr<std::unique_ptr<keystore::KeyStore>> store =
+      keystore::KeyStore::Open(options.keys_dir, options.backend);
+  if (!store.ok()) return store.status();
+  return std::unique_ptr<Engine>(new Engine(options, std::move(*store)));
+}
+
+Engine::Engine(const EngineOptions& options, std::unique_ptr<keystore::KeyStore> store)
+    : backend_(options.backend),
+      workers_(options.threads),
+      signer_(backend_, workers_),
+      verifier_(backend_, options.table_memory_bytes, workers_),
+      keys_(std::move(store), backend_, options.allow_weak_curves, signer_) {}
+
+EngineStats Engine::stats() const {
+  return {.nonce_pools = signer_.stats(),
+          .tables = verifier_.stats(),
+          .stored_keys = keys_.store().size(),
+          .damaged_key_files = keys_.store().DamagedFiles().size()};
+}
+
+}  // namespace pathseal::engine

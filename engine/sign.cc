@@ -1,0 +1,72 @@
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "engine/engine.h"
+#include "engine/inputs.h"
+
+namespace pathseal::engine {
+namespace {
+
+// So no batch of signatures can outgrow a response, with its errors and framing.
+static_assert(2 * kMaxBatchItems * sizeof(crypto::EncodedSignature) < kMaxMessageBytes);
+
+absl::StatusOr<SigningMethod> CheckOptions(const SignOptions& options, const crypto::Curve& curve) {
+  const absl::StatusOr<Format> format =
+      Format::From(options.hash, options.encoding, options.sm2_id);
+  if (!format.ok()) return format.status();
+  if (format->hash == crypto::Hash::kSha1) {
+    return absl::InvalidArgumentError("SHA-1 is broken, and serves only to verify old signatures");
+  }
+  if (absl::Status status = CheckNonceSource(options.nonce_source); !status.ok()) return status;
+  return SigningMethod{.nonce_source = options.nonce_source,
+                       .hash = format->HashOn(curve),
+                       .format = {.encoding = format->encoding, .low_s = options.low_s}};
+}
+
+// Moves signatures[i] to places[i], which ascend, and leaves the gaps empty.
+void Spread(std::span<const uint32_t> places, std::span<crypto::EncodedSignature> signatures) {
+  for (size_t i = places.size(); i-- > 0 && places[i] != i;) {
+    signatures[places[i]] = std::exchange(signatures[i], {});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<SignResult> Engine::Sign(const Call& call, const SignRequest& request) {
+  const size_t count = request.items.size();
+  if (absl::Status status = CheckBatchSize(count, "items"); !status.ok()) return status;
+  const absl::StatusOr<keystore::KeyHandle> handle =
+      keys_.GetFor(keystore::Purpose::kSign, request.key_name);
+  if (!handle.ok()) return handle.status();
+  const keystore::StoredKey& key = **handle;
+  const absl::StatusOr<SigningMethod> method = CheckOptions(request.options, key.curve());
+  if (!method.ok()) return method.status();
+
+  SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count), .ski = key.ski};
+  Digests digests;
+  std::vector<ByteView> views;
+  std::vector<uint32_t> places;
+  views.reserve(count);
+  places.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (absl::Status status = CheckInput(request.items[i], method->hash); !status.ok()) {
+      AddItemError(result.errors, i, std::move(status));
+      continue;
+    }
+    digests.Add(request.items[i], method->hash, views.emplace_back());
+    places.push_back(i);
+  }
+  absl::Status status = digests.Compute(call, workers_);
+  if (!status.ok()) return status;
+  status = signer_.Sign(call, *key.private_key, *method, views,
+                        std::span(result.signatures).first(views.size()));
+  if (!status.ok()) return status;
+  Spread(places, result.signatures);
+  result.tally = {.curve = &key.curve(),
+                  .ok = static_cast<uint32_t>(views.size()),
+                  .errors = static_cast<uint32_t>(count - views.size())};
+  return result;
+}
+
+}  // namespace pathseal::engine

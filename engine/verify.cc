@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "crypto/encoding/public_key.h"
+#include "engine/engine.h"
+#include "engine/inputs.h"
+
+namespace pathseal::engine {
+namespace {
+
+// A compressed point costs a square root, which makes this about 2 ms.
+constexpr size_t kKeysPerSlice = 256;
+
+// With stop_at_first_failure, items are verified in rounds that double from this size.
+constexpr size_t kFirstRound = 256;
+
+using ResolvedKey = absl::StatusOr<crypto::PublicKey>;
+
+ResolvedKey Resolve(const KeyRef& ref, const Keys& keys) {
+  if (const auto* key = std::get_if<InlineKey>(&ref)) {
+    return crypto::ParsePublicKey(key->data, key->curve);
+  }
+  const auto* name = std::get_if<std::string_view>(&ref);
+  if (name == nullptr) {
+    return absl::InvalidArgumentError("neither a key name nor a public key is given");
+  }
+  const absl::StatusOr<keystore::KeyHandle> stored = keys.Get(*name);
+  if (!stored.ok()) return stored.status();
+  return (*stored)->public_key;
+}
+
+absl::StatusOr<Format> FormatOf(const VerifyOptions& options) {
+  return Format::From(options.hash, options.encoding, options.sm2_id);
+}
+
+Verdict FromCrypto(crypto::Verdict verdict) {
+  if (verdict == crypto::Verdict::kValid) return Verdict::kValid;
+  return verdict == crypto::Verdict::kInvalid ? Verdict::kInvalid : Verdict::kMalformedSignature;
+}
+
+// Consecutive items of a request, verified together.
+class Round {
+ public:
+  Round(const VerifyRequest& request, const Format& format, std::span<const ResolvedKey> keys,
+        size_t begin, size_t end)
+      : request_(request), format_(format), keys_(keys), begin_(begin), end_(end) {
+    jobs_.reserve(end - begin);
+    places_.reserve(end - begin);
+    for (size_t i = begin; i < end_; ++i) {
+      absl::Status status = Prepare(request.items[i]);
+      if (status.ok()) {
+        places_.push_back(i);
+      } else {
+        AddItemError(errors_, i, std::move(status));
+        if (request.stop_at_first_failure) end_ = i + 1;
+      }
+    }
+  }
+
+  absl::Status Run(const Call& call, Workers& workers, Verifier& verifier) {
+    if (absl::Status status = digests_.Compute(call, workers); !status.ok()) return status;
+    verdicts_.resize(jobs_.size());
+    return verifier.Verify(call, jobs_, verdicts_);
+  }
+
+  // Returns whether every item was valid.
+  bool Report(VerifyResult& result) {
+    bool all_valid = true;
+    size_t job = 0;
+    auto error = errors_.begin();
+    for (size_t i = begin_; i < end_ && (all_valid || !request_.stop_at_first_failure); ++i) {
+      Tally& tally = TallyFor(result.tallies, CurveOf(request_.items[i]));
+      if (job < places_.size() && places_[job] == i) {
+        result.verdicts[i] = FromCrypto(verdicts_[job]);
+        ++(result.verdicts[i] == Verdict::kValid ? tally.ok : tally.rejected);
+        if (request_.explain && result.detail.empty()) {
+          result.detail = ExplainVerdict(jobs_[job], verdicts_[job]);
+        }
+        ++job;
+      } else {
+        result.verdicts[i] = Verdict::kError;
+        ++tally.errors;
+        if (error != errors_.end()) AddItemError(result.errors, i, std::move(error++->status));
+      }
+      all_valid &= result.verdicts[i] == Verdict::kValid;
+    }
+    return all_valid;
+  }
+
+ private:
+  // Adds the item's job, unless something is wrong with it.
+  absl::Status Prepare(const VerifyItem& item) {
+    if (item.key_index >= keys_.size()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "key_index is ", item.key_index, ", but the batch has ", keys_.size(), " keys"));
+    }
+    const ResolvedKey& key = keys_[item.key_index];
+    if (!key.ok()) return key.status();
+    const absl::StatusOr<Format> format = item.options ? FormatOf(*item.options) : format_;
+    if (!format.ok()) return format.status();
+    const crypto::Hash hash = format->HashOn(key->curve());
+    if (absl::Status status = CheckInput(item.input, hash); !status.ok()) return status;
+    jobs_.push_back(
+        {.key = &*key,
+         .signature = item.signature,
+         .encoding = format->encoding,
+         .require_low_s = (item.options ? *item.options : request_.options).require_low_s});
+    digests_.Add(item.input, hash, jobs_.back().digest);
+    return absl::OkStatus();
+  }
+
+  const crypto::Curve* CurveOf(const VerifyItem& item) const {
+    const bool has_key = item.key_index < keys_.size() && keys_[item.key_index].ok();
+    return has_key ? &keys_[item.key_index]->curve() : nullptr;
+  }
+
+  const VerifyRequest& request_;
+  const Format& format_;
+  const std::span<const ResolvedKey> keys_;
+  const size_t begin_;
+  size_t end_;
+  Digests digests_;
+  ItemErrors errors_;
+  std::vector<crypto::VerifyItem> jobs_;
+  std::vector<uint32_t> places_;  // Of each job in the request.
+  std::vector<crypto::Verdict> verdicts_;
+};
+
+}  // namespace
+
+absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyRequest& request) {
+  const size_t count = request.items.size();
+  absl::Status status = CheckBatchSize(count, "items");
+  status.Update(CheckBatchSize(request.keys.size(), "keys"));
+  if (!status.ok()) return status;
+  const absl::StatusOr<Format> format = FormatOf(request.options);
+  if (!format.ok()) return format.status();
+
+  std::vector<ResolvedKey> keys(request.keys.size());
+  status = workers_.Run(call, keys.size(), kKeysPerSlice, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) keys[i] = Resolve(request.keys[i], keys_);
+  });
+  if (!status.ok()) return status;
+
+  VerifyResult result{.verdicts = std::vector(count, Verdict::kSkipped), .all_valid = count > 0};
+  size_t size = request.stop_at_first_failure ? kFirstRound : count;
+  for (size_t begin = 0; begin < count && result.all_valid; begin += size, size *= 2) {
+    Round round(request, *format, keys, begin, std::min(count, begin + size));
+    status = round.Run(call, workers_, verifier_);
+    if (!status.ok()) return status;
+    result.all_valid = round.Report(result);
+  }
+  return result;
+}
+
+}  // namespace pathseal::engine

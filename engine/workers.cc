@@ -1,0 +1,105 @@
+#include "engine/workers.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "precompute/background.h"
+
+namespace pathseal::engine {
+namespace {
+
+constexpr int kWorkerNiceness = 5;
+constexpr auto kCancellationPoll = std::chrono::milliseconds(20);
+
+thread_local bool on_worker = false;
+
+}  // namespace
+
+// Lives on its caller's stack, under the workers' lock. It is in `jobs_` while next < count.
+struct Workers::Job {
+  bool done() const { return next == count && running == 0; }
+
+  const Call& call;
+  const size_t count;
+  const size_t slice_size;
+  const Body body;
+  size_t next = 0;
+  size_t running = 0;
+  absl::Status status;
+  std::condition_variable finished;
+};
+
+Workers::Workers(size_t threads) {
+  CHECK_GT(threads, 0u);
+  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+}
+
+Workers::~Workers() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  work_arrived_.notify_all();
+}
+
+absl::Status Workers::Run(const Call& call, size_t count, size_t slice_size, Body body) {
+  CHECK_GT(slice_size, 0u);
+  if (count <= slice_size || on_worker) {
+    for (size_t begin = 0; begin < count; begin += slice_size) {
+      if (absl::Status status = call.CheckDeadline(); !status.ok()) return status;
+      body(begin, std::min(count, begin + slice_size));
+    }
+    return absl::OkStatus();
+  }
+  if (absl::Status status = call.Check(); !status.ok()) return status;
+
+  Job job{call, count, slice_size, body};
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(&job);
+  work_arrived_.notify_all();
+  while (!job.finished.wait_for(lock, kCancellationPoll, [&] { return job.done(); })) {
+    lock.unlock();
+    absl::Status status = call.Check();
+    lock.lock();
+    if (!status.ok()) Abandon(job, std::move(status));
+  }
+  return job.status;
+}
+
+void Workers::Abandon(Job& job, absl::Status status) {
+  if (job.next == job.count) return;
+  job.next = job.count;
+  job.status = std::move(status);
+  jobs_.remove(&job);
+}
+
+void Workers::Work() {
+  precompute::EnterBackground("worker", kWorkerNiceness);
+  on_worker = true;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_arrived_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
+    if (stopping_) return;
+    Job& job = *jobs_.front();
+    if (absl::Status status = job.call.CheckDeadline(); !status.ok()) {
+      Abandon(job, std::move(status));
+    } else {
+      const size_t begin = job.next;
+      const size_t end = job.next = std::min(job.count, begin + job.slice_size);
+      if (end == job.count) {
+        jobs_.pop_front();
+      } else {
+        jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
+      }
+      ++job.running;
+      lock.unlock();
+      job.body(begin, end);
+      lock.lock();
+      --job.running;
+    }
+    // Under the lock: the job dies as soon as its caller sees it done.
+    if (job.done()) job.finished.notify_one();
+  }
+}
+
+}  // namespace pathseal::engine

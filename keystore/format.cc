@@ -1,0 +1,117 @@
+#include "keystore/format.h"
+
+#include <openssl/crypto.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "crypto/curves/registry.h"
+#include "crypto/scheme/hash.h"
+
+namespace pathseal::keystore {
+namespace {
+
+using absl::DataLossError;
+using crypto::SecretBytes;
+
+constexpr std::string_view kMagic = "pathseal-key";
+constexpr uint32_t kVersion = 1;
+constexpr size_t kChecksumSize = 32;
+
+crypto::Digest Checksum(ByteView bytes) { return ComputeDigest(crypto::Hash::kSha256, {bytes}); }
+
+void Put(ByteView bytes, SecretBytes& out) { out.insert(out.end(), bytes.begin(), bytes.end()); }
+
+void PutNumber(uint32_t value, size_t size, SecretBytes& out) {
+  while (size-- > 0) out.push_back(value >> 8 * size);
+}
+
+void PutField(ByteView bytes, SecretBytes& out) {
+  PutNumber(bytes.size(), 2, out);
+  Put(bytes, out);
+}
+
+// Past the end it yields nothing, and remembers that.
+class Reader {
+ public:
+  explicit Reader(ByteView bytes) : rest_(bytes) {}
+
+  uint32_t Number(size_t size) {
+    uint32_t value = 0;
+    for (const uint8_t byte : Take(size)) value = value << 8 | byte;
+    return value;
+  }
+  ByteView Field() { return Take(Number(2)); }
+  bool EndedExactly() const { return !overran_ && rest_.empty(); }
+
+ private:
+  ByteView Take(size_t size) {
+    overran_ |= size > rest_.size();
+    if (overran_) return {};
+    return std::exchange(rest_, rest_.subspan(size)).first(size);
+  }
+
+  ByteView rest_;
+  bool overran_ = false;
+};
+
+absl::StatusOr<StoredKey> ReadVersion1(Reader& reader, crypto::Backend backend) {
+  const auto purpose = static_cast<Purpose>(reader.Number(1));
+  const uint32_t asn = reader.Number(4);
+  std::string name(AsString(reader.Field()));
+  const ByteView curve_name = reader.Field();
+  const ByteView point = reader.Field();
+  const ByteView scalar = reader.Field();
+  if (!reader.EndedExactly()) return DataLossError("its fields do not add up to its size");
+
+  const absl::StatusOr<const crypto::Curve*> curve = crypto::FindCurve(AsString(curve_name));
+  if (!curve.ok()) return curve.status();
+  const absl::StatusOr<crypto::PublicKey> public_key = crypto::PublicKey::FromSec1(**curve, point);
+  if (!public_key.ok()) return public_key.status();
+  if (scalar.empty()) return StoredKey(std::move(name), purpose, asn, *public_key);
+  absl::StatusOr<crypto::PrivateKey> key = crypto::PrivateKey::FromBytes(**curve, backend, scalar);
+  if (!key.ok()) return key.status();
+  if (key->public_key() != *public_key) return DataLossError("its two halves do not match");
+  return StoredKey(std::move(name), purpose, asn, std::move(*key));
+}
+
+}  // namespace
+
+SecretBytes Serialize(const StoredKey& key) {
+  SecretBytes file;
+  Put(AsBytes(kMagic), file);
+  PutNumber(kVersion, 2, file);
+  PutNumber(static_cast<uint32_t>(key.purpose), 1, file);
+  PutNumber(key.asn, 4, file);
+  PutField(AsBytes(key.name), file);
+  PutField(AsBytes(key.curve().name), file);
+  PutField(AsBytes(key.public_key.ToSec1()), file);
+  PutField(key.private_key ? key.private_key->ExportSecret() : SecretBytes(), file);
+  Put(Checksum(file).view(), file);
+  return file;
+}
+
+absl::StatusOr<StoredKey> Deserialize(ByteView file, crypto::Backend backend) {
+  if (!AsString(file).starts_with(kMagic)) {
+    return DataLossError("it is not in the key store's format; keys get there by being imported");
+  }
+  if (file.size() < kMagic.size() + kChecksumSize) return DataLossError("it is cut short");
+  const ByteView body = file.first(file.size() - kChecksumSize);
+  if (CRYPTO_memcmp(Checksum(body).bytes.data(), file.last(kChecksumSize).data(), kChecksumSize)) {
+    return DataLossError("its checksum is wrong; restore it from a backup");
+  }
+  Reader reader(body.subspan(kMagic.size()));
+  if (const uint32_t version = reader.Number(2); version != kVersion) {
+    return DataLossError(absl::StrCat("its format, ", version, ", needs a newer Pathseal"));
+  }
+  absl::StatusOr<StoredKey> key = ReadVersion1(reader, backend);
+  if (!key.ok()) return key;
+  if (absl::Status status = CheckKey(*key); !status.ok()) return status;
+  return key;
+}
+
+}  // namespace pathseal::keystore
