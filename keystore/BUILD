@@ -26,3 +26,15 @@ cc_library(
         "@deps//:openssl",
     ],
 )
+
+cc_test(
+    name = "key_store_test",
+    size = "small",
+    srcs = ["key_store_test.cc"],
+    data = glob(["testdata/**"]),
+    tags = ["tsan"],
+    deps = [
+        ":keystore",
+        "@deps//:gtest",
+    ],
+)

@@ -21,3 +21,13 @@ cc_library(
         "@deps//:absl",
     ],
 )
+
+cc_test(
+    name = "precompute_test",
+    srcs = glob(["*_test.cc"]),
+    tags = ["tsan"],
+    deps = [
+        ":precompute",
+        "@deps//:gtest",
+    ],
+)

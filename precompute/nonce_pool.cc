@@ -45,9 +45,10 @@ class BlockSet {
 // One curve's nonces. A block is empty, being filled by one thread, full, or open to requests.
 class NoncePool::Stock {
  public:
-  Stock()
-      : pages_(crypto::Pages::ForSecrets(kCapacity * sizeof(Nonce))),
-        nonces_(static_cast<Nonce*>(pages_.data()), kCapacity) {
+  explicit Stock(size_t block_size)
+      : block_size_(block_size),
+        pages_(crypto::Pages::ForSecrets(kBlocks * block_size * sizeof(Nonce))),
+        nonces_(static_cast<Nonce*>(pages_.data()), kBlocks * block_size) {
     std::ranges::uninitialized_default_construct(nonces_);
   }
   ~Stock() { std::ranges::destroy(nonces_); }
@@ -75,7 +76,7 @@ class NoncePool::Stock {
         const std::optional<size_t> block = full_.TakeAny();
         if (!block) break;
         open_ = *block;
-        left_ = kBlockSize;
+        left_ = block_size_;
       }
       const size_t count = std::min(left_, out.size() - taken.count);
       std::ranges::move(Block(open_).last(left_).first(count), out.begin() + taken.count);
@@ -91,14 +92,15 @@ class NoncePool::Stock {
 
   size_t depth() const {
     const std::lock_guard lock(mutex_);
-    return full_.size() * kBlockSize + left_;
+    return full_.size() * block_size_ + left_;
   }
 
   bool locked() const { return pages_.locked(); }
 
  private:
-  std::span<Nonce> Block(size_t block) { return nonces_.subspan(block * kBlockSize, kBlockSize); }
+  std::span<Nonce> Block(size_t block) { return nonces_.subspan(block * block_size_, block_size_); }
 
+  const size_t block_size_;
   const crypto::Pages pages_;
   const std::span<Nonce> nonces_;
   BlockSet empty_{true};
@@ -117,8 +119,8 @@ struct NoncePool::CurveState {
   std::atomic<uint64_t> misses = 0;
 };
 
-NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads)
-    : backend_(backend), curves_(crypto::AllCurves().size()) {
+NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size)
+    : backend_(backend), block_size_(block_size), curves_(crypto::AllCurves().size()) {
   for (size_t i = 0; i < curves_.size(); ++i) curves_[i].curve = crypto::AllCurves()[i];
   for (size_t i = 0; i < refill_threads; ++i) threads_.emplace_back([this] { Refill(); });
 }
@@ -134,7 +136,7 @@ void NoncePool::Start(const crypto::Curve& curve) {
     // First use builds the curve's tables under a lock, which a refill thread must not hold.
     std::vector<Nonce> discarded(16);
     MakeRandomNonces(curve, backend_, discarded);
-    state.owner = std::make_unique<Stock>();
+    state.owner = std::make_unique<Stock>(block_size_);
     state.stock = state.owner.get();
     WakeRefillers();
   });
@@ -158,7 +160,7 @@ std::vector<NoncePoolStats> NoncePool::stats() const {
     const Stock* stock = state.stock;
     all.push_back({.curve = state.curve,
                    .depth = stock ? stock->depth() : 0,
-                   .capacity = stock ? kCapacity : 0,
+                   .capacity = stock ? kBlocks * block_size_ : 0,
                    .misses = state.misses,
                    .locked = stock && stock->locked()});
   }

@@ -19,11 +19,10 @@ namespace pathseal::precompute {
 // pool's locks: whole blocks change hands through atomics. They sleep while every pool is full.
 class NoncePool {
  public:
-  static constexpr size_t kBlockSize = 512;
-  static constexpr size_t kBlocks = 64;
-  static constexpr size_t kCapacity = kBlocks * kBlockSize;  // For each curve.
+  static constexpr size_t kBlocks = 64;  // For each curve.
+  static constexpr size_t kDefaultBlockSize = 512;
 
-  NoncePool(crypto::Backend backend, size_t refill_threads);
+  NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size = kDefaultBlockSize);
   ~NoncePool();
 
   // Gives the curve a pool, unless it has one.
@@ -44,6 +43,7 @@ class NoncePool {
   void Refill();
 
   const crypto::Backend backend_;
+  const size_t block_size_;
   std::vector<CurveState> curves_;
   std::atomic<int32_t> wakeups_ = 0;  // As wide as a futex, so that waiting on it needs no lock.
   std::atomic<bool> stopping_ = false;

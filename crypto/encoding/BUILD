@@ -30,3 +30,13 @@ cc_library(
         "@deps//:openssl",
     ],
 )
+
+cc_test(
+    name = "encoding_test",
+    size = "small",
+    srcs = ["encoding_test.cc"],
+    deps = [
+        ":encoding",
+        "@deps//:gtest",
+    ],
+)

@@ -1,0 +1,295 @@
+// OpenSSL writes what we read, and reads what we write.
+#include <gtest/gtest.h>
+#include <openssl/core_names.h>
+#include <openssl/encoder.h>
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <memory>
+#include <random>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "crypto/curves/registry.h"
+#include "crypto/encoding/csr.h"
+#include "crypto/encoding/key_file.h"
+#include "crypto/encoding/pem.h"
+#include "crypto/encoding/public_key.h"
+#include "crypto/encoding/text.h"
+
+namespace pathseal::crypto {
+namespace {
+
+using std::string_literals::operator""s;
+using Pkey = std::shared_ptr<EVP_PKEY>;
+
+Pkey Own(EVP_PKEY* key) { return {key, EVP_PKEY_free}; }
+Pkey NewEc(const char* curve = "P-256") { return Own(EVP_EC_gen(curve)); }
+
+std::string Encode(const Pkey& key, int selection, const char* format, const char* structure,
+                   bool encrypt = false) {
+  OSSL_ENCODER_CTX* context =
+      OSSL_ENCODER_CTX_new_for_pkey(key.get(), selection, format, structure, nullptr);
+  if (encrypt) {
+    OSSL_ENCODER_CTX_set_cipher(context, "AES-128-CBC", nullptr);
+    OSSL_ENCODER_CTX_set_passphrase(context, AsBytes("secret").data(), 6);
+  }
+  uint8_t* data = nullptr;
+  size_t size = 0;
+  EXPECT_EQ(OSSL_ENCODER_to_data(context, &data, &size), 1);
+  std::string encoded(AsString({data, size}));
+  OPENSSL_free(data);
+  OSSL_ENCODER_CTX_free(context);
+  return encoded;
+}
+
+std::string Spki(const Pkey& key, const char* format = "DER") {
+  return Encode(key, EVP_PKEY_PUBLIC_KEY, format, "SubjectPublicKeyInfo");
+}
+std::string Pkcs8(const Pkey& key, const char* format = "DER", bool encrypt = false) {
+  return Encode(key, EVP_PKEY_KEYPAIR, format, "PrivateKeyInfo", encrypt);
+}
+std::string Traditional(const Pkey& key, const char* format = "DER", bool encrypt = false) {
+  return Encode(key, EVP_PKEY_KEYPAIR, format, "type-specific", encrypt);
+}
+
+std::string Certificate(const Pkey& key, int version = X509_VERSION_3) {
+  const std::shared_ptr<X509> certificate(X509_new(), X509_free);
+  X509_set_version(certificate.get(), version);
+  X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0);
+  X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 1);
+  X509_set_pubkey(certificate.get(), key.get());
+  X509_sign(certificate.get(), key.get(), EVP_sha256());
+  std::string der(i2d_X509(certificate.get(), nullptr), 0);
+  auto* out = reinterpret_cast<uint8_t*>(der.data());
+  i2d_X509(certificate.get(), &out);
+  return der;
+}
+
+std::string Pem(std::string_view label, const std::string& der) {
+  return EncodePem(label, AsBytes(der));
+}
+
+std::string Utf16(std::string_view ascii, bool big_endian) {
+  std::string wide;
+  for (const char c : ascii) wide += big_endian ? std::string{0, c} : std::string{c, 0};
+  return wide;
+}
+
+// What the file was read as, or why it was not.
+std::string Read(const std::string& file) {
+  const absl::StatusOr<AnyKey> key = ParseKeyFile(AsBytes(file), BestBackend());
+  if (!key.ok()) {
+    EXPECT_EQ(key.status().code(), absl::StatusCode::kInvalidArgument);
+    return std::string(key.status().message());
+  }
+  if (const auto* public_key = std::get_if<PublicKey>(&*key)) return EncodeSpki(*public_key);
+  return "private " + EncodeSpki(std::get<PrivateKey>(*key).public_key());
+}
+
+std::string ReadPublic(const std::string& data, std::string_view curve = {}) {
+  const absl::StatusOr<PublicKey> key = ParsePublicKey(AsBytes(data), curve);
+  return key.ok() ? EncodeSpki(*key) : std::string(key.status().message());
+}
+
+#define EXPECT_SAYS(message, words) EXPECT_PRED2(Says, message, words)
+bool Says(const std::string& message, const char* words) {
+  return absl::StrContains(message, words);
+}
+
+TEST(PublicKeyTest, ReadsEveryForm) {
+  const Pkey key = NewEc();
+  const std::string spki = Spki(key);
+  const std::string chain =
+      Pem("CERTIFICATE", Certificate(key)) + Pem("CERTIFICATE", Certificate(NewEc()));
+  for (const std::string& form :
+       {spki, Spki(key, "PEM"), Certificate(key), Certificate(key, X509_VERSION_1), chain}) {
+    EXPECT_EQ(ReadPublic(form), spki);
+    EXPECT_EQ(ReadPublic(form, "prime256v1"), spki);
+    EXPECT_EQ(Read(form), spki);
+  }
+  EXPECT_EQ(Pem("PUBLIC KEY", spki), Spki(key, "PEM"));
+  EXPECT_EQ(ReadPublic(spki.substr(26), "p-256"), spki);
+
+  EVP_PKEY_set_utf8_string_param(key.get(), OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT,
+                                 "compressed");
+  ASSERT_EQ(Spki(key).size(), 59u);
+  EXPECT_EQ(ReadPublic(Spki(key)), spki);
+  EXPECT_EQ(ReadPublic(Spki(key).substr(26), "P-256"), spki);
+  EXPECT_EQ(Read(Traditional(key)), "private " + spki);
+}
+
+TEST(PublicKeyTest, NamesWhatIsWrong) {
+  const Pkey key = NewEc();
+  std::string spki = Spki(key);
+  EXPECT_SAYS(ReadPublic(spki.substr(26)), "needs its curve");
+  EXPECT_SAYS(ReadPublic(spki.substr(27), "P-256"), "put 0x04 before");
+  EXPECT_SAYS(ReadPublic(spki, "P-257"), "P-257");
+  EXPECT_SAYS(ReadPublic(Pkcs8(key, "PEM")), "private key where a public key belongs");
+  EXPECT_SAYS(ReadPublic("\0"s, "P-256"), "infinity");
+  spki.back() ^= 1;
+  EXPECT_FALSE(ParseSpki(AsBytes(spki)).ok());
+}
+
+TEST(KeyFileTest, ReadsPrivateKeysAsPeopleSaveThem) {
+  const Pkey key = NewEc();
+  const std::string pem = Traditional(key, "PEM");
+  const std::string crlf = absl::StrReplaceAll(pem, {{"\n", "\r\n"}});
+  for (const std::string& file : {
+           Pkcs8(key),
+           Pkcs8(key, "PEM"),
+           Traditional(key),
+           pem,
+           crlf,
+           "\xef\xbb\xbf" + crlf,
+           "\xff\xfe" + Utf16(crlf, false),
+           "\xfe\xff" + Utf16(crlf, true),
+           Utf16(pem, false),
+           Utf16(pem, true),
+           absl::StrReplaceAll(pem, {{"\n", "\r"}}),
+           absl::StrReplaceAll(pem, {{"\n", ""}}),
+           absl::StrReplaceAll(pem, {{"\n", " \n\n\t  "}}),
+           "0 errors. Caf\xe9's key:\n" + pem + "Regards\n",
+           Encode(key, EVP_PKEY_KEY_PARAMETERS, "PEM", "type-specific") + pem,
+           Pem("CERTIFICATE", Certificate(NewEc())) + pem,
+       }) {
+    EXPECT_EQ(Read(file), "private " + Spki(key));
+  }
+}
+
+TEST(KeyFileTest, NamesWhatIsWrong) {
+  const Pkey key = NewEc();
+  const Pkey rsa = Own(EVP_RSA_gen(1024));
+  const Pkey explicit_curve = NewEc();
+  EVP_PKEY_set_utf8_string_param(explicit_curve.get(), OSSL_PKEY_PARAM_EC_ENCODING, "explicit");
+  const std::string der = Traditional(key);
+  const std::string pem = Traditional(key, "PEM");
+  const std::string other_point = Spki(NewEc()).substr(26);
+
+  EXPECT_SAYS(Read(Pkcs8(key, "DER", true)), "encrypted");
+  EXPECT_SAYS(Read(Pkcs8(key, "PEM", true)), "encrypted");
+  EXPECT_SAYS(Read(Traditional(key, "PEM", true)), "encrypted");
+  for (const std::string& file :
+       {Pkcs8(rsa), Traditional(rsa, "PEM"), Spki(rsa), Certificate(rsa)}) {
+    EXPECT_SAYS(Read(file), "algorithm is RSA");
+  }
+  EXPECT_SAYS(Read(Pkcs8(Own(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519")))), "Ed25519");
+  EXPECT_SAYS(Read(Pkcs8(NewEc("brainpoolP256r1"))), "curve is brainpoolP256r1");
+  EXPECT_SAYS(Read(Traditional(explicit_curve)), "named_curve");
+  EXPECT_SAYS(Read(der.substr(0, der.size() - 65) + other_point), "does not match");
+  EXPECT_SAYS(Read(pem + Pkcs8(NewEc(), "PEM")), "2 keys");
+  EXPECT_SAYS(Read(pem.substr(0, 100)), "cut short");
+  EXPECT_SAYS(Read(der.substr(0, 100)), "cut short");
+  EXPECT_SAYS(Read(der + "\n"), "stray bytes");
+  EXPECT_SAYS(Read(pem.substr(0, 50) + "!" + pem.substr(51)), "not base64");
+  EXPECT_SAYS(Read(pem.substr(31)), "without its BEGIN");
+  EXPECT_SAYS(Read(Pem("OPENSSH PRIVATE KEY", "openssh-key-v1")), "OpenSSH");
+  EXPECT_SAYS(Read(Pem("X509 CRL", der)), "X509 CRL");
+  EXPECT_SAYS(Read(""), "empty");
+}
+
+TEST(KeyFileTest, RefusesScalarsOutsideTheGroup) {
+  const auto with_scalar = [](std::string_view hex) {
+    return *DecodeHex("30310201010420"s.append(hex).append("a00a06082a8648ce3d030107"));
+  };
+  constexpr std::string_view kOrder =
+      "ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551";
+  const auto is_taken = [&](std::string_view hex) {
+    return Read(with_scalar(hex)).starts_with("private 0");
+  };
+  EXPECT_FALSE(is_taken(std::string(64, '0')));
+  EXPECT_FALSE(is_taken(kOrder));
+  EXPECT_TRUE(is_taken(std::string(kOrder.substr(0, 63)) + "0"));
+}
+
+TEST(KeyFileTest, DamageNeverYieldsAnotherKey) {
+  const Pkey key = NewEc();
+  std::mt19937 random(1);
+  for (const std::string& clean :
+       {Pkcs8(key), Traditional(key), Pkcs8(key, "PEM"), Spki(key), Certificate(key)}) {
+    for (size_t at = 0; at < clean.size(); ++at) {
+      std::string file = clean;
+      file[at] ^= 1 << random() % 8;
+      for (const std::string& damaged : {file, clean.substr(0, at)}) {
+        const bool refused = !ParseKeyFile(AsBytes(damaged), BestBackend()).ok();
+        EXPECT_TRUE(refused || Read(damaged) == Read(clean)) << at;
+      }
+    }
+  }
+}
+
+TEST(KeyFileTest, WritesPkcs8AsOpenSslDoes) {
+  const std::string der = Pkcs8(NewEc());
+  const AnyKey key = *ParseKeyFile(AsBytes(der), BestBackend());
+  EXPECT_EQ(AsString(EncodePkcs8(std::get<PrivateKey>(key))), der);
+}
+
+TEST(CsrTest, OpenSslAcceptsIt) {
+  const PrivateKey key = PrivateKey::Generate(P256(), BestBackend());
+  const std::string der = CreateRouterCsr(key, BestBackend(), 4'200'000'010, 0xc0000201);
+  const uint8_t* in = AsBytes(der).data();
+  const std::shared_ptr<X509_REQ> request(d2i_X509_REQ(nullptr, &in, der.size()), X509_REQ_free);
+  ASSERT_NE(request, nullptr);
+  const Pkey subject_key = Own(X509_REQ_get_pubkey(request.get()));
+  EXPECT_EQ(Spki(subject_key), EncodeSpki(key.public_key()));
+  EXPECT_EQ(X509_REQ_verify(request.get(), subject_key.get()), 1);
+  EXPECT_EQ(X509_REQ_get_signature_nid(request.get()), NID_ecdsa_with_SHA256);
+  char subject[100];
+  X509_NAME_oneline(X509_REQ_get_subject_name(request.get()), subject, sizeof subject);
+  EXPECT_STREQ(subject, "/CN=ROUTER-FA56EA0A/serialNumber=C0000201");
+
+  STACK_OF(X509_EXTENSION)* extensions = X509_REQ_get_extensions(request.get());
+  int critical = -1;
+  auto* usage = static_cast<EXTENDED_KEY_USAGE*>(
+      X509V3_get_d2i(extensions, NID_ext_key_usage, &critical, nullptr));
+  EXPECT_EQ(OBJ_obj2nid(sk_ASN1_OBJECT_value(usage, 0)), NID_id_kp_bgpsec_router);
+  EXPECT_EQ(critical, 0);
+  EXTENDED_KEY_USAGE_free(usage);
+  sk_X509_EXTENSION_pop_free(extensions, X509_EXTENSION_free);
+
+  EXPECT_SAYS(Read(der), "certificate request");
+}
+
+TEST(TextTest, ConvertsUtf16WholeOrInPieces) {
+  const std::string utf8 = "a\xc3\xa9\xe2\x82\xac\xf0\x9f\x94\x91\r\n";
+  for (const std::string& saved :
+       {utf8, "\xef\xbb\xbf" + utf8, *DecodeHex("fffe 6100 e900 ac20 3dd811dd 0d00 0a00"),
+        *DecodeHex("feff 0061 00e9 20ac d83ddd11 000d 000a")}) {
+    EXPECT_EQ(ToUtf8(saved).value(), utf8);
+    for (size_t size = 1; size <= 5; ++size) {
+      Utf8Converter converter;
+      std::string out;
+      for (size_t at = 0; at < saved.size(); at += size) {
+        ASSERT_TRUE(converter.Append(saved.substr(at, size), out).ok());
+      }
+      ASSERT_TRUE(converter.Finish(out).ok());
+      EXPECT_EQ(out, utf8);
+    }
+  }
+  for (const char* broken :
+       {"fffe61", "fffe3dd8", "fffe3dd86100", "fffe11dd11dd", "fffe00006100"}) {
+    EXPECT_FALSE(ToUtf8(*DecodeHex(broken)).ok()) << broken;
+  }
+}
+
+TEST(TextTest, DecodesHexAndBase64InAnyDress) {
+  for (const char* hex : {"fbff", "FB:FF", " 0xFbfF\n", "fb ff"}) {
+    EXPECT_EQ(DecodeHex(hex), "\xfb\xff") << hex;
+  }
+  for (const char* base64 : {"+/8=", "+/8", "-_8=", "-_8", " +/\r\n8=\n"}) {
+    EXPECT_EQ(DecodeBase64(base64), "\xfb\xff") << base64;
+  }
+  for (const char* bad : {"fbf", "f:bff", "fg"}) EXPECT_FALSE(DecodeHex(bad)) << bad;
+  for (const char* bad : {"+", "+/8.", "+_8=", "a!bc"}) EXPECT_FALSE(DecodeBase64(bad)) << bad;
+}
+
+TEST(TextTest, QuotesSafely) {
+  EXPECT_EQ(Quote("a\n\"\x1b"), R"("a\n\"\x1b")");
+  EXPECT_LT(Quote(std::string(9999, 'x')).size(), 140u);
+}
+
+}  // namespace
+}  // namespace pathseal::crypto

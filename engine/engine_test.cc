@@ -1,0 +1,302 @@
+#include "engine/engine.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "crypto/curves/registry.h"
+#include "crypto/encoding/key_file.h"
+#include "crypto/encoding/public_key.h"
+#include "crypto/encoding/text.h"
+#include "engine/self_test.h"
+
+namespace pathseal::engine {
+namespace {
+
+using absl::StatusCode;
+using keystore::Purpose;
+
+std::string Hex(ByteView bytes) { return absl::BytesToHexString(AsString(bytes)); }
+Input Message(std::string_view text) { return Input::Message(AsBytes(text)); }
+
+testing::AssertionResult Fails(const absl::Status& status, StatusCode code, const char* words) {
+  if (status.code() == code && absl::StrContains(status.message(), words)) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << status;
+}
+
+template <class T>
+testing::AssertionResult Fails(const absl::StatusOr<T>& result, StatusCode code,
+                               const char* words) {
+  return Fails(result.status(), code, words);
+}
+
+template <class Result>
+testing::AssertionResult IsInvalid(const Result& result, const char* words) {
+  return Fails(result, StatusCode::kInvalidArgument, words);
+}
+
+// Starts with the key of RFC 6979, as "rfc" for signing and "agree" for ECDH.
+class EngineTest : public testing::Test {
+ protected:
+  EngineTest() {
+    const EngineOptions options{.keys_dir = testing::TempDir() + "keys", .threads = 2};
+    std::filesystem::remove_all(options.keys_dir);
+    engine_ = Engine::Create(options).value();
+    const std::string scalar = *crypto::DecodeHex(kP256Answer.private_key);
+    const crypto::SecretBytes file = EncodePkcs8(
+        *crypto::PrivateKey::FromBytes(crypto::P256(), options.backend, AsBytes(scalar)));
+    spki_ = EncodeSpki(keys().Import("rfc", file, Purpose::kUnspecified, 0).value()->public_key);
+    keys().Import("agree", file, Purpose::kEcdh, 0).value();
+  }
+
+  Keys& keys() { return engine_->keys(); }
+
+  absl::StatusOr<SignResult> Sign(const std::vector<Input>& items, const SignOptions& options = {},
+                                  std::string_view key = "rfc") {
+    return engine_->Sign(Call(), {key, items, options});
+  }
+
+  // Valid items whose key 0 is "rfc". They view this fixture until the next call.
+  std::vector<VerifyItem> ValidItems(size_t count) {
+    messages_.resize(count);
+    std::vector<Input> inputs(count);
+    for (size_t i = 0; i < count; ++i) inputs[i] = Message(messages_[i] = absl::StrCat(i));
+    signatures_ = Sign(inputs).value().signatures;
+    std::vector<VerifyItem> items(count);
+    for (size_t i = 0; i < count; ++i) items[i] = {0, inputs[i], signatures_[i].view()};
+    return items;
+  }
+
+  VerifyResult Verify(std::span<const VerifyItem> items, bool stop = false) {
+    const std::vector<KeyRef> refs = {
+        "rfc", InlineKey{AsBytes(spki_)}, "absent", InlineKey{AsBytes("junk")}, {}, "other"};
+    return engine_
+        ->Verify(Call(),
+                 {.keys = refs, .items = items, .stop_at_first_failure = stop, .explain = true})
+        .value();
+  }
+
+  std::unique_ptr<Engine> engine_;
+  std::string spki_;
+  std::vector<std::string> messages_;
+  std::vector<crypto::EncodedSignature> signatures_;
+};
+
+TEST_F(EngineTest, SignsAMessageAndItsDigestAlikeAroundBadItems) {
+  const crypto::Digest digest = ComputeDigest(crypto::Hash::kSha256, {AsBytes("sample")});
+  const std::string hex = Hex(digest.view());
+  const SignResult result =
+      Sign({{}, Message("sample"), Input::Digest(AsBytes(hex)), Input::Digest(digest.view()), {}},
+           {.encoding = Encoding::kP1363, .nonce_source = NonceSource::kDeterministic})
+          .value();
+  for (size_t i = 0; i < 5; ++i) {
+    EXPECT_EQ(Hex(result.signatures[i].view()), i % 2 ? kP256Answer.signature : "") << i;
+  }
+  ASSERT_EQ(result.errors.size(), 3u);
+  EXPECT_EQ(result.errors[1].index, 2u);
+  EXPECT_TRUE(IsInvalid(result.errors[1].status, "64 bytes; SHA-256 needs 32 (it looks like hex"));
+  EXPECT_EQ(result.tally.ok, 2u);
+  EXPECT_EQ(result.tally.errors, 3u);
+}
+
+TEST_F(EngineTest, RandomNoncesDifferAndLowSIsHonoured) {
+  for (const NonceSource source : {NonceSource::kUnspecified, NonceSource::kHedged}) {
+    const SignResult result = Sign(std::vector(300, Message("")),
+                                   {.hash = Hash::kSha384, .nonce_source = source, .low_s = true})
+                                  .value();
+    const VerifyOptions options{.hash = Hash::kSha384, .require_low_s = true};
+    std::set<std::string> distinct;
+    std::vector<VerifyItem> items;
+    for (const crypto::EncodedSignature& signature : result.signatures) {
+      distinct.insert(Hex(signature.view()));
+      items.push_back({0, Message(""), signature.view(), &options});
+    }
+    EXPECT_EQ(distinct.size(), 300u);
+    EXPECT_TRUE(Verify(items).all_valid);
+  }
+}
+
+TEST_F(EngineTest, RefusesBadSigningRequests) {
+  const std::vector<Input> one = {Message("m")};
+  keys().Create("router", "", Purpose::kBgpsec, 64496).value();
+  EXPECT_TRUE(IsInvalid(Sign(one, {.hash = Hash{99}}), "unknown hash 99"));
+  EXPECT_TRUE(IsInvalid(Sign(one, {.hash = Hash::kSha1}), "SHA-1"));
+  EXPECT_TRUE(IsInvalid(Sign(one, {.encoding = Encoding{-1}}), "encoding -1"));
+  EXPECT_TRUE(IsInvalid(Sign(one, {.nonce_source = NonceSource{4}}), "nonce source 4"));
+  EXPECT_TRUE(IsInvalid(Sign(one, {.sm2_id = AsBytes("id")}), "sm2_id"));
+  EXPECT_TRUE(IsInvalid(Sign(std::vector<Input>(kMaxBatchItems + 1)), "65537 items"));
+  EXPECT_TRUE(Fails(Sign(one, {}, "absent"), StatusCode::kNotFound, "absent"));
+  EXPECT_TRUE(Fails(Sign(one, {}, "agree"), StatusCode::kFailedPrecondition, "ECDH"));
+  EXPECT_TRUE(Fails(Sign(one, {}, "router"), StatusCode::kFailedPrecondition, "BGPSEC"));
+  EXPECT_EQ(Sign(std::vector<Input>(kMaxBatchItems)).value().errors.size(), kMaxItemErrors);
+}
+
+TEST_F(EngineTest, EachItemGetsItsOwnVerdict) {
+  keys().Create("other", "", Purpose::kSign, 0).value();
+  std::vector<VerifyItem> items = ValidItems(700);
+  std::vector<Verdict> expected(items.size(), Verdict::kValid);
+  for (size_t i = 0; i < items.size(); i += 3) items[i].key_index = 1;
+  const VerifyOptions unknown_hash{.hash = Hash{7}};
+  const VerifyOptions raw{.encoding = Encoding::kP1363};
+  items[1].options = &raw;
+  expected[1] = Verdict::kMalformedSignature;
+  items[255].input = Message("forged");
+  items[256].key_index = 5;
+  expected[255] = expected[256] = Verdict::kInvalid;
+  items[300].key_index = 2;
+  items[301].key_index = 3;
+  items[302].key_index = 4;
+  items[303].key_index = 6;
+  items[304].options = &unknown_hash;
+  items[305].input = Input::Digest(AsBytes("short"));
+  std::fill_n(&expected[300], 6, Verdict::kError);
+
+  VerifyResult result = Verify(items);
+  EXPECT_EQ(result.verdicts, expected);
+  EXPECT_FALSE(result.all_valid);
+  EXPECT_TRUE(absl::StrContains(result.detail, "DER")) << result.detail;
+  ASSERT_EQ(result.errors.size(), 6u);
+  EXPECT_EQ(result.errors[5].index, 305u);
+  EXPECT_TRUE(Fails(result.errors[0].status, StatusCode::kNotFound, "absent"));
+  EXPECT_TRUE(IsInvalid(result.errors[3].status, "key_index is 6"));
+  const Tally tally = TallyFor(result.tallies, &crypto::P256());
+  EXPECT_EQ(std::tuple(tally.ok, tally.rejected, tally.errors), std::tuple(691u, 3u, 2u));
+  EXPECT_EQ(TallyFor(result.tallies, nullptr).errors, 4u);
+  EXPECT_GT(engine_->stats().tables.hits, 400u);
+  EXPECT_GT(engine_->stats().tables.misses, 0u);
+  EXPECT_FALSE(Verify({}).all_valid);
+}
+
+TEST_F(EngineTest, SkipsAllAfterTheFirstFailure) {
+  const std::vector<VerifyItem> valid = ValidItems(800);
+  EXPECT_TRUE(Verify(valid, true).all_valid);
+  for (const size_t first : {0, 255, 256, 767, 768, 797}) {
+    for (const Verdict failure : {Verdict::kInvalid, Verdict::kError}) {
+      std::vector<VerifyItem> items = valid;
+      items[first].input = failure == Verdict::kError ? Input() : Message("forged");
+      items[first + 1].input = Message("forged");
+      items[first + 2].input = Input();
+      std::vector<Verdict> expected(first, Verdict::kValid);
+      expected.push_back(failure);
+      expected.resize(items.size(), Verdict::kSkipped);
+      const VerifyResult result = Verify(items, true);
+      EXPECT_EQ(result.verdicts, expected) << first;
+      EXPECT_EQ(result.errors.size(), failure == Verdict::kError);
+      EXPECT_FALSE(result.all_valid);
+    }
+  }
+}
+
+TEST_F(EngineTest, VerifiesSha1AndAHighSUnlessAskedNotTo) {
+  // RFC 6979, appendix A.2.5.
+  const std::string sha1 = *crypto::DecodeHex(
+      "61340C88C3AAEBEB4F6D667F672CA9759A6CCAA9FA8811313039EE4A35471D32"
+      "6D7F147DAC089441BB2E2FE8F7A3FA264B9C475098FDCF6E00D7C996E1B8B7EB");
+  const std::string high_s = *crypto::DecodeHex(kP256Answer.signature);
+  const VerifyOptions old{.hash = Hash::kSha1, .encoding = Encoding::kP1363};
+  const VerifyOptions lax{.encoding = Encoding::kP1363};
+  const VerifyOptions strict{.encoding = Encoding::kP1363, .require_low_s = true};
+  const std::vector<VerifyItem> items = {{0, Message("sample"), AsBytes(sha1), &old},
+                                         {0, Message("sample"), AsBytes(high_s), &lax},
+                                         {0, Message("sample"), AsBytes(high_s), &strict}};
+  const VerifyResult result = Verify(items);
+  EXPECT_EQ(result.verdicts[0], Verdict::kValid);
+  EXPECT_EQ(result.verdicts[1], Verdict::kValid);
+  EXPECT_NE(result.verdicts[2], Verdict::kValid);
+}
+
+TEST_F(EngineTest, EphemeralAndNamedKeysAgree) {
+  std::vector<InlineKey> peers(70, {AsBytes(spki_)});
+  peers[64].data = AsBytes("junk");
+  const EcdhResult named = engine_->Ecdh(Call(), {"agree", peers}).value();
+  EXPECT_EQ(Hex(named.agreements[69].shared_secret()), kP256Answer.shared_secret);
+  EXPECT_EQ(named.agreements[69].ephemeral_public_key, "");
+
+  const EcdhResult ephemeral = engine_->Ecdh(Call(), {"", peers}).value();
+  ASSERT_EQ(ephemeral.errors.size(), 1u);
+  EXPECT_EQ(ephemeral.errors[0].index, 64u);
+  for (size_t i = 0; i < peers.size(); ++i) {
+    peers[i].data = AsBytes(ephemeral.agreements[i].ephemeral_public_key);
+  }
+  const EcdhResult answer = engine_->Ecdh(Call(), {"agree", peers}).value();
+  std::set<std::string> distinct;
+  for (size_t i = 0; i < peers.size(); ++i) {
+    const std::string secret = Hex(answer.agreements[i].shared_secret());
+    EXPECT_EQ(secret, Hex(ephemeral.agreements[i].shared_secret()));
+    EXPECT_EQ(secret.empty(), i == 64);
+    distinct.insert(secret);
+  }
+  EXPECT_EQ(distinct.size(), peers.size());
+  EXPECT_TRUE(
+      Fails(engine_->Ecdh(Call(), {"rfc", peers}), StatusCode::kFailedPrecondition, "SIGN"));
+}
+
+TEST_F(EngineTest, KeysFitTheirPurpose) {
+  EXPECT_EQ(keys().Import("pub", AsBytes(spki_), Purpose::kUnspecified, 0).value()->purpose,
+            Purpose::kVerify);
+  EXPECT_TRUE(IsInvalid(keys().Import("k", AsBytes(spki_), Purpose::kSign, 0), "private key"));
+  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kVerify, 0), "VERIFY"));
+  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kBgpsec, 0), "AS number"));
+  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kSign, 1), "AS number"));
+  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose{257}, 0), "purpose 257"));
+  EXPECT_TRUE(IsInvalid(keys().Create("k", "ed25519", Purpose::kSign, 0), "P-256"));
+  EXPECT_TRUE(Fails(keys().CreateCsr("rfc", 1), StatusCode::kFailedPrecondition, "BGPSEC"));
+  keys().Create("router", "secp256r1", Purpose::kBgpsec, 64496).value();
+  EXPECT_TRUE(absl::StrContains(keys().CreateCsr("router", 1).value(), "ROUTER-0000FBF0"));
+
+  crypto::Curve weak = crypto::P256();
+  weak.order_bits = 192;
+  EXPECT_TRUE(Fails(keys().CheckStrength(weak), StatusCode::kFailedPrecondition, "--allow-weak"));
+}
+
+TEST_F(EngineTest, PagesSurviveDeletion) {
+  keys().Create("zulu", "", Purpose::kSign, 0).value();
+  const KeyPage first = keys().List(2, "").value();
+  ASSERT_EQ(first.keys.size(), 2u);
+  ASSERT_TRUE(keys().Delete(first.keys[1]->name, first.keys[1]->ski).ok());
+  const KeyPage last = keys().List(1, first.next_page_token).value();
+  EXPECT_EQ(last.keys.at(0)->name, "zulu");
+  EXPECT_EQ(last.next_page_token, "");
+  EXPECT_TRUE(IsInvalid(keys().List(-1, ""), "page_size"));
+  EXPECT_TRUE(IsInvalid(keys().List(0, "?"), "page_token"));
+}
+
+TEST_F(EngineTest, ServesManyCallersAtOnce) {
+  std::vector<std::jthread> callers(4);
+  for (size_t i = 0; i < callers.size(); ++i) {
+    callers[i] = std::jthread([&, name = absl::StrCat("k", i)] {
+      const keystore::KeyHandle key = keys().Create(name, "", Purpose::kSign, 0).value();
+      const KeyRef ref = std::string_view(name);
+      for (const size_t count : {1, 20, 300}) {
+        const SignResult signed_items = Sign(std::vector(count, Message(name)), {}, name).value();
+        std::vector<VerifyItem> items(count, {0, Message(name)});
+        for (size_t j = 0; j < count; ++j) items[j].signature = signed_items.signatures[j].view();
+        EXPECT_TRUE(engine_->Verify(Call(), {{&ref, 1}, items}).value().all_valid);
+        EXPECT_GE(engine_->stats().stored_keys, 3u);
+      }
+      EXPECT_TRUE(keys().Delete(name, key->ski).ok());
+      EXPECT_TRUE(Fails(Sign({Message("")}, {}, name), StatusCode::kNotFound, "no key"));
+    });
+  }
+}
+
+TEST(SelfTestTest, PassesOnEveryBackEndAndCanFail) {
+  for (const crypto::Backend backend : crypto::kBackends) {
+    if (CpuSupports(backend)) EXPECT_EQ(SelfTest(backend, kP256Answer), absl::OkStatus());
+  }
+  KnownAnswer wrong = kP256Answer;
+  wrong.shared_secret = wrong.private_key;
+  EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), wrong), StatusCode::kInternal, "ECDH"));
+  wrong.message = "test";
+  EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), wrong), StatusCode::kInternal, "signing"));
+}
+
+}  // namespace
+}  // namespace pathseal::engine

@@ -1,0 +1,86 @@
+#include "engine/workers.h"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <chrono>
+#include <latch>
+
+namespace pathseal::engine {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr size_t kEndless = size_t{1} << 40;
+
+void Nap(size_t, size_t) { std::this_thread::sleep_for(milliseconds(1)); }
+
+TEST(WorkersTest, CoversEachItemOnceForManyCallers) {
+  Workers workers(3);
+  std::vector<std::jthread> callers(6);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (const size_t count : {0, 1, 7, 8, 14, 1000}) {
+        std::vector<int> visits(count);
+        EXPECT_EQ(workers.Run(Call(), count, 7,
+                              [&](size_t begin, size_t end) {
+                                while (begin < end) ++visits.at(begin++);
+                              }),
+                  absl::OkStatus());
+        EXPECT_EQ(visits, std::vector(count, 1));
+      }
+    });
+  }
+}
+
+TEST(WorkersTest, OneSliceAndNestedCallsStayOnTheirThread) {
+  Workers workers(1);
+  const auto stays = [&](size_t count) {
+    const std::thread::id caller = std::this_thread::get_id();
+    bool same = true;
+    EXPECT_TRUE(workers
+                    .Run(Call(), count, 8,
+                         [&](size_t, size_t) { same &= std::this_thread::get_id() == caller; })
+                    .ok());
+    return same;
+  };
+  EXPECT_TRUE(stays(8));
+  EXPECT_FALSE(stays(9));
+  EXPECT_TRUE(workers.Run(Call(), 2, 1, [&](size_t, size_t) { EXPECT_TRUE(stays(99)); }).ok());
+}
+
+TEST(WorkersTest, SlicesOfOneCallRunAtOnce) {
+  Workers workers(3);
+  std::latch all_running(3);
+  EXPECT_TRUE(
+      workers.Run(Call(), 3, 1, [&](size_t, size_t) { all_running.arrive_and_wait(); }).ok());
+}
+
+TEST(WorkersTest, AnEndlessCallHoldsUpNoOtherAndCanBeCancelled) {
+  Workers workers(1);
+  std::atomic<bool> started = false;
+  std::atomic<bool> cancelled = false;
+  const std::jthread endless([&] {
+    const Call call{.is_cancelled = [&] { return cancelled.load(); }};
+    const absl::Status status = workers.Run(call, kEndless, 1, [&](size_t begin, size_t end) {
+      started = true;
+      started.notify_one();
+      Nap(begin, end);
+    });
+    EXPECT_EQ(status.code(), absl::StatusCode::kCancelled);
+  });
+  started.wait(false);
+  EXPECT_TRUE(workers.Run(Call(), 5, 1, Nap).ok());
+  cancelled = true;
+}
+
+TEST(WorkersTest, DropsWorkAtTheDeadline) {
+  Workers workers(2);
+  const Call call{.deadline = std::chrono::system_clock::now() + milliseconds(30)};
+  EXPECT_EQ(workers.Run(call, kEndless, 1, Nap).code(), absl::StatusCode::kDeadlineExceeded);
+  EXPECT_EQ(workers.Run(call, 1, 1, [](size_t, size_t) { ADD_FAILURE(); }).code(),
+            absl::StatusCode::kDeadlineExceeded);
+}
+
+}  // namespace
+}  // namespace pathseal::engine

@@ -1,0 +1,191 @@
+#include "keystore/key_store.h"
+
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <csignal>
+#include <fstream>
+#include <iterator>
+#include <thread>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "crypto/curves/registry.h"
+#include "crypto/scheme/hash.h"
+
+namespace pathseal::keystore {
+namespace {
+
+namespace fs = std::filesystem;
+using absl::StatusCode;
+
+// Every later version must open these. Their private key is the SHA-256 of "pathseal test key".
+constexpr char kFormat1[] = "keystore/testdata/format1";
+
+StoredKey NewKey(std::string name, Purpose purpose = Purpose::kSign, uint32_t asn = 0) {
+  return {std::move(name), purpose, asn,
+          crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend())};
+}
+
+std::string Slurp(const fs::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(in), {}};
+}
+
+class KeyStoreTest : public testing::Test {
+ protected:
+  KeyStoreTest() {
+    fs::remove_all(path_);
+    Reopen();
+  }
+
+  void Reopen() {
+    store_.reset();
+    store_ = KeyStore::Open(path_, crypto::BestBackend()).value();
+  }
+  void Write(const std::string& name, const std::string& bytes) {
+    std::ofstream(path_ / name, std::ios::binary) << bytes;
+  }
+  size_t FileCount() const { return std::distance(fs::directory_iterator(path_), {}); }
+
+  const fs::path path_ = fs::path(testing::TempDir()) / "state" / "keys";
+  std::unique_ptr<KeyStore> store_;
+};
+
+TEST_F(KeyStoreTest, KeepsKeysPrivatelyAcrossARestart) {
+  const mode_t old_mask = umask(0277);
+  const KeyHandle added = store_->Add(NewKey("r1", Purpose::kBgpsec, 64496)).value();
+  umask(old_mask);
+  EXPECT_EQ(fs::status(path_).permissions(), fs::perms(0700));
+  EXPECT_EQ(fs::status(path_ / "r1.key").permissions(), fs::perms(0600));
+  EXPECT_EQ(FileCount(), 1u);
+  Reopen();
+  const KeyHandle found = store_->Find("r1").value();
+  EXPECT_EQ(found->private_key->secret_scalar(), added->private_key->secret_scalar());
+  EXPECT_EQ(found->purpose, Purpose::kBgpsec);
+  EXPECT_EQ(found->asn, 64496u);
+}
+
+TEST_F(KeyStoreTest, OpensFormat1) {
+  fs::copy(kFormat1, path_);
+  Reopen();
+  const KeyHandle router = store_->Find("router").value();
+  EXPECT_EQ(AsString(router->private_key->ExportSecret()),
+            AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes("pathseal test key")}).view()));
+  EXPECT_EQ(router->purpose, Purpose::kBgpsec);
+  EXPECT_EQ(router->asn, 4'200'000'001u);
+  const KeyHandle peer = store_->Find("peer").value();
+  EXPECT_EQ(peer->purpose, Purpose::kVerify);
+  EXPECT_EQ(absl::BytesToHexString(AsString(peer->ski)),
+            "cf6bdf976eff7f3a50144d92b83c1620adf7f389");
+}
+
+TEST_F(KeyStoreTest, NeverOverwrites) {
+  ASSERT_TRUE(store_->Add(NewKey("a")).ok());
+  Write("b.key", "restored while the store was open");
+  for (const std::string name : {"a", "b"}) {
+    const std::string before = Slurp(path_ / (name + ".key"));
+    EXPECT_EQ(store_->Add(NewKey(name)).status().code(), StatusCode::kAlreadyExists);
+    EXPECT_EQ(Slurp(path_ / (name + ".key")), before);
+  }
+}
+
+TEST_F(KeyStoreTest, NamesADamagedFileAndLeavesIt) {
+  ASSERT_TRUE(store_->Add(NewKey("good")).ok());
+  const std::string clean = Slurp(fs::path(kFormat1) / "router.key");
+  std::vector<std::string> damaged = {clean + "\n", std::string(5000, 'x'),
+                                      Slurp(path_ / "good.key")};
+  for (size_t at = 0; at < clean.size(); ++at) {
+    damaged.push_back(clean.substr(0, at));
+    damaged.emplace_back(clean)[at] ^= 1 << at % 8;
+  }
+  for (const std::string& bytes : damaged) {
+    Write("router.key", bytes);
+    Reopen();
+    ASSERT_EQ(store_->DamagedFiles().size(), 1u);
+    EXPECT_TRUE(absl::StrContains(store_->DamagedFiles()[0].message(), "keys/router.key"));
+    EXPECT_EQ(store_->Find("router").status().code(), StatusCode::kDataLoss);
+    EXPECT_EQ(store_->Delete("router", {}).code(), StatusCode::kDataLoss);
+    EXPECT_EQ(store_->Add(NewKey("router")).status().code(), StatusCode::kAlreadyExists);
+    EXPECT_EQ(Slurp(path_ / "router.key"), bytes);
+    EXPECT_TRUE(store_->Find("good").ok());
+  }
+}
+
+TEST_F(KeyStoreTest, SaysWhenAFormatIsNewer) {
+  const std::string body("pathseal-key\0\2anything", 22);
+  Write("a.key",
+        absl::StrCat(body, AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes(body)}).view())));
+  Reopen();
+  EXPECT_TRUE(absl::StrContains(store_->DamagedFiles().at(0).message(), "2, needs a newer"));
+}
+
+TEST_F(KeyStoreTest, AFailedWriteLeavesNothing) {
+  rlimit limit;
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit tiny = {.rlim_cur = 50, .rlim_max = limit.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tiny);
+  const absl::Status status = store_->Add(NewKey("a")).status();
+  setrlimit(RLIMIT_FSIZE, &limit);
+  EXPECT_TRUE(absl::StrContains(status.message(), "cannot write")) << status;
+  EXPECT_EQ(FileCount(), 0u);
+  EXPECT_TRUE(store_->Add(NewKey("a")).ok());
+}
+
+TEST_F(KeyStoreTest, RecoversFromACrashAfterTheLink) {
+  ASSERT_TRUE(store_->Add(NewKey("a")).ok());
+  fs::create_hard_link(path_ / "a.key", path_ / ".draft");
+  Reopen();
+  EXPECT_EQ(FileCount(), 1u);
+  EXPECT_TRUE(store_->Find("a").ok());
+}
+
+TEST_F(KeyStoreTest, RefusesASecondOpener) {
+  const absl::Status status = KeyStore::Open(path_, crypto::BestBackend()).status();
+  EXPECT_EQ(status.code(), StatusCode::kFailedPrecondition);
+  EXPECT_TRUE(absl::StrContains(status.message(), "another server"));
+}
+
+TEST_F(KeyStoreTest, DeletesOnlyWithTheRightSki) {
+  const KeyHandle key = store_->Add(NewKey("a")).value();
+  EXPECT_EQ(store_->Delete("a", NewKey("b").ski).code(), StatusCode::kInvalidArgument);
+  EXPECT_EQ(store_->Delete("a", {}).code(), StatusCode::kInvalidArgument);
+  EXPECT_TRUE(store_->Delete("a", key->ski).ok());
+  EXPECT_EQ(store_->Find("a").status().code(), StatusCode::kNotFound);
+  EXPECT_EQ(FileCount(), 0u);
+}
+
+TEST_F(KeyStoreTest, ChecksNames) {
+  for (const std::string& name : std::vector<std::string>{
+           "", "A", ".a", "-a", "../a", "a/b", "a\n", {'a', 0}, std::string(129, 'a')}) {
+    EXPECT_EQ(store_->Add(NewKey(name)).status().code(), StatusCode::kInvalidArgument) << name;
+    EXPECT_EQ(store_->Find(name).status().code(), StatusCode::kInvalidArgument) << name;
+  }
+  EXPECT_TRUE(store_->Add(NewKey(std::string(128, 'a'))).ok());
+  EXPECT_TRUE(store_->Add(NewKey("0._-.key")).ok());
+  Reopen();
+  EXPECT_EQ(store_->size(), 2u);
+}
+
+TEST_F(KeyStoreTest, OneOfManyThreadsWinsAName) {
+  std::atomic<int> winners = 0;
+  std::vector<std::jthread> threads(8);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (const char* name : {"a", "b", "c"}) {
+        winners += store_->Add(NewKey(name)).ok();
+        EXPECT_TRUE(store_->Find(name).ok());
+        EXPECT_EQ(store_->List("", 1).at(0)->name, "a");
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(winners, 3);
+}
+
+}  // namespace
+}  // namespace pathseal::keystore
