@@ -12,7 +12,7 @@ def _clang_tidy_impl(target, ctx):
 
     stamps = []
     for source in getattr(ctx.rule.files, "srcs", []):
-        if source.extension != "cc" or not source.is_source:
+        if source.extension != "cc" or not (source.is_source or source.basename.endswith(".unity.cc")):
             continue
         stamp = ctx.actions.declare_file("%s.tidy/%s" % (ctx.label.name, source.path))
         ctx.actions.run_shell(
