@@ -1,12 +1,27 @@
+load(":prime_curve.bzl", "prime_curve")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["curve_of.cc"])
+
+cc_library(
+    name = "curve",
+    hdrs = ["curve.h"],
+    deps = ["//crypto/kernels:table"],
+)
+
 cc_library(
     name = "curves",
-    hdrs = [
-        "curve.h",
-        "registry.h",
-    ],
-    visibility = ["//visibility:public"],
+    srcs = ["registry.cc"],
+    hdrs = ["registry.h"],
+    implementation_deps = [":p256"],
     deps = [
-        "//crypto/kernels:table",
+        ":curve",
         "@deps//:absl",
     ],
+)
+
+prime_curve(
+    name = "p256",
+    parameters = "P256Parameters",
 )

@@ -1,6 +1,37 @@
+package(default_visibility = [
+    "//bench:__subpackages__",
+    "//crypto:__subpackages__",
+    "//tests:__subpackages__",
+])
+
 cc_library(
     name = "table",
     hdrs = ["table.h"],
-    visibility = ["//crypto:__subpackages__"],
     deps = ["//crypto/base"],
 )
+
+cc_library(
+    name = "prelude",
+    textual_hdrs = glob(["*.inc"]) + [
+        "prelude.h",
+        "this_curve.h",
+    ],
+    deps = [
+        ":table",
+        "//crypto/field",
+        "//crypto/group",
+    ],
+)
+
+# The prime_curve rule compiles these once per curve.
+filegroup(
+    name = "back_ends",
+    srcs = [
+        "avx2.cc",
+        "ifma.cc",
+        "portable.cc",
+        "scalar.cc",
+    ],
+)
+
+exports_files(["emulated.cc"])

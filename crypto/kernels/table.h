@@ -63,6 +63,21 @@ struct KernelTable {
   void (*ecdh)(std::span<const EcdhJob> jobs);
 };
 
+// The kernel files define these for each curve's parameters. Only tests link the last.
+template <class Parameters>
+const KernelTable& PortableKernels();
+template <class Parameters>
+const KernelTable& ScalarKernels();
+template <class Parameters>
+const KernelTable& Avx2Kernels();
+template <class Parameters>
+const KernelTable& VectorKernels();
+template <class Parameters>
+const KernelTable& EmulatedKernels();
+
+// The window of the generator's table for verification.
+inline constexpr int kGeneratorWindow = 13;
+
 // A key's table has a row for each `window` bits of a scalar. Row i holds the odd multiples
 // of 2^(window * i) * Q below 2^window, each as x then y in the back end's Montgomery form.
 struct TableShape {
@@ -71,7 +86,8 @@ struct TableShape {
         columns(size_t{1} << (window - 1)),
         entry_words(2 * ((field_bits + 63) / 64)) {}
 
-  constexpr size_t words() const { return rows * columns * entry_words; }
+  constexpr size_t row_words() const { return columns * entry_words; }
+  constexpr size_t words() const { return rows * row_words(); }
 
   size_t rows, columns, entry_words;
 };

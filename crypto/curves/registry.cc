@@ -1,0 +1,36 @@
+#include "crypto/curves/registry.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "crypto/curves/p256.h"
+
+namespace pathseal::crypto {
+
+const Curve& P256() { return CurveOf<P256Parameters>(); }
+
+std::span<const Curve* const> AllCurves() {
+  static const std::array curves = {&P256()};
+  return curves;
+}
+
+absl::StatusOr<const Curve*> FindCurve(std::string_view name) {
+  const auto matches = [&](std::string_view known) { return absl::EqualsIgnoreCase(name, known); };
+  for (const Curve* curve : AllCurves()) {
+    if (matches(curve->name) || name == curve->oid ||
+        std::ranges::any_of(curve->aliases, matches)) {
+      return curve;
+    }
+  }
+  std::string known;
+  for (const Curve* curve : AllCurves())
+    absl::StrAppend(&known, known.empty() ? "" : ", ", curve->name);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown curve \"", absl::CHexEscape(name.substr(0, 64)), "\"; this build has ", known));
+}
+
+}  // namespace pathseal::crypto

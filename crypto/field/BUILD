@@ -1,0 +1,15 @@
+cc_library(
+    name = "field",
+    srcs = ["inverse.cc"],
+    hdrs = [
+        "constants.h",
+        "inverse.h",
+    ],
+    textual_hdrs = glob(["**/*.inc"]),
+    visibility = [
+        "//bench:__subpackages__",
+        "//crypto/kernels:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = ["//crypto/base"],
+)

@@ -1,0 +1,38 @@
+// Four lanes on AVX2, which multiplies 32 bits by 32. See one.inc and eight.inc for the contract.
+
+using Word = uint64_t __attribute__((vector_size(32)));
+constexpr size_t kLanes = 4;
+constexpr Word kLaneNumbers = {0, 1, 2, 3};
+
+constexpr size_t kLimbBits = 29;
+constexpr size_t kOperandBits = 32;
+constexpr size_t kTermBits = 2 * kLimbBits;
+
+// A whole product fits its lane, so nothing goes to `high`.
+PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& /*high*/) {
+  low += Word(_mm256_mul_epu32(__m256i(a), __m256i(b)));
+}
+
+PATHSEAL_INLINE Word EqualBits(Word a, Word b) { return Word(a == b); }
+
+PATHSEAL_INLINE Word Permute(Word a, Word index) {
+  const Word halves = index << 1 | index << 33 | uint64_t{1} << 32;
+  return Word(_mm256_permutevar8x32_epi32(__m256i(a), __m256i(halves)));
+}
+
+PATHSEAL_INLINE std::array<Word, 4> LoadFour(const std::array<const uint64_t*, kLanes>& rows,
+                                             size_t offset) {
+  std::array<Word, 4> out;
+  for (size_t j = 0; j < 4; j += 2) {
+    const auto pair = [&](size_t lane) {
+      uint64_t __attribute__((vector_size(16))) words;
+      std::memcpy(&words, rows[lane] + offset + j, sizeof words);
+      return words;
+    };
+    const Word even = __builtin_shufflevector(pair(0), pair(2), 0, 1, 2, 3);
+    const Word odd = __builtin_shufflevector(pair(1), pair(3), 0, 1, 2, 3);
+    out[j] = __builtin_shufflevector(even, odd, 0, 4, 2, 6);
+    out[j + 1] = __builtin_shufflevector(even, odd, 1, 5, 3, 7);
+  }
+  return out;
+}

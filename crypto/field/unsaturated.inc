@@ -1,0 +1,215 @@
+// A prime field on limbs, with lazy carries and reductions. An element's type holds its bounds:
+// each operation works out those of its result, and carries or folds an operand only when the
+// bounds require it. So formulas are written as in the textbook, and the compiler proves that
+// no limb overflows. All of it is constant-time.
+
+// Values are bounded in sixteenths of the modulus.
+constexpr size_t kUnit = 16;
+
+template <const Integer& kM>
+struct Bounds {
+  using Raw = LimbArithmetic<kM>;
+
+  // R is at least this much.
+  static constexpr size_t kRadix = kUnit << std::min<size_t>(Raw::kSpareBits, 12);
+  // Elements at rest. With many spare bits, the room lets formulas go without folding.
+  static constexpr size_t kStored = Raw::kSpareBits < 12 ? 2 * kUnit - 1 : 32 * kUnit;
+
+  // The value of a reduced sum of products, given the sum of the products of their bounds.
+  static constexpr size_t Reduced(size_t products) {
+    return kUnit + (products + kRadix - 1) / kRadix;
+  }
+
+  // Whether columns can hold a sum of products, given the sum of the products of the limb bounds.
+  static constexpr bool ColumnsFit(size_t products) {
+    return products * Raw::kCount + Raw::kReductionTerms <= size_t{1} << (64 - kTermBits);
+  }
+
+  // The least multiple of m whose limbs can each be made as large as those of such an element.
+  struct Cover {
+    size_t times;
+    typename Raw::Digits digits;
+  };
+  static constexpr Cover CoverOf(size_t value, size_t limb) {
+    const uint64_t top = Raw::DigitsOf(Multiple(kM, value))[Raw::kTop] / kUnit;
+    for (size_t times = value / kUnit;; ++times) {
+      auto digits = Raw::DigitsOf(Multiple(kM, times));
+      if (digits[Raw::kTop] < top + limb + 1) continue;
+      for (size_t i = 0; i < Raw::kTop; ++i) {
+        // A digit that has lent `limb` must still cover its own, so it borrows one more.
+        const uint64_t loan = limb + (digits[i] >> 63);
+        digits[i] += loan << kLimbBits;
+        digits[i + 1] -= loan;
+      }
+      return {times, digits};
+    }
+  }
+};
+
+// The value is at most kValue * m / 16, and limbs below the top one are under kLimb * 2^kLimbBits.
+template <const Integer& kM, size_t kValue, size_t kLimb>
+struct Element {
+  using Raw = LimbArithmetic<kM>;
+  using Constants = typename Raw::Constants;
+  static constexpr const Integer& kModulus = kM;
+  // For a loop's variable that would otherwise be folded on each pass.
+  using Wide = Element<kM, 2 * kValue, kLimb>;
+
+  Element() = default;
+  PATHSEAL_INLINE explicit Element(const typename Raw::Limbs& raw) : limbs(raw) {}
+
+  // Assignment is where bounds are restored.
+  template <size_t kOtherValue, size_t kOtherLimb>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  PATHSEAL_INLINE Element(const Element<kM, kOtherValue, kOtherLimb>& other) {
+    if constexpr (kOtherValue > kValue) {
+      limbs = Fold(other).limbs;
+    } else {
+      limbs = kOtherLimb > kLimb ? Raw::Carry(other.limbs) : other.limbs;
+    }
+  }
+
+  // Takes `words`, which must be below m, as a Montgomery representation.
+  PATHSEAL_INLINE static auto FromWords(const Words& words) {
+    return Element<kM, kUnit, 1>(Raw::Unpack(words));
+  }
+
+  typename Raw::Limbs limbs;
+};
+
+template <const Integer& kM>
+using Field = Element<kM, Bounds<kM>::kStored, 1>;
+
+// Never needed for correctness. It saves carrying a value once for each product that it enters.
+template <const Integer& kM, size_t kV, size_t kL>
+PATHSEAL_INLINE Element<kM, kV, 1> Carry(const Element<kM, kV, kL>& a) {
+  return a;
+}
+
+template <const Integer& kM, size_t kV, size_t kL>
+PATHSEAL_INLINE auto Fold(const Element<kM, kV, kL>& a) {
+  using Raw = LimbArithmetic<kM>;
+  // Then the gap's multiple and the uncarried limbs each add under 2^(kBits - 7).
+  static_assert(BitLengthVartime(Difference(PowerOfTwo(Raw::kBits), kM)) + 16 <= Raw::kBits);
+  static_assert(kV <= 256 * kUnit && kL <= 256);
+  constexpr bool kTopIsWide = Raw::kTop * kLimbBits + 16 <= Raw::kBits;
+  return Element<kM, kUnit + 1, 1>(Raw::Fold(kTopIsWide ? a.limbs : Carry(a).limbs));
+}
+
+template <const Integer& kM, size_t kVa, size_t kLa, size_t kVb, size_t kLb>
+PATHSEAL_INLINE auto operator+(const Element<kM, kVa, kLa>& a, const Element<kM, kVb, kLb>& b) {
+  Element<kM, kVa + kVb, kLa + kLb> out;
+  PATHSEAL_UNROLL for (size_t i = 0; i < out.limbs.size(); ++i) out.limbs[i] =
+      a.limbs[i] + b.limbs[i];
+  return out;
+}
+
+template <const Integer& kM, size_t kV, size_t kL>
+PATHSEAL_INLINE auto operator-(const Element<kM, kV, kL>& a) {
+  static constexpr auto kCover = Bounds<kM>::CoverOf(kV, kL);
+  Element<kM, kCover.times * kUnit, kL + 1> out;
+  PATHSEAL_UNROLL for (size_t i = 0; i < out.limbs.size(); ++i) out.limbs[i] =
+      kCover.digits[i] - a.limbs[i];
+  return out;
+}
+
+template <const Integer& kM, size_t kVa, size_t kLa, size_t kVb, size_t kLb>
+PATHSEAL_INLINE auto operator-(const Element<kM, kVa, kLa>& a, const Element<kM, kVb, kLb>& b) {
+  return a + -b;
+}
+
+// The same value, with limbs that the multiplier reads whole.
+template <const Integer& kM, size_t kV, size_t kL>
+PATHSEAL_INLINE auto Operand(const Element<kM, kV, kL>& a) {
+  static_assert(kV < Bounds<kM>::kRadix, "the top limb would overflow");
+  return Element<kM, kV, (kL > size_t{1} << (kOperandBits - kLimbBits) ? 1 : kL)>(a);
+}
+
+// The bounds of an operand, and of a product of two.
+struct Size {
+  size_t value, limb;
+  constexpr Size operator*(Size other) const { return {value * other.value, limb * other.limb}; }
+  constexpr Size operator+(Size other) const { return {value + other.value, limb + other.limb}; }
+};
+template <class E>
+constexpr Size kSize{};
+template <const Integer& kM, size_t kV, size_t kL>
+constexpr Size kSize<Element<kM, kV, kL>> = {kV, kL};
+template <class E>
+constexpr Size kOperandSize = kSize<decltype(Operand(E()))>;
+
+template <class E>
+concept Limbed = kSize<E>.limb > 0;
+
+template <Limbed A, Limbed B>
+PATHSEAL_INLINE auto operator*(const A& a, const B& b) {
+  using Bound = Bounds<A::kModulus>;
+  constexpr Size kProduct = kOperandSize<A> * kOperandSize<B>;
+  if constexpr (Bound::ColumnsFit(kProduct.limb)) {
+    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(
+        A::Raw::Multiply(Operand(a).limbs, Operand(b).limbs));
+  } else if constexpr (kSize<A>.limb > kSize<B>.limb) {
+    return Carry(a) * b;
+  } else {
+    return a * Carry(b);
+  }
+}
+
+template <Limbed A>
+PATHSEAL_INLINE auto Square(const A& a) {
+  using Bound = Bounds<A::kModulus>;
+  constexpr Size kProduct = kOperandSize<A> * kOperandSize<A>;
+  if constexpr (Bound::ColumnsFit(kProduct.limb)) {
+    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(
+        A::Raw::Square(Operand(a).limbs));
+  } else {
+    return Square(Carry(a));
+  }
+}
+
+// a*b + c*d, for one reduction.
+template <Limbed A, Limbed B, Limbed C, Limbed D>
+PATHSEAL_INLINE auto MulAdd(const A& a, const B& b, const C& c, const D& d) {
+  using Bound = Bounds<A::kModulus>;
+  constexpr Size kProducts = kOperandSize<A> * kOperandSize<B> + kOperandSize<C> * kOperandSize<D>;
+  if constexpr (Bound::ColumnsFit(kProducts.limb)) {
+    return Element<A::kModulus, Bound::Reduced(kProducts.value), 1>(A::Raw::MultiplyTwo(
+        Operand(a).limbs, Operand(b).limbs, Operand(c).limbs, Operand(d).limbs));
+  } else if constexpr (kSize<A>.limb > 1) {
+    return MulAdd(b, Carry(a), c, d);
+  } else if constexpr (kSize<B>.limb > 1) {
+    return MulAdd(a, Carry(b), c, d);
+  } else {
+    return MulAdd(a, b, Carry(c), Carry(d));
+  }
+}
+
+// a*b - c*d, and a*b - c^2.
+PATHSEAL_INLINE auto MulSub(const auto& a, const auto& b, const auto& c, const auto& d) {
+  return MulAdd(a, b, -c, d);
+}
+PATHSEAL_INLINE auto MulSubSquare(const auto& a, const auto& b, const auto& c) {
+  return MulSub(a, b, c, c);
+}
+
+template <const Integer& kM, size_t kVa, size_t kLa, size_t kVb, size_t kLb>
+PATHSEAL_INLINE auto Select(Mask mask, const Element<kM, kVa, kLa>& a,
+                            const Element<kM, kVb, kLb>& b) {
+  return Element<kM, std::max(kVa, kVb), std::max(kLa, kLb)>(Select(mask, a.limbs, b.limbs));
+}
+
+template <Limbed A>
+PATHSEAL_INLINE A Permute(A a, Word index) {
+  PATHSEAL_UNROLL for (Word& limb : a.limbs) limb = Permute(limb, index);
+  return a;
+}
+
+// The Montgomery representation, fully reduced.
+template <Limbed A>
+PATHSEAL_INLINE Words ToWords(const A& a) {
+  if constexpr (kSize<A>.value < 2 * kUnit) {
+    return A::Raw::Pack(Carry(a).limbs);
+  } else {
+    return ToWords(a * A::FromWords(Splat(A::Constants::kR)));
+  }
+}

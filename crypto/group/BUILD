@@ -1,0 +1,5 @@
+cc_library(
+    name = "group",
+    textual_hdrs = glob(["*.inc"]),
+    visibility = ["//crypto/kernels:__pkg__"],
+)

@@ -1,0 +1,140 @@
+// Multiplication by secret scalars in [1, n-1]: a fixed sequence of operations, with every
+// table read whole. Both methods use Booth's signed digits (Gueron and Krasnov, section 7).
+
+// A scalar folded to min(k, n - k) < n/2. That is what rules out exceptional additions below.
+struct FoldedScalar {
+  explicit FoldedScalar(const Words& k) {
+    Words opposite;
+    Subtract(Splat(Parameters::kN), k, opposite);
+    negative = IsLess(opposite, k);
+    magnitude = Select(negative, opposite, k);
+  }
+
+  Words magnitude;
+  Mask negative;
+};
+
+// A digit in [-2^(window-1), 2^(window-1)].
+struct BoothDigit {
+  Word column;  // |digit| - 1; meaningless for zero.
+  Mask negative, zero;
+};
+
+// A folded scalar's top bit is clear, so its last digit needs no carry.
+constexpr size_t BoothDigits(size_t window) { return (kOrderBits + window - 1) / window; }
+
+PATHSEAL_INLINE BoothDigit BoothDigitAt(const FoldedScalar& k, size_t window, size_t i) {
+  const Word bits = i == 0 ? BitsAt(k.magnitude, 0, window) << 1
+                           : BitsAt(k.magnitude, window * i - 1, window + 1);
+  const Mask negative = IsOdd(bits >> window);
+  const Word size = (((bits ^ negative.bits) & ((uint64_t{1} << window) - 1)) + 1) >> 1;
+  return {size - 1, negative ^ k.negative, Equal(size, Word{})};
+}
+
+// A running sum that may still be empty, which the addition formulas cannot express.
+template <class Projective>
+struct BoothSum {
+  PATHSEAL_INLINE void Include(const Projective& addend_alone, const Addend& addend, Mask zero) {
+    point = Select(zero, point, Select(empty, addend_alone, Add(point, addend)));
+    empty = empty & zero;
+  }
+
+  Projective point;
+  Mask empty;
+};
+
+// The generator's multiples for Booth digits. A row holds word 0 of all its entries, then word 1,
+// and so on, so that one permutation chooses among kLanes entries.
+class BaseTable {
+ public:
+  // MulBase's proof needs the last digit to start at least two bits below the order's top.
+  static constexpr int kWindow = kOrderBits % 6 == 1 ? 5 : 6;
+  static constexpr TableShape kShape = ShapeOf(kWindow);
+  static_assert(kWindow * (kShape.rows - 1) + 2 <= kOrderBits);
+
+  static const BaseTable& Get() {
+    static const BaseTable table;
+    return table;
+  }
+
+  PATHSEAL_INLINE Affine Lookup(size_t row, Word column) const {
+    std::array<Words, 2> found{};
+    for (size_t group = 0; group < kGroups; ++group) {
+      const Mask here = Equal(column & ~uint64_t{kLanes - 1}, Splat(group * kLanes));
+      PATHSEAL_UNROLL for (size_t i = 0; i < 2 * kWords; ++i) {
+        found[i / kWords][i % kWords] |= Permute(rows_[row][group][i], column) & here.bits;
+      }
+    }
+    return {Fp::FromWords(found[0]), Fp::FromWords(found[1])};
+  }
+
+ private:
+  static constexpr size_t kGroups = kShape.columns / kLanes;
+
+  BaseTable() {
+    std::vector<uint64_t> plain(kShape.words());
+    const TableJob job = {&kGenerator, plain.data()};
+    BuildTables(kWindow, Spacing::kConsecutive, {&job, 1});
+    const uint64_t* entry = plain.data();
+    for (auto& row : rows_) {
+      for (auto& group : row) {
+        Rows entries;
+        for (const uint64_t*& lane : entries)
+          lane = std::exchange(entry, entry + kShape.entry_words);
+        std::ranges::copy(Load(entries), group.begin());
+        std::ranges::copy(Load(entries, kWords), group.begin() + kWords);
+      }
+    }
+  }
+
+  std::array<std::array<std::array<Word, 2 * kWords>, kGroups>, kShape.rows> rows_;
+};
+
+// k*G, with one addition per digit and no doubling.
+//
+// Before digit i, the sum is s*G with |s| < 2^(wi), and zero only while it is empty; the addend
+// is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n: the first is
+// at most k + 2^(wi) < n or 2^(w(i+1)), and the second is less than 2^(wi+1) away from it, which
+// for the last digit makes n/2 + 2^(bits-2) < n.
+inline Xyzz MulBase(const Words& scalar) {
+  const BaseTable& table = BaseTable::Get();
+  const FoldedScalar k(scalar);
+  BoothSum<Xyzz> sum;
+  for (size_t i = 0; i < BoothDigits(BaseTable::kWindow); ++i) {
+    const BoothDigit digit = BoothDigitAt(k, BaseTable::kWindow, i);
+    const Addend addend = {table.Lookup(i, digit.column), digit.negative};
+    if (i == 0) {
+      sum = {ToXyzz(addend), digit.zero};
+    } else {
+      sum.Include(ToXyzz(addend), addend, digit.zero);
+    }
+  }
+  return sum.point;
+}
+
+constexpr size_t kPointWindow = 5;
+constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
+
+// k*P, given P, 2P, ..., 16P.
+//
+// Before each addition the sum is 32s*P, where 32s <= k + 32 is far below n, and the addend is
+// a*P with |a| <= 16. They are equal or opposite only if s = 0, when the sum is still empty.
+inline Xyzz MulPoint(const Words& scalar, const Affine* multiples) {
+  const FoldedScalar k(scalar);
+  constexpr size_t kDigits = BoothDigits(kPointWindow);
+  BoothSum<Jacobian> sum;
+  for (size_t i = kDigits; i-- > 0;) {
+    const BoothDigit digit = BoothDigitAt(k, kPointWindow, i);
+    Addend addend = {multiples[0], digit.negative};
+    for (size_t column = 1; column < kPointMultiples; ++column) {
+      addend.point = Select(Equal(digit.column, Splat(column)), multiples[column], addend.point);
+    }
+    if (i == kDigits - 1) {
+      sum = {ToJacobian(addend), digit.zero};
+    } else {
+      Double(sum.point, kPointWindow);
+      sum.Include(ToJacobian(addend), addend, digit.zero);
+    }
+  }
+  return ToXyzz(sum.point);
+}

@@ -1,0 +1,95 @@
+// Multiplication by public scalars, as a sum of table entries (Adalier, algorithm 4).
+// The entries are addressed directly, so everything here leaks its scalars.
+
+// One table entry in each lane.
+struct Step {
+  Word address;
+  Mask negative;
+
+  PATHSEAL_INLINE Rows entries() const { return __builtin_bit_cast(Rows, address); }
+  PATHSEAL_INLINE Addend LoadVartime() const { return {LoadEntries(entries()), negative}; }
+  PATHSEAL_INLINE void PrefetchVartime() const {
+    for (const uint64_t* entry : entries()) {
+      for (size_t word = 0; word < 2 * kWords; word += 8) __builtin_prefetch(entry + word);
+    }
+  }
+};
+
+// Appends the steps whose sum is u times each lane's point, for u < n.
+//
+// The digits are all odd, so none is zero and no lane ever skips a step. An odd u < 2^(wr) is
+// the sum of (2b - (2^w - 1)) * 2^(wi) over the r digits b of (u - 1)/2 + 2^(wr - 1).
+// For an even u, the steps make n - u and are negated.
+inline void AppendStepsVartime(const Words& u, const Rows& tables, int window,
+                               std::vector<Step>& steps) {
+  const TableShape shape = ShapeOf(window);
+  const Mask even = ~IsOdd(u[0]);
+  Words opposite;
+  Subtract(Splat(Parameters::kN), u, opposite);
+  const Words odd = Select(even, opposite, u);
+  Word row_address = __builtin_bit_cast(Word, tables);
+  for (size_t row = 0; row < shape.rows; ++row) {
+    Word digit = BitsAt(odd, row * window + 1, window);
+    if (row + 1 == shape.rows) digit |= shape.columns;
+    const Mask negative = ~IsOdd(digit >> (window - 1));
+    const Word column = (digit ^ negative.bits) & (shape.columns - 1);
+    steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)), negative ^ even});
+    row_address += shape.row_words() * sizeof(uint64_t);
+  }
+}
+
+// start + the steps' entries; infinity in each lane that met an exceptional addition.
+inline Xyzz WalkVartime(Xyzz sum, std::span<const Step> steps) {
+  constexpr size_t kAhead = 3;  // Additions that cover a read from memory.
+  for (size_t i = 0; i < std::min(kAhead, steps.size()); ++i) steps[i].PrefetchVartime();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (i + kAhead < steps.size()) steps[i + kAhead].PrefetchVartime();
+    sum = Add(sum, steps[i].LoadVartime());
+  }
+  return sum;
+}
+
+// The true value of that sum. Whoever chooses a key and a signature can reach the exceptions.
+inline Xyzz WalkCompleteVartime(Xyzz sum, std::span<const Step> steps) {
+  for (const Step& step : steps) sum = AddComplete(sum, step.LoadVartime());
+  return sum;
+}
+
+// The sum of the steps when each run of `spread` lanes holds one and the same walk. The lanes of
+// a run share the steps out and then add up their parts, so a lone walk takes a fraction of
+// the time. Infinity where it met an exception, as for WalkVartime.
+inline Xyzz WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
+  const Word place = kLaneNumbers & (spread - 1);
+  const size_t whole = steps.size() / spread, rest = steps.size() % spread;
+  std::vector<Step> shared(whole + (rest > 0), steps[0]);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Mask mine = Equal(place, Splat(i % spread));
+    Step& step = shared[i / spread];
+    step = {Select(mine, steps[i].address, step.address),
+            {Select(mine, steps[i].negative.bits, step.negative.bits)}};
+  }
+  for (const Step& step : shared) step.PrefetchVartime();
+
+  Xyzz sum = WalkVartime(ToXyzz(shared[0].LoadVartime()), std::span(shared).subspan(1, whole - 1));
+  if (rest > 0)
+    sum = Select(IsOdd((place - rest) >> 63), Add(sum, shared.back().LoadVartime()), sum);
+  for (uint64_t distance = 1; distance < spread; distance *= 2) {
+    sum = Add(sum, Permute(sum, kLaneNumbers ^ distance));
+  }
+  return sum;
+}
+
+// The generator's table for public scalars, built on first use.
+inline Rows GeneratorTables() {
+  static const uint64_t* const table = [] {
+    // Never freed, since other threads may still verify while the process exits.
+    static const Pages* const pages =
+        new Pages(Pages::Huge(ShapeOf(kGeneratorWindow).words() * sizeof(uint64_t)));
+    const TableJob job = {&kGenerator, static_cast<uint64_t*>(pages->data())};
+    BuildTables(kGeneratorWindow, Spacing::kOdd, {&job, 1});
+    return job.table;
+  }();
+  Rows tables;
+  tables.fill(table);
+  return tables;
+}

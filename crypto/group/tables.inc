@@ -1,0 +1,142 @@
+// Builds tables of multiples of public points. See TableShape for the layout.
+
+constexpr size_t kFieldBits = BitLengthVartime(Parameters::kP);
+constexpr size_t kOrderBits = BitLengthVartime(Parameters::kN);
+constexpr Point kGenerator = {Parameters::kGx, Parameters::kGy};
+
+constexpr TableShape ShapeOf(int window) { return {kFieldBits, kOrderBits, window}; }
+
+constexpr size_t VectorsFor(size_t items) { return (items + kLanes - 1) / kLanes; }
+
+// The item in a lane of a batch's vector. Spare lanes repeat the last item, so that every lane
+// holds valid input.
+template <class T>
+PATHSEAL_INLINE T& ItemAt(std::span<T> items, size_t vector, size_t lane) {
+  return items[std::min(vector * kLanes + lane, items.size() - 1)];
+}
+
+// Loads one vector of a batch; `words_of` gives the address of an item's integer.
+template <class T>
+PATHSEAL_INLINE Words Gather(std::span<T> items, size_t vector, auto words_of) {
+  Rows rows;
+  for (size_t lane = 0; lane < kLanes; ++lane) rows[lane] = words_of(ItemAt(items, vector, lane));
+  return Load(rows);
+}
+
+template <class T>
+Affine GatherPoints(std::span<T> items, size_t vector, auto point_of) {
+  return {Enter<Fp>(Gather(items, vector, [&](T& item) { return point_of(item)->x.data(); })),
+          Enter<Fp>(Gather(items, vector, [&](T& item) { return point_of(item)->y.data(); }))};
+}
+
+PATHSEAL_INLINE Affine LoadEntries(const Rows& entries) {
+  return {Fp::FromWords(Load(entries)), Fp::FromWords(Load(entries, kWords))};
+}
+
+// Writes one vector of points, each at `offset` in its own row.
+inline void StoreEntries(const Affine& points, std::span<uint64_t* const> rows, size_t vector,
+                         size_t offset) {
+  const Words x = ToWords(points.x), y = ToWords(points.y);
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    uint64_t* entry = ItemAt(rows, vector, lane) + offset;
+    StoreLane(x, lane, entry);
+    StoreLane(y, lane, entry + kWords);
+  }
+}
+
+enum class Spacing {
+  kConsecutive,  // P, 2P, 3P, ...
+  kOdd,          // P, 3P, 5P, ...
+};
+
+// Returns `count` multiples of each base, base by base; `count` is a power of two. Each pass
+// doubles the multiples known, in affine form, for one inversion and about 6M each. The
+// multiples are distinct and far below n, so no addition is exceptional.
+inline std::vector<Affine> Multiples(std::span<const Affine> bases, size_t count, Spacing spacing) {
+  const bool odd = spacing == Spacing::kOdd;
+  std::vector<Affine> out(bases.size() * count);
+  std::vector<Affine> strides(bases.begin(), bases.end());
+  std::vector<Fp> runs, scratch(bases.size() * (count / 2 + 1));
+  runs.reserve(scratch.size());
+  for (size_t b = 0; b < bases.size(); ++b) out[b * count] = bases[b];
+
+  // A pass adds the stride to each known multiple, and doubles it. The stride is `known` * P for
+  // consecutive multiples, whose last sum is thus the doubled stride; for odd ones it is twice
+  // that, which takes a first pass with nothing to add.
+  for (size_t known = odd ? 0 : 1; known < count; known = std::max<size_t>(1, 2 * known)) {
+    const size_t sums = odd ? known : known - 1;
+    const bool doubles = !odd || 2 * known < count;
+    runs.clear();
+    for (size_t b = 0; b < bases.size(); ++b) {
+      for (size_t i = 0; i < sums; ++i) runs.push_back(ChordRun(out[b * count + i], strides[b]));
+      if (doubles) runs.push_back(TangentRun(strides[b]));
+    }
+    InvertAll<Fp>(runs, scratch);
+    const Fp* inverse = runs.data();
+    for (size_t b = 0; b < bases.size(); ++b) {
+      Affine* row = &out[b * count];
+      for (size_t i = 0; i < sums; ++i) row[known + i] = AddAffine(row[i], strides[b], *inverse++);
+      if (doubles) strides[b] = DoubleAffine(strides[b], *inverse++);
+      if (!odd) row[known + sums] = strides[b];
+    }
+  }
+  return out;
+}
+
+// Writes the first entry of every row. The doublings of a key depend on each other, so here the
+// lanes hold keys.
+inline void StartRows(int window, std::span<const TableJob> jobs) {
+  const TableShape shape = ShapeOf(window);
+  std::vector<uint64_t*> tables;
+  for (const TableJob& job : jobs) tables.push_back(job.table);
+  std::vector<Xyzz> starts(shape.rows);
+  for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
+    Jacobian p =
+        ToJacobian({GatherPoints(jobs, v, [](const TableJob& job) { return job.key; }), {}});
+    for (size_t row = 0; row < shape.rows; ++row) {
+      if (row > 0) Double(p, window);
+      starts[row] = ToXyzz(p);
+    }
+    const SecretVector<Affine> affine = ToAffine(starts);
+    for (size_t row = 0; row < shape.rows; ++row)
+      StoreEntries(affine[row], tables, v, row * shape.row_words());
+  }
+}
+
+// Fills each row from its first entry. Here the lanes hold rows, so even one key fills them.
+inline void FinishRows(const TableShape& shape, Spacing spacing, std::span<uint64_t* const> rows) {
+  std::vector<Affine> bases(VectorsFor(rows.size()));
+  for (size_t v = 0; v < bases.size(); ++v) {
+    Rows firsts;
+    for (size_t lane = 0; lane < kLanes; ++lane) firsts[lane] = ItemAt(rows, v, lane);
+    bases[v] = LoadEntries(firsts);
+  }
+  const std::vector<Affine> multiples = Multiples(bases, shape.columns, spacing);
+  for (size_t v = 0; v < bases.size(); ++v) {
+    for (size_t i = 1; i < shape.columns; ++i) {
+      StoreEntries(multiples[v * shape.columns + i], rows, v, i * shape.entry_words);
+    }
+  }
+}
+
+// Calls `process` on consecutive parts of `items`, of at most `size` each.
+template <class T>
+void InChunks(std::span<T> items, size_t size, auto process) {
+  for (size_t first = 0; first < items.size(); first += size) {
+    process(items.subspan(first, std::min(size, items.size() - first)));
+  }
+}
+
+inline void BuildTables(int window, Spacing spacing, std::span<const TableJob> jobs) {
+  // Enough vectors to share each inversion well, and few enough to stay in the L2 cache.
+  constexpr size_t kVectorsAtOnce = 512;
+  const TableShape shape = ShapeOf(window);
+  StartRows(window, jobs);
+  std::vector<uint64_t*> rows;
+  for (const TableJob& job : jobs) {
+    for (size_t row = 0; row < shape.rows; ++row)
+      rows.push_back(job.table + row * shape.row_words());
+  }
+  InChunks<uint64_t* const>(rows, kLanes * std::max<size_t>(1, kVectorsAtOnce / shape.columns),
+                            [&](auto chunk) { FinishRows(shape, spacing, chunk); });
+}

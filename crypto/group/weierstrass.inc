@@ -1,0 +1,150 @@
+// The group law of y^2 = x^3 - 3x + b over a prime field, in each lane. The formulas are
+// constant-time. Costs count multiplications (M) and squarings (S).
+
+static_assert(Parameters::kA == -3);
+
+struct Affine {
+  Fp x, y;
+};
+
+// (x/z^2, y/z^3): the cheapest form to double.
+struct Jacobian {
+  Fp x, y, z;
+};
+
+// (x/zz, y/zzz) with zz^3 = zzz^2: the cheapest form to add to. zz = 0 is infinity.
+struct Xyzz {
+  Fp x, y, zz, zzz;
+};
+
+// A table's entry and the sign to give it.
+struct Addend {
+  Affine point;
+  Mask negative;
+
+  PATHSEAL_INLINE auto y() const { return NegateIf(negative, point.y); }
+};
+
+PATHSEAL_INLINE Jacobian ToJacobian(const Addend& a) { return {a.point.x, a.y(), One<Fp>()}; }
+PATHSEAL_INLINE Xyzz ToXyzz(const Addend& a) { return {a.point.x, a.y(), One<Fp>(), One<Fp>()}; }
+
+inline Xyzz ToXyzz(const Jacobian& p) {
+  const Fp zz = Square(p.z);
+  return {p.x, p.y, zz, zz * p.z};
+}
+
+PATHSEAL_INLINE Affine Select(Mask m, const Affine& a, const Affine& b) {
+  return {Select(m, a.x, b.x), Select(m, a.y, b.y)};
+}
+PATHSEAL_INLINE Jacobian Select(Mask m, const Jacobian& a, const Jacobian& b) {
+  return {Select(m, a.x, b.x), Select(m, a.y, b.y), Select(m, a.z, b.z)};
+}
+PATHSEAL_INLINE Xyzz Select(Mask m, const Xyzz& a, const Xyzz& b) {
+  return {Select(m, a.x, b.x), Select(m, a.y, b.y), Select(m, a.zz, b.zz), Select(m, a.zzz, b.zzz)};
+}
+
+inline Xyzz Permute(const Xyzz& p, Word index) {
+  return {Permute(p.x, index), Permute(p.y, index), Permute(p.zz, index), Permute(p.zzz, index)};
+}
+
+// What y^2 must be.
+inline Fp CurveEquation(const Fp& x) {
+  return (Square(x) - Thrice(One<Fp>())) * x + Enter<Fp>(Splat(Parameters::kB));
+}
+
+// p = 2^times * p, at 4M + 4S each. No exceptions: the order is odd.
+[[gnu::noinline]] void Double(Jacobian& p, size_t times) {
+  Fp x = p.x, z = p.z;
+  Fp::Wide twice_y = Twice(p.y);  // Working with 2y saves three additions a pass.
+  for (size_t i = 0; i < times; ++i) {
+    const auto zz = Square(z);
+    const auto yy = Square(twice_y);
+    const auto slope = Carry(Thrice((x - zz) * (x + zz)));
+    const auto xyy = x * yy;
+    z = twice_y * z;
+    x = Square(slope) - Twice(xyy);
+    twice_y = MulSubSquare(slope, Twice(xyy - x), yy);
+  }
+  // (4x, 8y, 2z) is the same point, and spares a halving.
+  p = {Twice(Twice(x)), Twice(Twice(twice_y)), Twice(z)};
+}
+
+// The additions below are wrong if the operands are equal, opposite or infinite. They then give
+// z = 0, and so does every later sum that includes the result.
+
+// What all projective additions share. (x, y) is one operand and (dx, dy) the step to the other,
+// over a common denominator. Cost: 4M + 2S.
+struct Chord {
+  Fp x, y, dx2, dx3;
+};
+PATHSEAL_INLINE Chord FollowChord(const auto& x, const auto& y, const auto& dx, const auto& dy) {
+  const auto dx2 = Square(dx);
+  const auto dy2 = Square(dy);
+  const auto dx3 = dx * dx2;
+  const auto scaled_x = x * dx2;
+  const Fp sum_x = dy2 - (dx3 + Twice(scaled_x));
+  return {sum_x, MulSub(dy, scaled_x - sum_x, y, dx3), dx2, dx3};
+}
+
+// Cost: 8M + 2S.
+[[gnu::noinline]] Xyzz Add(const Xyzz& p, const Addend& q) {
+  const Chord c = FollowChord(p.x, p.y, Carry(q.point.x * p.zz - p.x), Carry(q.y() * p.zzz - p.y));
+  return {c.x, c.y, p.zz * c.dx2, p.zzz * c.dx3};
+}
+
+// Cost: 8M + 3S.
+[[gnu::noinline]] Jacobian Add(const Jacobian& p, const Addend& q) {
+  const auto zz = Square(p.z);
+  const auto dx = Carry(q.point.x * zz - p.x);
+  const Chord c = FollowChord(p.x, p.y, dx, Carry(q.y() * p.z * zz - p.y));
+  return {c.x, c.y, p.z * dx};
+}
+
+// Cost: 12M + 2S.
+[[gnu::noinline]] Xyzz Add(const Xyzz& p, const Xyzz& q) {
+  const auto x = p.x * q.zz;
+  const auto y = p.y * q.zzz;
+  const Chord c = FollowChord(x, y, Carry(q.x * p.zz - x), Carry(q.y * p.zzz - y));
+  return {c.x, c.y, p.zz * q.zz * c.dx2, p.zzz * q.zzz * c.dx3};
+}
+
+// Right for every p, at about twice the cost of Add.
+inline Xyzz AddComplete(const Xyzz& p, const Addend& q) {
+  const Xyzz sum = Add(p, q);
+  Jacobian doubled = ToJacobian(q);
+  Double(doubled, 1);
+  // Where dx = 0, sum.x is dy^2.
+  const Mask equal = IsZero(sum.zz) & IsZero(sum.x);
+  return Select(IsZero(p.zz), ToXyzz(q), Select(equal, ToXyzz(doubled), sum));
+}
+
+// Affine sums come in two halves, so that many can share the inversion of their slopes' runs.
+PATHSEAL_INLINE Fp ChordRun(const Affine& p, const Affine& q) { return q.x - p.x; }
+PATHSEAL_INLINE Fp TangentRun(const Affine& p) { return Twice(p.y); }
+
+PATHSEAL_INLINE Affine FollowSlope(const auto& slope, const Affine& p, const Fp& other_x) {
+  const Fp x = Square(slope) - (p.x + other_x);
+  return {x, slope * (p.x - x) - p.y};
+}
+
+// Cost: 2M + 1S.
+[[gnu::noinline]] Affine AddAffine(const Affine& p, const Affine& q, const Fp& inverse_run) {
+  return FollowSlope((q.y - p.y) * inverse_run, p, q.x);
+}
+
+// Cost: 2M + 2S.
+[[gnu::noinline]] Affine DoubleAffine(const Affine& p, const Fp& inverse_run) {
+  return FollowSlope(Thrice(Square(p.x) - One<Fp>()) * inverse_run, p, p.x);
+}
+
+// No point may be infinity.
+inline SecretVector<Affine> ToAffine(std::span<const Xyzz> points) {
+  SecretVector<Fp> inverses(points.size());
+  for (size_t i = 0; i < points.size(); ++i) inverses[i] = points[i].zzz;
+  InvertAll<Fp>(inverses);
+  SecretVector<Affine> out(points.size());
+  for (size_t i = 0; i < points.size(); ++i) {
+    out[i] = {points[i].x * Square(points[i].zz * inverses[i]), points[i].y * inverses[i]};
+  }
+  return out;
+}

@@ -1,0 +1,42 @@
+// For tests: the vector back end with its two AVX-512 functions in plain C++, so that its
+// algorithms run on any CPU and under Valgrind.
+#include "crypto/kernels/prelude.h"
+
+#define PATHSEAL_MULTIPLY [[gnu::noinline]]
+
+namespace pathseal::crypto::emulated {
+namespace {
+
+#include "crypto/field/lanes/eight.inc"
+
+[[gnu::noinline]] void MultiplyAdd(const Word& a, const Word& b, Word& low, Word& high) {
+  constexpr uint64_t kMask = (uint64_t{1} << 52) - 1;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const Uint128 product = Uint128{a[lane] & kMask} * (b[lane] & kMask);
+    low[lane] += static_cast<uint64_t>(product) & kMask;
+    high[lane] += static_cast<uint64_t>(product >> 52);
+  }
+}
+
+[[gnu::noinline]] Word Permute(Word a, Word index) {
+  Word out{};
+  for (size_t lane = 0; lane < kLanes; ++lane)
+    out |= a[lane] & EqualBits(index % kLanes, Word{} + lane);
+  return out;
+}
+
+// clang-format off: each file builds on those before it.
+#include "crypto/field/words.inc"
+#include "crypto/field/limbs.inc"
+#include "crypto/field/unsaturated.inc"
+#include "crypto/kernels/prime_curve.inc"
+// clang-format on
+
+}  // namespace
+}  // namespace pathseal::crypto::emulated
+
+template <>
+const pathseal::crypto::KernelTable&
+pathseal::crypto::EmulatedKernels<pathseal::crypto::Parameters>() {
+  return emulated::kTable;
+}

@@ -1,0 +1,40 @@
+// Starts every kernel file.
+//
+// All shared and system headers come here, before any instruction set is switched on, and all
+// that follows has internal linkage. With -m flags instead, the linker could pick an AVX-512 copy
+// of a shared inline function for callers on any CPU.
+#pragma once
+
+#include <immintrin.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "crypto/base/integer.h"
+#include "crypto/base/pages.h"
+#include "crypto/base/secret.h"
+#include "crypto/field/constants.h"
+#include "crypto/field/inverse.h"
+#include "crypto/kernels/table.h"
+#include "crypto/kernels/this_curve.h"
+
+#define PATHSEAL_PRAGMA(text) _Pragma(#text)
+#define PATHSEAL_BEGIN_TARGET(features) \
+  PATHSEAL_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define PATHSEAL_END_TARGET PATHSEAL_PRAGMA(clang attribute pop)
+
+// Instrumented code is many times larger, so it is left to the compiler's judgement.
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define PATHSEAL_INLINE inline
+#define PATHSEAL_UNROLL
+#else
+#define PATHSEAL_INLINE [[gnu::always_inline]] inline
+#define PATHSEAL_UNROLL PATHSEAL_PRAGMA(unroll)
+#endif

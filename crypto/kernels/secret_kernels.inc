@@ -1,0 +1,83 @@
+// The kernels that handle secrets. They wipe their heap; the caller wipes the stack.
+
+// Vectors that share an inversion.
+constexpr size_t kChunk = 32 * kLanes;
+
+inline Words GatherScalars(std::span<const Integer> k, size_t vector) {
+  return Gather(k, vector, [](const Integer& scalar) { return scalar.data(); });
+}
+
+// Calls store(i, value) for each of a batch's `count` items that lie in `vector`.
+PATHSEAL_INLINE void Scatter(const Words& values, size_t vector, size_t count, auto store) {
+  for (size_t i = vector * kLanes; i < std::min(count, (vector + 1) * kLanes); ++i)
+    store(i, LaneOf(values, i % kLanes));
+}
+
+inline SecretVector<Affine> MulBaseAll(std::span<const Integer> k) {
+  SecretVector<Xyzz> points(VectorsFor(k.size()));
+  for (size_t v = 0; v < points.size(); ++v) points[v] = MulBase(GatherScalars(k, v));
+  return ToAffine(points);
+}
+
+inline void MulBaseKernel(std::span<const Integer> scalars, std::span<Point> points) {
+  InChunks(scalars, kChunk, [&](std::span<const Integer> k) {
+    Point* out = &points[k.data() - scalars.data()];
+    const SecretVector<Affine> affine = MulBaseAll(k);
+    for (size_t v = 0; v < affine.size(); ++v) {
+      Scatter(Leave(affine[v].x), v, k.size(), [&](size_t i, const Integer& x) { out[i].x = x; });
+      Scatter(Leave(affine[v].y), v, k.size(), [&](size_t i, const Integer& y) { out[i].y = y; });
+    }
+  });
+}
+
+inline void MakeNoncesKernel(std::span<const Integer> scalars, std::span<NonceValues> nonces) {
+  InChunks(scalars, kChunk, [&](std::span<const Integer> k) {
+    NonceValues* out = &nonces[k.data() - scalars.data()];
+    const SecretVector<Affine> affine = MulBaseAll(k);
+    SecretVector<Fn> inverses(affine.size());
+    for (size_t v = 0; v < affine.size(); ++v) inverses[v] = Enter<Fn>(GatherScalars(k, v));
+    InvertAll<Fn>(inverses);
+    for (size_t v = 0; v < affine.size(); ++v) {
+      // x < p < 2n, by Hasse's bound.
+      const Words x = Leave(affine[v].x);
+      Words less;
+      const Mask below_n = Subtract(x, Splat(Parameters::kN), less);
+      Scatter(Select(below_n, x, less), v, k.size(),
+              [&](size_t i, const Integer& r) { out[i].r = r; });
+      Scatter(Leave(inverses[v]), v, k.size(),
+              [&](size_t i, const Integer& inverse) { out[i].k_inverse = inverse; });
+    }
+  });
+}
+
+// s = (e + r*d)/k. In each product one factor is in Montgomery form, so the result is plain.
+inline void SignKernel(const Integer& private_scalar, std::span<SignJob> jobs) {
+  const Fn d = Enter<Fn>(Splat(private_scalar));
+  for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
+    const Fn e = Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.e.data(); }));
+    const Fn r = Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.nonce->r.data(); }));
+    const Fn k_inverse =
+        Enter<Fn>(Gather(jobs, v, [](SignJob& job) { return job.nonce->k_inverse.data(); }));
+    Scatter(ToWords((r * d + e) * k_inverse), v, jobs.size(),
+            [&](size_t i, const Integer& s) { jobs[i].s = s; });
+  }
+}
+
+inline void EcdhKernel(std::span<const EcdhJob> all_jobs) {
+  InChunks(all_jobs, kChunk, [](std::span<const EcdhJob> jobs) {
+    std::vector<Affine> peers(VectorsFor(jobs.size()));
+    for (size_t v = 0; v < peers.size(); ++v)
+      peers[v] = GatherPoints(jobs, v, [](const EcdhJob& job) { return job.peer; });
+    const std::vector<Affine> multiples = Multiples(peers, kPointMultiples, Spacing::kConsecutive);
+    SecretVector<Xyzz> points(peers.size());
+    for (size_t v = 0; v < peers.size(); ++v) {
+      const Words d = Gather(jobs, v, [](const EcdhJob& job) { return job.d->data(); });
+      points[v] = MulPoint(d, &multiples[v * kPointMultiples]);
+    }
+    const SecretVector<Affine> affine = ToAffine(points);
+    for (size_t v = 0; v < affine.size(); ++v) {
+      Scatter(Leave(affine[v].x), v, jobs.size(),
+              [&](size_t i, const Integer& x) { *jobs[i].x = x; });
+    }
+  });
+}
