@@ -1,5 +1,6 @@
 cc_library(
     name = "scheme",
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = ["//visibility:public"],
     deps = [

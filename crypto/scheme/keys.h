@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -65,6 +66,8 @@ class PrivateKey {
 
  private:
   PrivateKey(const Curve& curve, const Integer& d, const Point& point);
+  static std::vector<PrivateKey> FromScalars(const Curve& curve, Backend backend,
+                                             std::span<const Integer> scalars);
 
   Secret<Integer> d_;
   PublicKey public_key_;

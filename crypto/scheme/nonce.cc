@@ -1,0 +1,102 @@
+#include "crypto/scheme/nonce.h"
+
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <initializer_list>
+#include <memory>
+#include <string>
+
+#include "crypto/scheme/internal.h"
+
+namespace pathseal::crypto {
+namespace {
+
+// The generator of RFC 6979, section 3.2, for one key and hash.
+class Derivator {
+ public:
+  Derivator(const PrivateKey& key, Hash hash)
+      : curve_(key.curve()), secret_(key.ExportSecret()), k_(DigestSize(hash)), v_(k_.size()) {
+    static EVP_MAC* const hmac = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
+    mac_.reset(EVP_MAC_CTX_new(hmac));
+    std::string name(HashName(hash));
+    const OSSL_PARAM parameters[] = {
+        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, name.data(), 0), OSSL_PARAM_END};
+    Require(mac_ != nullptr && EVP_MAC_CTX_set_params(mac_.get(), parameters) == 1,
+            "OpenSSL could not set up HMAC");
+  }
+
+  void Derive(ByteView digest, ByteView extra, Integer& k) {
+    std::array<uint8_t, kMaxBytes> buffer;
+    const std::span message(buffer.data(), curve_.order_bytes());
+    ToBigEndian(DigestToScalar(curve_, digest), message);
+    std::ranges::fill(k_, 0);
+    std::ranges::fill(v_, 1);
+    for (const uint8_t round : {0, 1}) {
+      Mac({v_, {&round, 1}, secret_, message, extra}, k_);
+      Mac({v_}, v_);
+    }
+    while (true) {
+      stream_.clear();
+      while (stream_.size() < message.size()) {
+        Mac({v_}, v_);
+        stream_.insert(stream_.end(), v_.begin(), v_.end());
+      }
+      k = LeadingBits(curve_, stream_);
+      // Safe to reveal: a refused candidate says nothing about the next.
+      if (Declassify(IsScalar(curve_, k)) != 0) return;
+      constexpr uint8_t kZero = 0;
+      Mac({v_, {&kZero, 1}}, k_);
+      Mac({v_}, v_);
+    }
+  }
+
+ private:
+  // out = HMAC(K, parts).
+  void Mac(std::initializer_list<ByteView> parts, SecretBytes& out) {
+    bool ok = EVP_MAC_init(mac_.get(), k_.data(), k_.size(), nullptr) == 1;
+    for (const ByteView part : parts)
+      ok = ok && EVP_MAC_update(mac_.get(), part.data(), part.size()) == 1;
+    size_t size;
+    Require(ok && EVP_MAC_final(mac_.get(), out.data(), &size, out.size()) == 1,
+            "OpenSSL could not compute an HMAC");
+  }
+
+  const Curve& curve_;
+  const SecretBytes secret_;
+  SecretBytes k_, v_, stream_;
+  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> mac_{nullptr, EVP_MAC_CTX_free};
+};
+
+}  // namespace
+
+void NonceAccess::Make(const Curve& curve, Backend backend, std::span<const Integer> k,
+                       std::span<Nonce> out) {
+  SecretVector<NonceValues> values(k.size());
+  KernelsFor(curve, backend, k.size()).make_nonces(k, values);
+  for (size_t i = 0; i < k.size(); ++i) {
+    out[i].curve_ = &curve;
+    *out[i].values_ = values[i];
+  }
+  WipeStack(kMultiplyStackBytes);
+}
+
+void MakeRandomNonces(const Curve& curve, Backend backend, std::span<Nonce> out) {
+  NonceAccess::Make(curve, backend, RandomScalars(curve, out.size()), out);
+}
+
+void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation, Hash hash,
+                  std::span<const ByteView> digests, std::span<Nonce> out) {
+  Require(digests.size() == out.size(), "each digest needs a nonce");
+  const size_t extra_size = derivation == Derivation::kHedged ? key.curve().order_bytes() : 0;
+  SecretBytes extra(extra_size * digests.size());
+  if (!extra.empty()) FillWithSecretBytes(extra);
+  Derivator derivator(key, hash);
+  SecretVector<Integer> k(digests.size());
+  for (size_t i = 0; i < k.size(); ++i)
+    derivator.Derive(digests[i], ByteView(extra).subspan(i * extra_size, extra_size), k[i]);
+  NonceAccess::Make(key.curve(), backend, k, out);
+}
+
+}  // namespace pathseal::crypto

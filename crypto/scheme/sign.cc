@@ -1,0 +1,59 @@
+#include "crypto/scheme/sign.h"
+
+#include <algorithm>
+#include <array>
+
+#include "crypto/scheme/internal.h"
+
+namespace pathseal::crypto {
+namespace {
+
+constexpr size_t kChunk = 32;
+
+void SignChunk(const PrivateKey& key, Backend backend, const SignOptions& options,
+               std::span<const ByteView> digests, std::span<Nonce> nonces,
+               std::span<EncodedSignature> out) {
+  const Curve& curve = key.curve();
+  const size_t count = digests.size();
+  std::array<SignJob, kChunk> jobs;
+  for (size_t i = 0; i < count; ++i) {
+    jobs[i].e = DigestToScalar(curve, digests[i]);
+    jobs[i].nonce = &NonceAccess::Open(nonces[i], curve);
+  }
+  KernelsFor(curve, backend, count).sign(key.secret_scalar(), {jobs.data(), count});
+  WipeStack(kSignStackBytes);
+
+  for (size_t i = 0; i < count; ++i) {
+    // Safe to reveal: a zero is discarded together with its nonce. With r known, s = 0 would
+    // give the key away.
+    if (Declassify(IsZero(jobs[i].nonce->r) | IsZero(jobs[i].s)) != 0) {
+      Wipe(&jobs[i].s, sizeof(Integer));
+      MakeRandomNonces(curve, backend, nonces.subspan(i, 1));
+      SignChunk(key, backend, options, digests.subspan(i, 1), nonces.subspan(i, 1),
+                out.subspan(i, 1));
+      continue;
+    }
+    Signature signature = {jobs[i].nonce->r, jobs[i].s};
+    MarkPublic(&signature, sizeof signature);
+    NonceAccess::Spend(nonces[i]);
+    if (options.low_s && HasHighS(curve, signature))
+      SubtractWords(curve.n, signature.s, signature.s);
+    out[i] = EncodeSignature(curve, signature, options.encoding);
+  }
+}
+
+}  // namespace
+
+void SignBatch(const PrivateKey& key, Backend backend, const SignOptions& options,
+               std::span<const ByteView> digests, std::span<Nonce> nonces,
+               std::span<EncodedSignature> out) {
+  Require(nonces.size() == digests.size() && out.size() == digests.size(),
+          "each digest needs a nonce and room for its signature");
+  for (size_t first = 0; first < digests.size(); first += kChunk) {
+    const size_t count = std::min(kChunk, digests.size() - first);
+    SignChunk(key, backend, options, digests.subspan(first, count), nonces.subspan(first, count),
+              out.subspan(first, count));
+  }
+}
+
+}  // namespace pathseal::crypto

@@ -1,0 +1,69 @@
+#include "crypto/scheme/verify.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "crypto/scheme/internal.h"
+
+namespace pathseal::crypto {
+namespace {
+
+// Enough jobs to share an inversion well, and few enough to stay in the CPU's cache.
+constexpr size_t kChunk = 512;
+
+// Verifies the items at `indices`, which share a curve and a window.
+void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
+                 std::span<const uint32_t> indices, std::span<Verdict> out) {
+  const Curve& curve = items[indices[0]].key->curve();
+  const int window = items[indices[0]].table.window;
+  std::vector<VerifyJob> jobs;
+  std::vector<Verdict*> verdicts;
+  jobs.reserve(indices.size());
+  verdicts.reserve(indices.size());
+  for (const uint32_t i : indices) {
+    const VerifyItem& item = items[i];
+    const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
+    out[i] = signature ? Verdict::kInvalid : Verdict::kMalformedSignature;
+    if (!signature || (item.require_low_s && HasHighS(curve, *signature))) continue;
+    jobs.emplace_back(DigestToScalar(curve, item.digest), signature->r, signature->s,
+                      &item.key->point(), item.table.words, false);
+    verdicts.push_back(&out[i]);
+  }
+  (window > 0 ? curve.kernels(backend) : KernelsFor(curve, backend, jobs.size()))
+      .verify_vartime(window, jobs);
+  for (size_t i = 0; i < jobs.size(); ++i)
+    *verdicts[i] = jobs[i].valid ? Verdict::kValid : Verdict::kInvalid;
+}
+
+}  // namespace
+
+void VerifyBatchVartime(Backend backend, std::span<const VerifyItem> items,
+                        std::span<Verdict> out) {
+  Require(items.size() == out.size(), "each item needs room for its verdict");
+  std::vector<uint32_t> indices(items.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  for (std::span<uint32_t> rest = indices; !rest.empty();) {
+    const VerifyItem& first = items[rest[0]];
+    const auto others = std::ranges::partition(rest, [&](uint32_t i) {
+      return items[i].table.window == first.table.window &&
+             &items[i].key->curve() == &first.key->curve();
+    });
+    const size_t alike = rest.size() - others.size();
+    for (size_t at = 0; at < alike; at += kChunk)
+      VerifyAlike(backend, items, rest.subspan(at, std::min(kChunk, alike - at)), out);
+    rest = others;
+  }
+}
+
+std::string ExplainVerdict(const VerifyItem& item, Verdict verdict) {
+  if (verdict == Verdict::kValid) return "";
+  const Curve& curve = item.key->curve();
+  const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
+  if (!signature) return ExplainMalformedSignature(curve, item.signature, item.encoding);
+  if (item.require_low_s && HasHighS(curve, *signature))
+    return "s is above n/2, and a low s was required";
+  return "the signature does not match this key and digest";
+}
+
+}  // namespace pathseal::crypto
