@@ -1,0 +1,214 @@
+// Keys, signing and ECDH against OpenSSL and RFC 6979.
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/escaping.h"
+#include "crypto/field/inverse.h"
+#include "crypto/scheme/ecdh.h"
+#include "crypto/scheme/internal.h"
+#include "crypto/scheme/sign.h"
+#include "tests/differential/fixture.h"
+#include "tests/differential/rfc6979.h"
+
+namespace pathseal::crypto {
+namespace {
+
+Integer ToInteger(const Big& value) { return FromBigEndian(AsBytes(value.ToBytes(kMaxBytes))); }
+
+class Secrets : public Differential {
+ protected:
+  std::vector<std::string> Sign(const PrivateKey& key, const std::vector<std::string>& digests,
+                                std::span<Nonce> nonces, const SignOptions& options = {}) const {
+    std::vector<EncodedSignature> encoded(digests.size());
+    SignBatch(key, backend_, options, Views(digests), nonces, encoded);
+    EXPECT_TRUE(std::ranges::all_of(nonces, &Nonce::spent));
+    std::vector<std::string> out;
+    out.reserve(encoded.size());
+    for (const EncodedSignature& signature : encoded) out.emplace_back(AsString(signature.view()));
+    return out;
+  }
+
+  std::vector<Nonce> NoncesFrom(const std::vector<Big>& scalars) const {
+    std::vector<Integer> k(scalars.size());
+    std::ranges::transform(scalars, k.begin(), ToInteger);
+    std::vector<Nonce> nonces(k.size());
+    NonceAccess::Make(curve_, backend_, k, nonces);
+    return nonces;
+  }
+
+  void ExpectEcdh(const std::vector<Big>& scalars, const std::vector<std::string>& points) const {
+    std::vector<PrivateKey> keys;
+    std::vector<PublicKey> peers;
+    for (size_t i = 0; i < scalars.size(); ++i) {
+      keys.push_back(Private(scalars[i]));
+      peers.push_back(Public(points[i]));
+    }
+    std::vector shared(keys.size(), std::vector<uint8_t>(curve_.field_bytes()));
+    std::vector<EcdhItem> items(keys.size());
+    for (size_t i = 0; i < keys.size(); ++i) items[i] = {&keys[i], &peers[i], shared[i]};
+    EcdhBatch(backend_, items);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      EXPECT_EQ(AsString(shared[i]),
+                oracle_.Multiply(0, scalars[i], points[i]).substr(1, curve_.field_bytes()))
+          << i << " of " << keys.size();
+    }
+  }
+
+  static std::vector<ByteView> Views(const std::vector<std::string>& texts) {
+    std::vector<ByteView> views(texts.size());
+    std::ranges::transform(texts, views.begin(), AsBytes);
+    return views;
+  }
+};
+
+TEST_P(Secrets, GeneratedKeysAreDistinctAndRight) {
+  std::set<std::string> seen;
+  for (size_t count = 1; count <= kLargestBatch; ++count) {
+    for (const PrivateKey& key : PrivateKey::GenerateBatch(curve_, backend_, count)) {
+      EXPECT_EQ(key.public_key().ToSec1(),
+                oracle_.Multiply(Big::FromBytes(AsString(key.ExportSecret()))));
+      seen.insert(key.public_key().ToSec1());
+    }
+  }
+  EXPECT_EQ(seen.size(), kLargestBatch * (kLargestBatch + 1) / 2);
+}
+
+TEST_P(Secrets, PrivateKeysOutOfRangeAreRefused) {
+  const auto accepts = [&](const std::string& bytes) {
+    return PrivateKey::FromBytes(curve_, backend_, AsBytes(bytes)).ok();
+  };
+  for (const Big& d : {Big(0), oracle_.n(), oracle_.n() + 1, (Big(1) << 700) + 1})
+    EXPECT_FALSE(accepts(d.ToBytes(100)));
+  EXPECT_FALSE(accepts(""));
+  EXPECT_TRUE(accepts("\x01"));
+  EXPECT_TRUE(accepts((oracle_.n() - 1).ToBytes(100)));
+}
+
+TEST_P(Secrets, OpenSslAcceptsSignaturesOfEveryBatchSize) {
+  for (size_t count = 1; count <= kLargestBatch; ++count) {
+    const PrivateKey key = Private(oracle_.RandomScalar());
+    std::vector<std::string> digests = {std::string(64, '\xff')};
+    while (digests.size() < count) digests.push_back(oracle_.RandomBytes(16 + 3 * digests.size()));
+    std::vector<Nonce> nonces(count);
+    MakeRandomNonces(curve_, backend_, nonces);
+    const bool low_s = count % 2 == 0;
+    const std::vector<std::string> signatures = Sign(key, digests, nonces, {.low_s = low_s});
+    for (size_t i = 0; i < count; ++i) {
+      ASSERT_TRUE(oracle_.Verify(key.public_key().ToSec1(), digests[i], signatures[i]))
+          << i << " of " << count;
+      const Signature parsed =
+          *ParseSignature(curve_, AsBytes(signatures[i]), SignatureEncoding::kDer);
+      EXPECT_FALSE(low_s &&
+                   oracle_.n() >> 1 < Big::FromBytes(AsString(
+                                          EncodeSignature(curve_, parsed, SignatureEncoding::kP1363)
+                                              .view()
+                                              .last(curve_.order_bytes()))));
+    }
+  }
+}
+
+// More nonces than any kernel takes at once.
+TEST_P(Secrets, EdgeNoncesGiveTheTextbookSignature) {
+  const Big &n = oracle_.n(), d = n - 1, e = n - 1;
+  std::vector<Big> scalars = EdgeScalars();
+  while (scalars.size() < 300) scalars.push_back(oracle_.RandomScalar());
+  std::vector<Nonce> nonces = NoncesFrom(scalars);
+  const std::vector<std::string> signatures =
+      Sign(Private(d), std::vector(scalars.size(), ScalarBytes(e)), nonces);
+  for (size_t i = 0; i < scalars.size(); ++i) {
+    const Big r = Oracle::XOf(oracle_.Multiply(scalars[i])) % n;
+    EXPECT_EQ(signatures[i], Oracle::Der(r, (e + r * d) * Inverse(scalars[i], n) % n)) << i;
+  }
+}
+
+TEST_P(Secrets, ANonceThatGivesAZeroSIsReplaced) {
+  const Big d = oracle_.RandomScalar(), k = oracle_.RandomScalar();
+  const std::string digest = ScalarBytes((0 - Oracle::XOf(oracle_.Multiply(k)) * d) % oracle_.n());
+  std::vector<Nonce> nonces = NoncesFrom({5, k, 7});
+  for (const std::string& signature : Sign(Private(d), {digest, digest, digest}, nonces)) {
+    EXPECT_TRUE(oracle_.Verify(oracle_.Multiply(d), digest, signature));
+  }
+}
+
+TEST_P(Secrets, ASpentNonceStopsTheProgram) {
+  const PrivateKey key = Private(1);
+  std::vector<Nonce> nonces = NoncesFrom({5});
+  Sign(key, {"one"}, nonces);
+  EXPECT_DEATH(Sign(key, {"two"}, nonces), "already spent");
+}
+
+TEST_P(Secrets, Rfc6979) {
+  const auto* examples = std::ranges::find(kRfc6979Examples, curve_.name, &Rfc6979Examples::curve);
+  std::string d;
+  ASSERT_TRUE(absl::HexStringToBytes(examples->private_key, &d));
+  const PrivateKey key = Private(Big::FromBytes(d));
+  const auto* expected = examples->signatures.begin();
+  for (const std::string_view message : {"sample", "test"}) {
+    for (const Hash hash :
+         {Hash::kSha1, Hash::kSha224, Hash::kSha256, Hash::kSha384, Hash::kSha512}) {
+      const std::vector digests(
+          2, std::string(AsString(ComputeDigest(hash, {AsBytes(message)}).view())));
+      std::vector<Nonce> nonces(2);
+      DeriveNonces(key, backend_, Derivation::kDeterministic, hash, Views(digests), nonces);
+      for (const std::string& signature :
+           Sign(key, digests, nonces, {.encoding = SignatureEncoding::kP1363})) {
+        EXPECT_EQ(absl::BytesToHexString(signature), *expected)
+            << HashName(hash) << " of " << message;
+      }
+      ++expected;
+    }
+  }
+}
+
+TEST_P(Secrets, HedgedNoncesDifferForOneDigest) {
+  const PrivateKey key = Private(oracle_.RandomScalar());
+  const std::vector digests(3, oracle_.RandomBytes(32));
+  std::set<std::string> seen;
+  for (const Hash hash : {Hash::kSha256, Hash::kSha256, Hash::kSm3}) {
+    std::vector<Nonce> nonces(digests.size());
+    DeriveNonces(key, backend_, Derivation::kHedged, hash, Views(digests), nonces);
+    for (const std::string& signature : Sign(key, digests, nonces)) {
+      EXPECT_TRUE(oracle_.Verify(key.public_key().ToSec1(), digests[0], signature));
+      EXPECT_TRUE(seen.insert(signature).second);
+    }
+  }
+}
+
+TEST_P(Secrets, EcdhOfEveryBatchSize) {
+  std::vector<Big> scalars;
+  std::vector<std::string> points;
+  while (scalars.size() < kLargestBatch) {
+    scalars.insert(scalars.begin(), oracle_.RandomScalar());
+    points.push_back(oracle_.Multiply(oracle_.RandomScalar()));
+    ExpectEcdh(scalars, points);
+  }
+}
+
+TEST_P(Secrets, EcdhOfEdgeScalarsAndCoordinates) {
+  const std::vector<Big> scalars = EdgeScalars();
+  std::vector<std::string> points;
+  for (int i = 0; points.size() < scalars.size(); ++i) {
+    const Big x = i % 2 == 0 ? Big(i / 2) : oracle_.p() - 1 - i / 2;
+    if (const auto point = oracle_.PointWithX(x, i % 3 == 0)) points.push_back(*point);
+  }
+  ExpectEcdh(scalars, points);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Secrets, AllSubjects(), SubjectName);
+
+TEST(Inverse, MatchesOpenSslAtEverySize) {
+  for (const char* name : {"P-192", "P-224", "P-256", "P-384", "P-521", "B-571"}) {
+    Oracle oracle(name);
+    const Big& m = oracle.n();
+    EXPECT_EQ(InvertModulo({}, ToInteger(m)), Integer{});
+    for (size_t bit = 0; Big(1) << bit < m; ++bit) {
+      for (const Big& a : {Big(1) << bit, m - (Big(1) << bit), oracle.RandomScalar()}) {
+        ASSERT_EQ(InvertModulo(ToInteger(a), ToInteger(m)), ToInteger(Inverse(a, m)))
+            << name << " " << bit;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace pathseal::crypto
