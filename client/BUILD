@@ -22,3 +22,18 @@ cc_library(
         "@deps//:grpc",
     ],
 )
+
+cc_binary(
+    name = "pathseal",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//bgpsec",
+        "//client/cli",
+        "//client/demo",
+        "//client/io",
+        "@deps//:absl",
+        "@deps//:cli11",
+        "@deps//:openssl",
+    ],
+)

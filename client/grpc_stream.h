@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "client/client.h"
 
 namespace pathseal::client {
@@ -120,8 +121,11 @@ class GrpcStream final : public Stream<Request, Response> {
     while ((reading_ || writing_ || finishing) && queue_.Next(&tag, &ok)) {
       *static_cast<bool*>(tag) = false;
     }
-    status_ =
-        status.ok() ? absl::UnavailableError("the server ended the stream") : FromGrpc(status);
+    status_ = FromGrpc(status);
+    if (status_.ok() || absl::IsUnavailable(status_)) {
+      status_ = absl::UnavailableError(absl::StrCat(
+          "lost the server: ", status_.ok() ? "it ended the stream" : status_.message()));
+    }
     callbacks_.clear();
   }
 

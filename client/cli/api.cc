@@ -1,0 +1,129 @@
+#include "client/cli/api.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "client/address.h"
+#include "client/io/blob.h"
+#include "client/io/input.h"
+#include "crypto/encoding/public_key.h"
+#include "crypto/encoding/text.h"
+
+namespace pathseal::cli {
+
+absl::StatusOr<std::string> ServerAddress(const Common& common) {
+  std::string server = common.server;
+  if (server.empty() && !common.state_dir.empty()) return client::SocketAddress(common.state_dir);
+  if (const char* variable = std::getenv("PATHSEAL_SERVER");
+      server.empty() && variable != nullptr) {
+    server = variable;
+  }
+  if (server.empty()) {
+    ASSIGN_OR_RETURN(const auto state_dir, client::DefaultStateDir());
+    return client::SocketAddress(state_dir);
+  }
+  // gRPC would take anything without a port, a misspelt path too, for a host to look up.
+  if (server.starts_with('/') || server.starts_with('.')) return "unix:" + server;
+  if (!absl::StrContains(server, ':') || server.starts_with("http:") ||
+      server.starts_with("https:")) {
+    return io::BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
+                        crypto::Quote(server));
+  }
+  return server;
+}
+
+absl::StatusOr<client::Client> Connect(const Common& common) {
+  ASSIGN_OR_RETURN(const std::string address, ServerAddress(common));
+  client::Client client(address);
+  const absl::Status status = client.GetServerInfo().status();
+  if (status.ok()) return client;
+  if (!absl::IsUnavailable(status)) return io::At(address, status);
+  if (absl::StrContains(status.message(), "Permission denied")) {
+    return absl::PermissionDeniedError(
+        absl::StrCat("permission denied at ", address, "; run as the user who runs pathseald"));
+  }
+  std::string flag;
+  if (!address.starts_with("unix:")) {
+    flag = " --listen " + address;
+  } else if (!common.state_dir.empty()) {
+    flag = " --state-dir " + common.state_dir;
+  }
+  return absl::UnavailableError(absl::StrCat("no server answers at ", address,
+                                             "; start one with `pathseald", flag,
+                                             "`, or in a checkout with `./run serve", flag, "`"));
+}
+
+std::vector<std::string> EnumNames(const google::protobuf::EnumDescriptor& type) {
+  const size_t prefix = type.value(0)->name().rfind('_') + 1;  // Of PREFIX_UNSPECIFIED.
+  std::vector<std::string> names = {""};
+  while (const auto* value = type.FindValueByNumber(names.size())) {
+    names.push_back(absl::AsciiStrToLower(value->name().substr(prefix)));
+  }
+  return names;
+}
+
+absl::StatusOr<int> FindName(const std::vector<std::string>& names, std::string_view what,
+                             std::string_view name) {
+  if (name.empty()) return 0;
+  std::string wanted = absl::AsciiStrToLower(name);
+  std::erase_if(wanted, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  const auto found = std::find(names.begin() + 1, names.end(), wanted);
+  if (found != names.end()) return found - names.begin();
+  return io::BadInput("unknown ", what, " ", crypto::Quote(name), "; choose from ",
+                      absl::StrJoin(names.begin() + 1, names.end(), ", "));
+}
+
+absl::StatusOr<v1::SignOptions> ToWire(const SignOptions& options) {
+  ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", options.hash));
+  ASSIGN_OR_RETURN(const auto encoding, Parse<v1::SignatureEncoding>("encoding", options.encoding));
+  ASSIGN_OR_RETURN(const auto nonce, Parse<v1::NonceSource>("nonce", options.nonce));
+  v1::SignOptions wire;
+  wire.set_hash(hash);
+  wire.set_encoding(encoding);
+  wire.set_nonce_source(nonce);
+  wire.set_low_s(options.low_s);
+  return wire;
+}
+
+absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options) {
+  ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", options.hash));
+  ASSIGN_OR_RETURN(const auto encoding, Parse<v1::SignatureEncoding>("encoding", options.encoding));
+  v1::VerifyOptions wire;
+  wire.set_hash(hash);
+  wire.set_encoding(encoding);
+  wire.set_require_low_s(options.require_low_s);
+  return wire;
+}
+
+absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file) {
+  const std::string name = io::NameOfInput(file.path);
+  ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(file.path));
+  ASSIGN_OR_RETURN(const io::KeyData key, io::At(name, io::DecodeKey(std::move(saved))));
+  return io::At(
+      name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve.empty() ? file.curve : key.curve));
+}
+
+absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name) {
+  v1::GetKeyRequest request;
+  request.set_name(name);
+  return client.GetKey(request);
+}
+
+absl::Status CheckCount(size_t results, size_t items) {
+  if (results == items) return absl::OkStatus();
+  return absl::InternalError(
+      absl::StrCat("the server gave ", results, " results for ", items, " items"));
+}
+
+std::string_view ErrorOf(const google::protobuf::RepeatedPtrField<v1::ItemError>& errors,
+                         size_t index) {
+  const auto error = std::ranges::find(errors, index, &v1::ItemError::index);
+  if (error == errors.end()) return "the server gave no cause";
+  return error->message();
+}
+
+}  // namespace pathseal::cli

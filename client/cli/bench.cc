@@ -1,0 +1,164 @@
+// `bench`: load on a running server, with its answers checked.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/workload.h"
+#include "client/io/interrupt.h"
+
+namespace pathseal::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+// Counts durations in steps of 1%, so that a run of any length takes the same memory.
+class Latencies {
+ public:
+  void Add(Clock::duration duration) {
+    const double nanoseconds = std::max(1.0, 1e9 * Seconds(duration).count());
+    ++counts_[std::min<size_t>(std::lround(std::log(nanoseconds) / std::log(kStep)), kSteps - 1)];
+    ++total_;
+  }
+
+  uint64_t total() const { return total_; }
+
+  double Microseconds(double quantile) const {
+    size_t step = 0;
+    const double rank = std::max(1.0, std::ceil(quantile * static_cast<double>(total_)));
+    for (uint64_t seen = counts_[0]; static_cast<double>(seen) < rank && step + 1 < kSteps;) {
+      seen += counts_[++step];
+    }
+    return std::round(std::pow(kStep, step) / 100) / 10;
+  }
+
+ private:
+  static constexpr double kStep = 1.01;
+  static constexpr size_t kSteps = 2600;  // Up to nearly three minutes.
+
+  std::atomic<uint64_t> counts_[kSteps] = {};
+  std::atomic<uint64_t> total_ = 0;
+};
+
+struct Quantile {
+  std::string_view name;
+  double value;
+};
+constexpr Quantile kQuantiles[] = {
+    {"p50", .5}, {"p90", .9}, {"p99", .99}, {"p99.9", .999}, {"max", 1}};
+
+struct Run {
+  Latencies calls, health_checks;
+  double seconds = 0;
+};
+
+// Each caller has a connection of its own and one call in flight.
+absl::Status Drive(const std::string& address, const BenchOptions& options, Workload& workload,
+                   Run& run) {
+  std::vector<client::Client> clients;
+  for (size_t i = 0; i < options.concurrency; ++i) {
+    RETURN_IF_ERROR(clients.emplace_back(address).CheckHealth());
+  }
+  std::atomic<bool> stop = false;
+  std::atomic<size_t> next = 0;
+  const auto call_until_stopped = [&](const client::Client& client) -> absl::Status {
+    do {
+      if (options.lone) {
+        const Clock::time_point start = Clock::now();
+        RETURN_IF_ERROR(client.CheckHealth());
+        run.health_checks.Add(Clock::now() - start);
+      }
+      const Clock::time_point start = Clock::now();
+      RETURN_IF_ERROR(workload.Call(client, next++));
+      run.calls.Add(Clock::now() - start);
+    } while (!stop);
+    return absl::OkStatus();
+  };
+
+  std::vector<absl::Status> statuses(clients.size());
+  std::vector<std::thread> callers;
+  callers.reserve(clients.size());
+  const Clock::time_point start = Clock::now();
+  for (size_t i = 0; i < clients.size(); ++i) {
+    callers.emplace_back([&, i] {
+      statuses[i] = call_until_stopped(clients[i]);
+      stop = true;
+    });
+  }
+  io::Progress progress("Measuring", "item");
+  while (!stop && run.seconds < options.seconds && io::CheckInterrupt().ok()) {
+    std::this_thread::sleep_for(Seconds(std::min(0.1, options.seconds - run.seconds)));
+    run.seconds = Seconds(Clock::now() - start).count();
+    progress.Update(run.calls.total() * options.batch_size,
+                    std::min(1.0, run.seconds / options.seconds));
+  }
+  stop = true;
+  for (std::thread& caller : callers) caller.join();
+  run.seconds = Seconds(Clock::now() - start).count();
+  for (const absl::Status& status : statuses) RETURN_IF_ERROR(status);
+  return io::CheckInterrupt();
+}
+
+io::Cell ToJson(const Latencies& latencies) {
+  if (latencies.total() == 0) return {};
+  std::vector<io::Cell::Field> fields;
+  for (const auto& [name, value] : kQuantiles)
+    fields.emplace_back(name, latencies.Microseconds(value));
+  return io::Cell::Object(fields);
+}
+
+void Report(const Common& common, const BenchOptions& options, const Run& run, uint64_t checked) {
+  const uint64_t items = run.calls.total() * options.batch_size;
+  // With --lone, health checks take half of the time, so a rate would mislead.
+  const io::Cell rate =
+      options.lone ? io::Cell() : std::llround(static_cast<double>(items) / run.seconds);
+  std::vector<io::Cell::Field> fields = {{"operation", options.operation},
+                                         {"curve", options.curve},
+                                         {"batch_size", options.batch_size},
+                                         {"concurrency", options.concurrency},
+                                         {"keys", options.keys},
+                                         {"seconds", std::round(run.seconds * 100) / 100},
+                                         {"calls", run.calls.total()},
+                                         {"items", items},
+                                         {"items_checked", checked},
+                                         {"items_per_second", rate}};
+  if (common.json()) {
+    fields.emplace_back("latency_us", ToJson(run.calls));
+    fields.emplace_back("health_latency_us", ToJson(run.health_checks));
+    return io::PrintRecord(common.format, fields);
+  }
+  io::PrintRecord(common.format, fields);
+  std::vector<std::vector<std::string>> table = {{"Latency of a call, µs"}, {options.operation}};
+  if (options.lone) table.insert(table.end(), {{"health check"}, {"ratio"}});
+  for (const auto& [name, value] : kQuantiles) {
+    const double call = run.calls.Microseconds(value);
+    table[0].emplace_back(name);
+    table[1].push_back(absl::StrFormat("%.1f", call));
+    if (!options.lone) continue;
+    const double health = run.health_checks.Microseconds(value);
+    table[2].push_back(absl::StrFormat("%.1f", health));
+    table[3].push_back(absl::StrFormat("%.2f", call / health));
+  }
+  io::Print("\n");
+  io::PrintFigures(table);
+}
+
+}  // namespace
+
+Outcome Bench(const Common& common, const BenchOptions& given) {
+  BenchOptions options = given;
+  if (options.lone) options.batch_size = options.concurrency = 1;
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  io::CatchInterrupts();  // So that the workload's keys are deleted.
+  ASSIGN_OR_RETURN(const auto workload, Workload::Create(client, options));
+  Run run;
+  RETURN_IF_ERROR(Drive(*ServerAddress(common), options, *workload, run));
+  ASSIGN_OR_RETURN(const uint64_t checked, workload->FinishChecks());
+  Report(common, options, run, checked);
+  return Exit::kOk;
+}
+
+}  // namespace pathseal::cli

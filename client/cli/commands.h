@@ -1,0 +1,148 @@
+// The commands of `pathseal`: plain functions over their options. main.cc fills those in.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "bgpsec/route.h"
+#include "client/io/routes.h"
+#include "client/io/rows.h"
+
+namespace pathseal::cli {
+
+// kError is for a command that finished, but met bad rows or damage. One that cannot go on returns
+// a status, which main.cc prints.
+enum class Exit { kOk = 0, kNotValid = 1, kError = 2 };
+using Outcome = absl::StatusOr<Exit>;
+
+struct Common {
+  std::string server;
+  std::string state_dir;
+  io::Format format = io::Format::kTable;
+
+  bool json() const { return format == io::Format::kJson; }
+};
+
+// Names of hashes, encodings and the like stay text here, and empty means the server's default.
+// A path of "-" is standard input or output.
+
+struct KeyOptions {
+  std::string name;
+  std::string curve;
+  std::string purpose;
+  uint32_t asn = 0;
+  std::string file;
+  std::string ski;
+  std::string router_id;
+  std::string form = "pem";
+  std::string output = "-";
+};
+Outcome KeyCreate(const Common& common, const KeyOptions& options);
+Outcome KeyImport(const Common& common, const KeyOptions& options);
+Outcome KeyList(const Common& common, const KeyOptions& options);
+Outcome KeyShow(const Common& common, const KeyOptions& options);
+Outcome KeyDelete(const Common& common, const KeyOptions& options);
+Outcome KeyExport(const Common& common, const KeyOptions& options);
+Outcome KeyCsr(const Common& common, const KeyOptions& options);
+
+struct SignOptions {
+  std::string key;
+  std::string file = "-";
+  std::optional<std::string> digest;
+  std::optional<std::string> batch;
+  std::string hash;
+  std::string encoding;
+  std::string nonce;
+  bool low_s = false;
+  std::string form;
+  std::string output = "-";
+};
+Outcome Sign(const Common& common, const SignOptions& options);
+Outcome SignBatch(const Common& common, const SignOptions& options);
+
+struct PublicKeyFile {
+  std::string path;
+  std::string curve;  // For a bare point.
+};
+
+struct VerifyOptions {
+  std::string key;
+  PublicKeyFile public_key;
+  std::string signature;
+  std::string file = "-";
+  std::optional<std::string> digest;
+  std::optional<std::string> batch;
+  std::string hash;
+  std::string encoding;
+  bool require_low_s = false;
+};
+Outcome Verify(const Common& common, const VerifyOptions& options);
+Outcome VerifyBatch(const Common& common, const VerifyOptions& options);
+
+struct EcdhOptions {
+  std::string key;
+  PublicKeyFile peer;
+  bool cofactor = false;
+  std::string ephemeral_output;
+  std::string form;
+  std::string output = "-";
+};
+Outcome Ecdh(const Common& common, const EcdhOptions& options);
+
+struct PathSignOptions {
+  std::string key;
+  io::RouteFiles input;
+  std::vector<std::string> originate;
+  std::vector<uint32_t> targets;
+  uint32_t pcount = 1;
+  bool in_confederation = false;
+  std::string next_hop;
+  std::string nonce;
+};
+Outcome PathSign(const Common& common, const PathSignOptions& options);
+
+struct PathCheckOptions {
+  io::RouteFiles input;
+  bgpsec::Session session;  // Its two ASes serve the routes that do not name their own.
+  bool summary_only = false;
+  std::string prefix;
+};
+Outcome PathValidate(const Common& common, const PathCheckOptions& options);
+Outcome PathExplain(const Common& common, const PathCheckOptions& options);
+
+struct PathSimulateOptions {
+  io::RouteFiles input;
+  uint32_t local_as = 0;
+  std::string output;
+  std::string keys_output;
+};
+Outcome PathSimulate(const Common& common, const PathSimulateOptions& options);
+
+struct RouterKeysOptions {
+  std::optional<uint32_t> asn;
+};
+Outcome RouterKeys(const Common& common, const RouterKeysOptions& options);
+
+struct InfoOptions {};
+Outcome Info(const Common& common, const InfoOptions& options);
+
+struct BenchOptions {
+  std::string operation = "verify";
+  std::string curve = "P-256";
+  uint32_t batch_size = 1024;
+  uint32_t concurrency = 4;
+  uint32_t keys = 1;
+  double seconds = 5;
+  bool lone = false;
+};
+Outcome Bench(const Common& common, const BenchOptions& options);
+
+struct DemoOptions {
+  uint32_t routes = 100'000;
+};
+Outcome Demo(const Common& common, const DemoOptions& options);
+
+}  // namespace pathseal::cli

@@ -1,0 +1,232 @@
+// `key ...`, `router-keys` and `info`: what the server holds.
+#include <arpa/inet.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/api.h"
+#include "client/cli/router_key_file.h"
+#include "client/io/blob.h"
+#include "client/io/input.h"
+#include "client/io/output.h"
+#include "crypto/encoding/pem.h"
+#include "crypto/encoding/public_key.h"
+#include "crypto/encoding/text.h"
+
+namespace pathseal::cli {
+namespace {
+
+Outcome PrintKey(const Common& common, const absl::StatusOr<v1::Key>& key) {
+  RETURN_IF_ERROR(key.status());
+  io::PrintRecord(common.format, {{"name", key->name()},
+                                  {"curve", key->curve()},
+                                  {"purpose", NameOf(key->purpose())},
+                                  {"asn", AsnCell(key->asn())},
+                                  {"ski", io::ToHex(key->ski())},
+                                  {"public_key", absl::Base64Escape(key->public_key())}});
+  return Exit::kOk;
+}
+
+// What CreateKeyRequest and ImportKeyRequest share. Only a BGPsec key has an AS.
+template <class Request>
+absl::StatusOr<Request> NewKeyRequest(const KeyOptions& options) {
+  ASSIGN_OR_RETURN(const auto purpose, Parse<v1::KeyPurpose>("purpose", options.purpose));
+  if (purpose == v1::KEY_PURPOSE_BGPSEC && options.asn == 0) {
+    return io::BadInput("a BGPsec key needs --as, the AS that it signs for");
+  }
+  Request request;
+  request.set_name(options.name);
+  request.set_purpose(options.purpose.empty() && options.asn != 0 ? v1::KEY_PURPOSE_BGPSEC
+                                                                  : purpose);
+  request.set_asn(options.asn);
+  return request;
+}
+
+// Returns the SKI of the key whose deletion the user has confirmed.
+absl::StatusOr<std::string> ConfirmDeletion(const client::Client& client,
+                                            const KeyOptions& options) {
+  if (!options.ski.empty()) {
+    if (std::optional<std::string> ski = crypto::DecodeHex(options.ski)) return *std::move(ski);
+    return io::BadInput("--ski must be hex, as `key show` prints it");
+  }
+  ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.name));
+  if (isatty(STDIN_FILENO) != 1) {
+    return io::BadInput(
+        "deleting a key cannot be undone; confirm with --ski and the SKI that "
+        "`pathseal key show ",
+        key.name(), "` prints");
+  }
+  io::PrintAside(absl::StrCat("This deletes the key with SKI ", io::ToHex(key.ski()),
+                              " for ever. Type its name to go on: "));
+  if (std::string answer; !std::getline(std::cin, answer) || answer != key.name()) {
+    return absl::CancelledError("nothing was deleted");
+  }
+  return key.ski();
+}
+
+absl::StatusOr<uint32_t> ParseRouterId(const std::string& text) {
+  if (in_addr address{}; inet_pton(AF_INET, text.c_str(), &address) == 1) {
+    return ntohl(address.s_addr);
+  }
+  if (uint32_t number = 0; absl::SimpleAtoi(text, &number)) return number;
+  return io::BadInput("--router-id must be a dotted quad or a 32-bit number, not ",
+                      crypto::Quote(text));
+}
+
+// With --json, standard output gets {`field`: `content`} in place of `content`.
+Outcome Save(const Common& common, const KeyOptions& options, std::string_view field,
+             const std::string& content) {
+  ASSIGN_OR_RETURN(auto output, io::Output::Create(options.output, io::Secrecy::kPublic, {}));
+  const bool is_binary = options.form == "der";
+  if (common.json() && options.output == "-") {
+    io::PrintRecord(common.format, {{field, is_binary ? absl::Base64Escape(content) : content}});
+    return Exit::kOk;
+  }
+  if (is_binary && output->is_terminal()) return io::BadInput("DER is binary; give --output");
+  RETURN_IF_ERROR(output->Commit(content));
+  return Exit::kOk;
+}
+
+}  // namespace
+
+Outcome KeyCreate(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(auto request, NewKeyRequest<v1::CreateKeyRequest>(options));
+  request.set_curve(options.curve);
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  return PrintKey(common, client.CreateKey(request));
+}
+
+Outcome KeyImport(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(auto request, NewKeyRequest<v1::ImportKeyRequest>(options));
+  const std::string name = io::NameOfInput(options.file);
+  ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(options.file));
+  ASSIGN_OR_RETURN(io::KeyData key, io::At(name, io::DecodeKey(std::move(saved))));
+  if (!key.curve.empty()) {
+    ASSIGN_OR_RETURN(const auto point,
+                     io::At(name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve)));
+    key.bytes = crypto::EncodeSpki(point);
+    io::Warn("only the public part of a JWK is imported");
+  }
+  request.set_data(std::move(key.bytes));
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  return PrintKey(common, io::At("cannot import " + name, client.ImportKey(request)));
+}
+
+Outcome KeyList(const Common& common, const KeyOptions&) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  io::RowWriter rows(common.format, {"name", "curve", "purpose", "asn", "ski"});
+  bool any = false;
+  RETURN_IF_ERROR(client.ForEachKey([&](const v1::Key& key) {
+    rows.Write(
+        {key.name(), key.curve(), NameOf(key.purpose()), AsnCell(key.asn()), io::ToHex(key.ski())});
+    any = true;
+    return absl::OkStatus();
+  }));
+  if (!any) io::Warn("the server has no keys; make one with `pathseal key create NAME`");
+  return Exit::kOk;
+}
+
+Outcome KeyShow(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  return PrintKey(common, GetKey(client, options.name));
+}
+
+Outcome KeyDelete(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  v1::DeleteKeyRequest request;
+  request.set_name(options.name);
+  ASSIGN_OR_RETURN(*request.mutable_ski(), ConfirmDeletion(client, options));
+  RETURN_IF_ERROR(client.DeleteKey(request).status());
+  io::PrintRecord(common.format, {{"deleted", options.name}});
+  return Exit::kOk;
+}
+
+Outcome KeyExport(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.name));
+  const std::string& der = key.public_key();
+  if (options.form == "der") return Save(common, options, "public_key", der);
+  if (options.form == "pem") {
+    return Save(common, options, "public_key", crypto::EncodePem("PUBLIC KEY", AsBytes(der)));
+  }
+  if (key.purpose() != v1::KEY_PURPOSE_BGPSEC) {
+    return io::BadInput(key.name(), " is not a BGPsec key, so it has no AS to be listed under");
+  }
+  ASSIGN_OR_RETURN(const auto point, crypto::ParseSpki(AsBytes(der)));
+  // Both forms are JSON already, so --json adds nothing.
+  if (options.form == "slurm") return Save({}, options, "", SlurmAssertion(key.asn(), point));
+  ValidatorJson json;
+  json.Add(key.asn(), point);
+  const std::string text = std::move(json).Finish();
+  return Save({}, options, "", text);
+}
+
+Outcome KeyCsr(const Common& common, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(const uint32_t router_id, ParseRouterId(options.router_id));
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  v1::CreateCsrRequest request;
+  request.set_name(options.name);
+  request.set_router_id(router_id);
+  ASSIGN_OR_RETURN(const auto response, client.CreateCsr(request));
+  const std::string& der = response.csr();
+  return Save(common, options, "csr",
+              options.form == "der" ? der : crypto::EncodePem("CERTIFICATE REQUEST", AsBytes(der)));
+}
+
+Outcome RouterKeys(const Common& common, const RouterKeysOptions& options) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  io::RowWriter rows(common.format, {"asn", "ski", "public_key"});
+  bool any = false;
+  RETURN_IF_ERROR(client.ForEachRouterKey([&](const v1::RouterKey& key) {
+    if (options.asn.value_or(key.asn()) == key.asn()) {
+      rows.Write({key.asn(), io::ToHex(key.ski()), absl::Base64Escape(key.public_key())});
+      any = true;
+    }
+    return absl::OkStatus();
+  }));
+  if (!any) {
+    io::Warn(absl::StrCat("the server trusts no router keys",
+                          options.asn ? absl::StrCat(" of AS", *options.asn) : ""));
+  }
+  return Exit::kOk;
+}
+
+Outcome Info(const Common& common, const InfoOptions&) {
+  ASSIGN_OR_RETURN(const auto client, Connect(common));
+  ASSIGN_OR_RETURN(const auto info, client.GetServerInfo());
+  // An empty batch gets the status that every batch would.
+  v1::ValidatePathsRequest probe;
+  probe.mutable_session()->set_local_as(64496);
+  probe.mutable_session()->set_skip_peer_check(true);
+  const absl::Status validation = client.ValidatePaths(probe).status();
+  std::vector<io::Cell::Field> fields = {
+      {"server", *ServerAddress(common)},
+      {"version", info.version()},
+      {"max_batch_items", info.max_batch_items()},
+      {"path_validation", validation.ok() ? "ready" : validation.message()}};
+  if (common.json()) {
+    std::vector<io::Cell> curves;
+    for (const v1::CurveInfo& curve : info.curves()) {
+      const std::vector<io::Cell> aliases(curve.aliases().begin(), curve.aliases().end());
+      curves.push_back(io::Cell::Object({{"name", curve.name()},
+                                         {"security_bits", curve.security_bits()},
+                                         {"backend", curve.backend()},
+                                         {"aliases", io::Cell::Array(aliases)}}));
+    }
+    fields.emplace_back("curves", io::Cell::Array(curves));
+  }
+  io::PrintRecord(common.format, fields);
+  if (common.json()) return Exit::kOk;
+  io::Print("\n");
+  io::RowWriter rows(common.format, {"curve", "security_bits", "backend", "aliases"});
+  for (const v1::CurveInfo& curve : info.curves()) {
+    rows.Write({curve.name(), curve.security_bits(), curve.backend(),
+                absl::StrJoin(curve.aliases(), ", ")});
+  }
+  return Exit::kOk;
+}
+
+}  // namespace pathseal::cli

@@ -1,0 +1,28 @@
+// Flat JSON objects, read by simdjson.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+
+namespace pathseal::io {
+
+// Keeps its buffers from one object to the next.
+class JsonParser {
+ public:
+  JsonParser();
+  ~JsonParser();
+
+  // Visits each member that is not null: a string as its text, and any other value as JSON.
+  absl::Status ForEachMember(
+      std::string_view object,
+      absl::FunctionRef<void(std::string_view name, std::string_view value)> visit);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace pathseal::io

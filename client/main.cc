@@ -1,0 +1,439 @@
+// pathseal: the command line's grammar and help. The commands themselves are in cli/ and demo/.
+#include <openssl/crypto.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/log/initialize.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "bgpsec/asn.h"
+#include "client/cli/commands.h"
+#include "client/io/interrupt.h"
+#include "client/io/status.h"
+#include "client/io/terminal.h"
+
+// Unoptimised, this file compiles a third faster. The standard library's functions, which the
+// linker may share with other files, are defined above and stay optimised.
+#pragma clang optimize off
+#include <CLI/CLI.hpp>
+
+namespace pathseal::cli {
+namespace {
+
+// Rewrites AS64496 and asdot as a plain number.
+CLI::Validator AsNumber() {
+  const auto rewrite = [](std::string& text) {
+    const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(text);
+    if (!asn.ok()) return std::string(asn.status().message());
+    text = absl::StrCat(*asn);
+    return std::string(*asn == 0 ? "AS 0 is reserved" : "");
+  };
+  return {rewrite, ""};
+}
+
+// Decimal only: CLI11 would read 010 as 8.
+CLI::Validator Between(uint32_t low, uint32_t high) {
+  const auto rewrite = [=](std::string& text) {
+    uint32_t number = 0;
+    if (!absl::SimpleAtoi(text, &number) || number < low || number > high) {
+      return absl::StrCat("must be a whole number from ", low, " to ", high);
+    }
+    text = absl::StrCat(number);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
+
+// One command, and the ways in which its options are declared.
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(app) {}
+
+  // An empty value, as from an unset shell variable, must not pass for an absent option.
+  template <class T>
+  CLI::Option* Value(const char* names, const char* placeholder, T& value, const char* help) {
+    const auto not_empty = [](const std::string& text) {
+      return text.empty() ? "it is empty" : "";
+    };
+    return app_.add_option(names, value, help)->type_name(placeholder)->check(not_empty);
+  }
+
+  CLI::Option* Flag(const char* names, bool& value, const char* help) {
+    return app_.add_flag(names, value, help);
+  }
+
+  CLI::Option* Choice(const char* names, std::string& value,
+                      const std::vector<std::string>& choices, const char* help) {
+    return Value(names, "", value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+  }
+
+  template <class T>
+  CLI::Option* Asn(const char* names, T& value, const char* help) {
+    return Value(names, "AS", value, help)->transform(AsNumber());
+  }
+
+  CLI::Option* Number(const char* names, uint32_t& value, uint32_t low, uint32_t high,
+                      const char* help) {
+    return Value(names, "N", value, help)->transform(Between(low, high))->capture_default_str();
+  }
+
+  CLI::Option* Output(std::string& path,
+                      const char* help = "Where to write; by default standard output") {
+    return Value("-o,--output", "FILE", path, help);
+  }
+
+  CLI::Option* Nonce(std::string& nonce) {
+    return Value("--nonce", "SOURCE", nonce, "pooled (default), hedged or deterministic");
+  }
+
+  CLI::Option* RouteFiles(io::RouteFiles& files) {
+    Flag("--add-path", files.add_path, "The hex UPDATEs have RFC 7911 path identifiers");
+    return Value("FILE", "", files.paths, "MRT or hex UPDATEs; by default standard input");
+  }
+
+  void Session(bgpsec::Session& session) {
+    Asn("--local-as", session.local_as, "The receiver, for hex and for RIB dumps");
+    Asn("--peer-as", session.peer_as, "The sender, for hex; unchecked if absent");
+    Flag("--skip-peer-check", session.skip_peer_check, "The newest hop need not be the peer's");
+    Flag("--allow-pcount-zero", session.allow_pcount_zero, "The peer is a route server");
+    Flag("--peer-in-confederation", session.peer_in_confederation, "The peer is a fellow member");
+    Asn("--confederation-id", session.confederation_id, "The confederation's public AS");
+    Number("--allow-own-as", session.allow_own_as, 0, 65535,
+           "How often the local AS may be in a path");
+  }
+
+  // What `sign` and `verify` share. Returns --batch.
+  CLI::Option* Message(auto& options) {
+    CLI::Option* file = Value("FILE", "", options.file, "The message; by default standard input");
+    CLI::Option* digest =
+        Value("--digest", "HEX", options.digest, "A ready digest, in place of FILE")
+            ->excludes(file);
+    Value("--hash", "NAME", options.hash, "sha256, sha384, sha512...; by default the curve's");
+    Value("--encoding", "NAME", options.encoding, "der (default), or p1363 for r||s");
+    return Value("--batch", "FILE", options.batch, "Many messages, as CSV or JSON Lines")
+        ->excludes(file, digest);
+  }
+
+ private:
+  CLI::App& app_;
+};
+
+class Program {
+ public:
+  Program() {
+    app_.description(
+        "The client of pathseald: ECDSA, ECDH and BGPsec. `pathseal demo` shows it at work.");
+    app_.footer(
+        "Exit status: 0 for done or valid, 1 for not valid, 2 for an error.\n"
+        "`pathseal COMMAND --help` has options and examples.");
+    app_.get_formatter()->enable_footer_formatting(false);
+    app_.get_formatter()->column_width(32);
+    app_.get_formatter()->right_column_width(68);
+    app_.require_subcommand(0, 1);
+    AddCommonOptions(app_);
+    AddTourCommands();
+    AddKeyCommands(Group("key", "Manage the keys that the server stores"));
+    AddCryptoCommands();
+    AddPathCommands(Group("path", "Sign, validate and examine BGPsec paths"));
+  }
+
+  Outcome Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::CallForHelp&) {
+      io::Print(app_.help());
+      return Exit::kOk;
+    } catch (const CLI::ParseError& error) {
+      std::string command = "pathseal";
+      for (const CLI::App* app = &app_; !app->get_subcommands().empty();) {
+        app = app->get_subcommands().front();
+        command += " " + app->get_name();
+      }
+      return io::BadInput(error.what(), "; see `", command, " --help`");
+    }
+    if (chosen_) return chosen_();
+    io::PrintAside(app_.help());
+    return Exit::kError;
+  }
+
+ private:
+  // They may stand before or after the command's name.
+  void AddCommonOptions(CLI::App& app) {
+    Command command(app);
+    const char* group = "COMMON OPTIONS";
+    command
+        .Value("--server", "ADDRESS", common_.server,
+               "unix:PATH or HOST:PORT; also $PATHSEAL_SERVER")
+        ->group(group);
+    command
+        .Value("--state-dir", "DIR", common_.state_dir,
+               "Use the server that runs with this --state-dir")
+        ->group(group);
+    app.add_flag_callback(
+           "--json", [this] { common_.format = io::Format::kJson; },
+           "Print JSON, one object on each line")
+        ->group(group);
+  }
+
+  CLI::App& Group(const char* name, const char* help) {
+    CLI::App& group = *app_.add_subcommand(name, help)->require_subcommand(0, 1);
+    group.footer(absl::StrCat("`pathseal ", name, " COMMAND --help` has options and examples."));
+    AddCommonOptions(group);
+    return group;
+  }
+
+  enum Prints { kOneResult, kRows };
+
+  template <class Options>
+  std::pair<Command, Options&> Add(CLI::App& parent, const char* name,
+                                   Outcome (*run)(const Common&, const Options&), Prints prints,
+                                   const char* help, std::string_view examples) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& app = *parent.add_subcommand(name, help);
+    app.footer(absl::StrCat("EXAMPLES:\n  ", absl::StrReplaceAll(examples, {{"\n", "\n  "}})));
+    app.callback([=, this] { chosen_ = [=, this] { return run(common_, *options); }; });
+    AddCommonOptions(app);
+    if (prints == kRows) {
+      app.add_flag_callback(
+             "--csv", [this] { common_.format = io::Format::kCsv; }, "Print the rows as CSV")
+          ->group("COMMON OPTIONS")
+          ->excludes("--json");
+    }
+    return {Command(app), *options};
+  }
+
+  void AddTourCommands() {
+    {
+      auto [command, options] = Add(app_, "demo", Demo, kOneResult,
+                                    "Sign and validate BGPsec paths on a temporary server",
+                                    "pathseal demo\n"
+                                    "pathseal demo --routes 1000000");
+      command.Number("--routes", options.routes, 0, UINT32_MAX, "The size of the generated table");
+    }
+    Add(app_, "info", Info, kOneResult, "Show the server's version, curves and back end",
+        "pathseal info\n"
+        "pathseal info --server 127.0.0.1:7790 --json");
+    {
+      auto [command, options] = Add(app_, "bench", Bench, kOneResult,
+                                    "Put load on the server, and print rates and latencies",
+                                    "pathseal bench --operation verify --keys 1000 --duration 10\n"
+                                    "pathseal bench --operation sign --lone");
+      command.Choice("--operation", options.operation, {"sign", "verify", "ecdh"},
+                     "verify by default; the others store keys for the run");
+      command.Value("--curve", "NAME", options.curve, "P-256 by default");
+      CLI::Option* size = command.Number("--batch-size", options.batch_size, 1, 65536,
+                                         "Items in a call; 1 makes unary calls");
+      CLI::Option* callers = command.Number("--concurrency", options.concurrency, 1, 256,
+                                            "Connections, each with one call in flight");
+      command.Number("--keys", options.keys, 1, 1'000'000, "How many keys take turns");
+      command.Value("--duration", "SECONDS", options.seconds, "5 by default")
+          ->check(CLI::Range(0.01, 86400.0).description(""));
+      command.Flag("--lone", options.lone, "Time one item at a time, beside a health check")
+          ->excludes(size, callers);
+    }
+  }
+
+  void AddKeyCommands(CLI::App& key) {
+    const auto add = [&](const char* name, auto run, const char* help, std::string_view examples) {
+      auto added = Add(key, name, run, kOneResult, help, examples);
+      added.first.Value("NAME", "", added.second.name, "The key's name")->required();
+      return added;
+    };
+    {
+      auto [command, options] =
+          add("create", KeyCreate, "Make a private key, which never leaves the server",
+              "pathseal key create release\n"
+              "pathseal key create edge1 --as 64496\n"
+              "pathseal key create exchange --purpose ecdh");
+      command.Value("--curve", "NAME", options.curve,
+                    "P-256 by default; `pathseal info` lists them");
+      command.Value("--purpose", "NAME", options.purpose, "sign (default), ecdh or bgpsec");
+      command.Asn("--as", options.asn, "Make a BGPsec key for this AS");
+    }
+    {
+      auto [command, options] =
+          add("import", KeyImport, "Store a private key, a public key or a certificate's key",
+              "pathseal key import release private.pem\n"
+              "pathseal key import edge1 router.der --as 64496");
+      command.Value("FILE", "", options.file, "PEM or DER; - for standard input")->required();
+      command.Value("--purpose", "NAME", options.purpose,
+                    "sign, ecdh, bgpsec or verify; by default sign or verify");
+      command.Asn("--as", options.asn, "Store it as a BGPsec key for this AS");
+    }
+    Add(key, "list", KeyList, kRows, "List the stored keys",
+        "pathseal key list\npathseal key list --json");
+    add("show", KeyShow, "Show a key's curve, purpose, SKI and public half",
+        "pathseal key show release");
+    {
+      auto [command, options] =
+          add("export", KeyExport, "Write a key's public half",
+              "pathseal key export release -o release.pem\n"
+              "pathseal key export edge1 --form validator -o router-keys.json");
+      command.Choice("--form", options.form, {"pem", "der", "slurm", "validator"},
+                     "pem by default; validator is rpki-client's JSON");
+      command.Output(options.output);
+    }
+    {
+      auto [command, options] =
+          add("csr", KeyCsr, "Write the request for a BGPsec key's router certificate",
+              "pathseal key csr edge1 --router-id 192.0.2.1 --form der -o edge1.csr");
+      command.Value("--router-id", "ID", options.router_id, "The router's BGP identifier")
+          ->required();
+      command.Choice("--form", options.form, {"pem", "der"}, "pem by default");
+      command.Output(options.output);
+    }
+    {
+      auto [command, options] =
+          add("delete", KeyDelete, "Delete a key for ever",
+              "pathseal key delete release\n"
+              "pathseal key delete release --ski ab4d910f55cae71a215ef3cafe3acc45b5eec154");
+      command.Value("--ski", "HEX", options.ski,
+                    "The key's SKI, in place of a question on the terminal");
+    }
+  }
+
+  void AddCryptoCommands() {
+    const std::vector<std::string> forms = {"binary", "hex", "base64", "base64url"};
+    {
+      auto [command, options] =
+          Add(app_, "sign", Sign, kRows, "Sign a file, or a batch of messages",
+              "pathseal sign --key release app.tar.gz -o app.sig\n"
+              "echo -n hello | pathseal sign --key release --encoding p1363 --form base64url\n"
+              "pathseal sign --key release --batch messages.csv --csv");
+      command.Value("-k,--key", "NAME", options.key, "The stored key");
+      CLI::Option* batch = command.Message(options);
+      command.Nonce(options.nonce);
+      command.Flag("--low-s", options.low_s, "Keep s in the lower half of its range");
+      command.Choice("--form", options.form, forms,
+                     "binary by default; hex on a terminal and in rows");
+      command.Output(options.output)->excludes(batch);
+    }
+    {
+      auto [command, options] =
+          Add(app_, "verify", Verify, kRows, "Verify a file's signature, or a batch of signatures",
+              "pathseal verify --key release --signature app.sig app.tar.gz\n"
+              "pathseal verify --public-key vendor.pem --signature app.sig < app.tar.gz\n"
+              "pathseal verify --batch tokens.jsonl --json");
+      CLI::Option* name = command.Value("-k,--key", "NAME", options.key, "A stored key");
+      command
+          .Value("-p,--public-key", "FILE", options.public_key.path,
+                 "A public key, certificate or JWK")
+          ->excludes(name);
+      command.Value("--curve", "NAME", options.public_key.curve, "The curve of a bare point");
+      CLI::Option* signature = command.Value("-s,--signature", "FILE", options.signature,
+                                             "In binary, hex, base64 or PEM");
+      command.Message(options)->excludes(signature);
+      command.Flag("--require-low-s", options.require_low_s,
+                   "Reject an s in the upper half of its range");
+    }
+    {
+      auto [command, options] =
+          Add(app_, "ecdh", Ecdh, kOneResult, "Agree on a secret with a peer's public key",
+              "pathseal ecdh --key exchange --peer peer.pem -o secret.bin\n"
+              "pathseal ecdh --ephemeral mine.pem --peer peer.pem --form hex");
+      CLI::Option* name =
+          command.Value("-k,--key", "NAME", options.key, "A stored key whose purpose is ecdh");
+      command
+          .Value("--ephemeral", "FILE", options.ephemeral_output,
+                 "Use a fresh key once; write its public half here")
+          ->excludes(name);
+      command.Value("--peer", "FILE", options.peer.path, "A public key, certificate or JWK")
+          ->required();
+      command.Value("--curve", "NAME", options.peer.curve, "The curve of a bare point");
+      command.Flag("--cofactor", options.cofactor, "Use the cofactor variant of SP 800-56A");
+      command.Choice("--form", options.form, forms, "binary by default; hex on a terminal");
+      command.Output(options.output, "Gets mode 0600; by default standard output");
+    }
+  }
+
+  void AddPathCommands(CLI::App& path) {
+    {
+      auto [command, options] =
+          Add(path, "sign", PathSign, kOneResult,
+              "Originate routes or add a hop, and print the UPDATEs as hex",
+              "pathseal path sign --key edge1 --originate 192.0.2.0/24 --to 64497 > first.hex\n"
+              "pathseal path sign --key transit --to 64498,64499 first.hex");
+      command.Value("-k,--key", "NAME", options.key, "A stored BGPsec key; its AS signs")
+          ->required();
+      command.Asn("--to", options.targets, "The peers that get the routes")
+          ->required()
+          ->delimiter(',')
+          ->allow_extra_args(false);
+      CLI::Option* files = command.RouteFiles(options.input);
+      command
+          .Value("--originate", "PREFIX", options.originate,
+                 "Start paths for these prefixes, in place of FILE")
+          ->delimiter(',')
+          ->excludes(files);
+      command.Number("--pcount", options.pcount, 0, 255, "How often the signer counts in the path");
+      command.Flag("--in-confederation", options.in_confederation, "The peers are fellow members");
+      command.Value("--next-hop", "ADDRESS", options.next_hop,
+                    "By default the route's own, or zeros");
+      command.Nonce(options.nonce);
+    }
+    {
+      auto [command, options] = Add(
+          path, "validate", PathValidate, kRows, "Validate every route of MRT dumps or hex UPDATEs",
+          "pathseal path validate --local-as 64497 --peer-as 64496 first.hex\n"
+          "pathseal path validate --csv updates.*.bz2 > routes.csv\n"
+          "pathseal path validate --local-as 6447 --summary rib.gz");
+      command.Session(options.session);
+      command.RouteFiles(options.input);
+      command.Flag("--summary", options.summary_only,
+                   "Print the summary alone, on standard output");
+    }
+    {
+      auto [command, options] =
+          Add(path, "explain", PathExplain, kOneResult,
+              "Show paths hop by hop, with each hop's key, digest and verdict",
+              "pathseal path explain --local-as 64497 first.hex\n"
+              "pathseal path explain --prefix 192.0.2.0/24 updates.mrt");
+      command.Value("--prefix", "PREFIX", options.prefix,
+                    "Only the routes for exactly this prefix");
+      command.Session(options.session);
+      command.RouteFiles(options.input);
+    }
+    {
+      auto [command, options] = Add(
+          path, "simulate", PathSimulate, kOneResult,
+          "Turn an MRT dump into a signed one, with made-up keys",
+          "pathseal path simulate --local-as 6447 rib.bz2 -o signed.mrt --keys-output keys.json");
+      command.Value("FILE", "", options.input.paths, "MRT dumps; by default standard input");
+      command.Asn("--local-as", options.local_as, "The receiver, for RIB dumps");
+      command.Output(options.output, "The signed dump; - for standard output")->required();
+      command
+          .Value("--keys-output", "FILE", options.keys_output,
+                 "The public keys, for pathseald --router-keys")
+          ->required();
+    }
+    auto [command, options] =
+        Add(app_, "router-keys", RouterKeys, kRows, "List the router keys that validation trusts",
+            "pathseal router-keys\n"
+            "pathseal router-keys --as 64496 --json");
+    command.Asn("--as", options.asn, "Only this AS's");
+  }
+
+  CLI::App app_{"", "pathseal"};
+  Common common_;
+  std::function<Outcome()> chosen_;
+};
+
+}  // namespace
+}  // namespace pathseal::cli
+
+int main(int argc, char** argv) {
+  namespace cli = pathseal::cli;
+  namespace io = pathseal::io;
+  // The configuration would be sought where libcrypto was built.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  absl::InitializeLog();
+
+  const cli::Outcome outcome = cli::Program().Run(argc, argv);
+  absl::Status status = outcome.status();
+  status.Update(io::FlushOutput());
+  io::ResumeInterrupt();
+  if (!status.ok()) io::Warn(status.message());
+  return static_cast<int>(status.ok() ? *outcome : cli::Exit::kError);
+}
