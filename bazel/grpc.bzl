@@ -27,6 +27,7 @@ def cc_grpc_library(name, srcs):
         name = name,
         srcs = [out for out in outs if out.endswith(".cc")],
         hdrs = [out for out in outs if out.endswith(".h")],
+        alwayslink = True,  # The server finds descriptors by name, for itself and for reflection.
         copts = ["-w"],
         includes = ["."],
         deps = ["@deps//:grpc"],

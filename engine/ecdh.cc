@@ -11,7 +11,7 @@
 namespace pathseal::engine {
 namespace {
 
-constexpr size_t kSliceSize = 64;
+constexpr size_t kPeersPerSlice = 64;
 
 // So no batch can outgrow a response: a SubjectPublicKeyInfo is two coordinates and a header.
 static_assert(kMaxBatchItems * 6 * crypto::kMaxBytes < kMaxMessageBytes);
@@ -72,15 +72,17 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& call, const EcdhRequest& req
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);
-  const absl::Status status = workers_.Run(call, count, kSliceSize, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
-    // Each pass serves one curve: that of the first peer still waiting.
-    for (size_t i = begin; i < end; ++i) {
-      if (!peers[i].key.ok() || result.agreements[i].secret_size > 0) continue;
-      Agree(backend_, *peers[i].curve, own.get(), std::span(peers).subspan(i, end - i),
-            std::span(result.agreements).subspan(i, end - i));
-    }
-  });
+  const absl::Status status =
+      workers_.Run(call, count, kPeersPerSlice, [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; ++i)
+          peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
+        // Each pass serves one curve: that of the first peer still waiting.
+        for (size_t i = begin; i < end; ++i) {
+          if (!peers[i].key.ok() || result.agreements[i].secret_size > 0) continue;
+          Agree(backend_, *peers[i].curve, own.get(), std::span(peers).subspan(i, end - i),
+                std::span(result.agreements).subspan(i, end - i));
+        }
+      });
   if (!status.ok()) return status;
 
   for (size_t i = 0; i < count; ++i) {

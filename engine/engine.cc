@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "engine/self_test.h"
+#include "engine/selftest.h"
 
 namespace pathseal::engine {
 

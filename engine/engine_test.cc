@@ -13,7 +13,7 @@
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/text.h"
-#include "engine/self_test.h"
+#include "engine/selftest.h"
 
 namespace pathseal::engine {
 namespace {

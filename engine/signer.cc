@@ -9,7 +9,7 @@ namespace pathseal::engine {
 namespace {
 
 // About 1 ms if the pool is empty.
-constexpr size_t kSliceSize = 256;
+constexpr size_t kSignaturesPerSlice = 256;
 
 }  // namespace
 
@@ -34,7 +34,7 @@ absl::Status Signer::Sign(const Call& call, const crypto::PrivateKey& key,
                           const SigningMethod& method, std::span<const ByteView> digests,
                           std::span<crypto::EncodedSignature> out) {
   CHECK_EQ(digests.size(), out.size());
-  return workers_.Run(call, digests.size(), kSliceSize, [&](size_t begin, size_t end) {
+  return workers_.Run(call, digests.size(), kSignaturesPerSlice, [&](size_t begin, size_t end) {
     const std::span<const ByteView> slice = digests.subspan(begin, end - begin);
     std::vector<crypto::Nonce> nonces(slice.size());
     if (method.nonce_source == NonceSource::kDeterministic) {

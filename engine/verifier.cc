@@ -14,7 +14,7 @@ namespace {
 
 using precompute::KeyUse;
 
-constexpr size_t kSliceSize = 256;
+constexpr size_t kVerificationsPerSlice = 256;
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
@@ -75,14 +75,14 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
       });
   const std::vector<uint32_t> order = OrderItems(keys);
 
-  return workers_.Run(call, items.size(), kSliceSize, [&](size_t begin, size_t end) {
+  return workers_.Run(call, items.size(), kVerificationsPerSlice, [&](size_t begin, size_t end) {
     const auto indices = std::span(order).subspan(begin, end - begin);
     std::vector<crypto::VerifyItem> slice;
     slice.reserve(indices.size());
     for (const uint32_t i : indices) {
       slice.emplace_back(items[i]).table = keys.uses[keys.use_of_item[i]].table;
     }
-    std::array<crypto::Verdict, kSliceSize> verdicts;
+    std::array<crypto::Verdict, kVerificationsPerSlice> verdicts;
     VerifyBatchVartime(backend_, slice, std::span(verdicts).first(slice.size()));
     for (size_t i = 0; i < indices.size(); ++i) out[indices[i]] = verdicts[i];
   });

@@ -1,4 +1,4 @@
-#include "engine/self_test.h"
+#include "engine/selftest.h"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,0 +1,147 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_binary(
+    name = "pathseald",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":flags",
+        ":host",
+        ":transport",
+        ":version",
+        "//client:address",
+        "//crypto/encoding",
+        "@deps//:absl",
+        "@deps//:openssl",
+    ],
+)
+
+cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+)
+
+cc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    deps = [
+        ":version",
+        "//crypto/base",
+        "@deps//:absl",
+        "@deps//:cli11",
+    ],
+)
+
+cc_unity_library(
+    name = "host",
+    srcs = [
+        "cpus.cc",
+        "state_dir.cc",
+        "tcp_address.cc",
+    ],
+    hdrs = [
+        "cpus.h",
+        "state_dir.h",
+        "tcp_address.h",
+    ],
+    deps = ["@deps//:absl"],
+)
+
+cc_test(
+    name = "host_test",
+    size = "small",
+    srcs = ["host_test.cc"],
+    deps = [
+        ":host",
+        "@deps//:gtest",
+    ],
+)
+
+cc_library(
+    name = "metrics",
+    srcs = ["metrics.cc"],
+    hdrs = ["metrics.h"],
+    deps = [
+        ":version",
+        "//crypto/curves",
+        "//engine",
+        "//engine/paths",
+        "//rpki",
+        "//server/wire",
+        "@deps//:absl",
+        "@deps//:prometheus",
+    ],
+)
+
+cc_unity_library(
+    name = "handlers",
+    srcs = [
+        "bgpsec_handlers.cc",
+        "crypto_handlers.cc",
+        "key_handlers.cc",
+        "methods.cc",
+    ],
+    hdrs = [
+        "handlers.h",
+        "methods.h",
+    ],
+    deps = [
+        ":metrics",
+        ":version",
+        "//crypto/curves",
+        "//crypto/encoding",
+        "//engine",
+        "//engine/paths",
+        "//keystore",
+        "//rpki",
+        "//server/wire",
+        "@deps//:absl",
+    ],
+)
+
+# The transport's concurrent parts, apart from gRPC so that ThreadSanitizer can check them.
+cc_unity_library(
+    name = "scheduling",
+    srcs = [
+        "open_calls.cc",
+        "request_queue.cc",
+    ],
+    hdrs = [
+        "backlog.h",
+        "open_calls.h",
+        "request_queue.h",
+    ],
+)
+
+cc_test(
+    name = "scheduling_test",
+    size = "small",
+    srcs = ["scheduling_test.cc"],
+    tags = ["tsan"],
+    deps = [
+        ":scheduling",
+        "@deps//:gtest",
+    ],
+)
+
+cc_unity_library(
+    name = "transport",
+    srcs = [
+        "rpc_server.cc",
+        "services.cc",
+    ],
+    hdrs = [
+        "rpc_server.h",
+        "services.h",
+    ],
+    deps = [
+        ":handlers",
+        ":scheduling",
+        "//proto:api",
+        "//proto:health",
+        "@deps//:absl",
+        "@deps//:grpc",
+        "@deps//:grpc_reflection",
+    ],
+)

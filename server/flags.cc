@@ -1,0 +1,98 @@
+#include "server/flags.h"
+
+#include "CLI/CLI.hpp"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "server/version.h"
+
+namespace pathseal::server {
+namespace {
+
+constexpr int kUsageError = 2;
+
+constexpr char kExamples[] = R"(Examples:
+  Serve one user on the default socket:
+    pathseald
+  Validate BGPsec paths with the keys of an RPKI validator, and publish metrics:
+    pathseald --rtr 127.0.0.1:3323 --metrics-listen 127.0.0.1:9790
+  Take router keys from a file, and let other users of this machine verify:
+    pathseald --router-keys /var/lib/rpki-client/json --listen 127.0.0.1:9791
+
+SIGHUP reads the files of router keys again. SIGTERM and SIGINT stop the server
+once it has answered the requests in hand.)";
+
+// An unset shell variable must not select a default, such as another folder of keys.
+std::string RefuseEmpty(const std::string& value) { return value.empty() ? "is empty" : ""; }
+
+// CLI11 alone would read 010 as octal.
+CLI::Validator Decimal(size_t min, size_t max) {
+  return {[=](std::string& text) {
+            size_t value = 0;
+            if (!absl::SimpleAtoi(text, &value) || value < min || value > max) {
+              return absl::StrCat("expected a whole number from ", min, " to ", max);
+            }
+            text = absl::StrCat(value);
+            return std::string();
+          },
+          ""};
+}
+
+}  // namespace
+
+std::variant<Flags, int> ParseFlags(int argc, char** argv) {
+  CLI::App app("Signs, verifies and agrees keys on elliptic curves, and BGPsec paths, over gRPC.",
+               "pathseald");
+  app.footer(kExamples);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return absl::StrCat("pathseald: ", error.what(), "\nSee pathseald --help.\n");
+  });
+  app.set_version_flag("--version", absl::StrCat("pathseald ", kVersion), "Print the version");
+
+  const auto add = [&](const char* name, const char* type, auto& value, const char* help) {
+    return app.add_option(name, value, help)
+        ->option_text(type)
+        ->check(RefuseEmpty)
+        ->allow_extra_args(false);
+  };
+  Flags flags;
+  std::string backend = "auto";
+  std::vector<std::string> backends = {backend};
+  for (const crypto::Backend each : crypto::kBackends) backends.emplace_back(BackendName(each));
+
+  add("--state-dir", "DIR", flags.state_dir,
+      "Folder of the keys and the socket. Default: $XDG_STATE_HOME/pathseal, or "
+      "~/.local/state/pathseal");
+  add("--listen", "HOST:PORT", flags.listen,
+      "Also serve on TCP, where callers may verify but not use or manage keys");
+  app.add_flag("--allow-plaintext", flags.allow_plaintext,
+               "Let --listen name an address that is not loopback");
+  add("--metrics-listen", "HOST:PORT", flags.metrics_listen,
+      "Serve Prometheus metrics at /metrics");
+  app.add_flag("--allow-weak-curves", flags.allow_weak_curves,
+               "Allow private keys with less than 112 bits of security");
+  add("--router-keys", "PATH", flags.router_keys,
+      "Router keys: a validator's output, a certificate, or a folder of them. May repeat");
+  add("--slurm", "PATH", flags.slurm, "Local filters and assertions (RFC 8416). May repeat");
+  add("--rtr", "HOST:PORT", flags.rtr, "An RPKI cache to take router keys from. May repeat");
+  add("--backend", "NAME", backend,
+      "Highest code path: auto, vector, avx2, scalar or portable. Default: auto, the best that "
+      "this CPU has")
+      ->check(CLI::IsMember(backends));
+  add("--threads", "N", flags.threads,
+      "Workers for large batches. Default: the CPUs at hand, within the cgroup's quota")
+      ->transform(Decimal(1, 1024));
+  add("--table-memory", "MIB", flags.table_memory_mib,
+      "Memory for tables that speed up keys in frequent use; 0 for none. Default: 512")
+      ->transform(Decimal(0, 1 << 20));
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  flags.backend = crypto::BackendByName(backend);
+  return flags;
+}
+
+}  // namespace pathseal::server

@@ -1,0 +1,30 @@
+// The command line of pathseald.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "crypto/base/backend.h"
+
+namespace pathseal::server {
+
+// Empty text stands for a flag that was not given.
+struct Flags {
+  std::string state_dir;
+  std::string listen;
+  bool allow_plaintext = false;
+  std::string metrics_listen;
+  bool allow_weak_curves = false;
+  std::vector<std::string> router_keys, slurm, rtr;
+  std::optional<crypto::Backend> backend;
+  size_t threads = 0;  // Zero if not given.
+  size_t table_memory_mib = 512;
+};
+
+// After printing help, the version or a usage error, returns the exit status instead.
+std::variant<Flags, int> ParseFlags(int argc, char** argv);
+
+}  // namespace pathseal::server

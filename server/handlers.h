@@ -1,0 +1,79 @@
+// One function for each RPC: it decodes the request, calls the engine and writes the response.
+// Field numbers are those of proto/pathseal/v1. Nothing here knows gRPC.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "crypto/base/bytes.h"
+#include "engine/call.h"
+#include "engine/engine.h"
+#include "rpki/key_set.h"
+#include "rpki/router_keys.h"
+#include "server/metrics.h"
+#include "server/wire/reader.h"
+#include "server/wire/writer.h"
+
+namespace pathseal::server {
+
+// What the RPCs work on.
+struct Core {
+  engine::Engine& engine;
+  rpki::RouterKeys& router_keys;
+  Metrics& metrics;
+};
+
+// A unary call's request, or one message of a stream.
+struct Request {
+  // Shows `visit` each field of the unary call's request.
+  template <class Visit>
+  absl::Status Decode(const Visit& visit) const {
+    if (!streamed) return wire::Decode(bytes, visit);
+    return wire::Decode(bytes, [&](const wire::Field& field) { field.Visit(1, visit); });
+  }
+
+  ByteView bytes;
+  bool streamed = false;  // The unary call's request is then the field `batch`.
+  engine::Call call;
+};
+
+// Thread-safe, and may block. After an error, what it has written is discarded.
+using Handler = absl::Status(const Core& core, const Request& request, wire::Writer& out);
+
+Handler Sign, BatchSign, Verify, BatchVerify, Ecdh, BatchEcdh, GetServerInfo;
+Handler CreateKey, ImportKey, GetKey, ListKeys, DeleteKey, CreateCsr;
+Handler ValidatePaths, SignPaths, ListRouterKeys;
+
+// The WatchRouterKeysResponse for a client that last heard of `known`, which is null at first.
+void WriteKeyChange(const rpki::KeySet* known, const rpki::KeySet& now, wire::Writer& out);
+
+// Parts that the services share.
+
+struct PageRequest {
+  int32_t size = 0;
+  std::string_view token;
+};
+
+inline absl::StatusOr<PageRequest> DecodePageRequest(const Request& request) {
+  PageRequest page;
+  absl::Status decoded = request.Decode([&](const wire::Field& field) {
+    field.Read(1, page.size);
+    field.Read(2, page.token);
+  });
+  if (!decoded.ok()) return decoded;
+  return page;
+}
+
+inline void WriteItemErrors(uint32_t number, const engine::ItemErrors& errors, wire::Writer& out) {
+  for (const engine::ItemError& error : errors) {
+    out.Nested(number, [&] {
+      out.Number(1, error.index);
+      out.Number(2, error.status.code());
+      out.Text(3, error.status.message());
+    });
+  }
+}
+
+}  // namespace pathseal::server

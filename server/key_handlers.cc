@@ -1,0 +1,103 @@
+// KeyService.
+#include <string>
+#include <string_view>
+
+#include "crypto/encoding/public_key.h"
+#include "keystore/stored_key.h"
+#include "server/handlers.h"
+
+namespace pathseal::server {
+namespace {
+
+using wire::Field;
+
+void WriteKey(const keystore::StoredKey& key, wire::Writer& out) {
+  out.Text(1, key.name);
+  out.Text(2, key.curve().name);
+  out.Number(3, key.purpose);
+  out.Bytes(4, AsBytes(crypto::EncodeSpki(key.public_key)));
+  out.Bytes(5, key.ski);
+  out.Number(6, key.asn);
+}
+
+absl::Status Respond(const absl::StatusOr<keystore::KeyHandle>& key, wire::Writer& out) {
+  if (key.ok()) WriteKey(**key, out);
+  return key.status();
+}
+
+// CreateKeyRequest and ImportKeyRequest, whose `source` is a curve's name or the key's data.
+template <class Source>
+struct NewKey {
+  void Read(const Field& field) {
+    field.Read(1, name);
+    field.Read(2, source);
+    field.Read(3, purpose);
+    field.Read(4, asn);
+  }
+
+  std::string_view name;
+  Source source;
+  keystore::Purpose purpose = keystore::Purpose::kUnspecified;
+  uint32_t asn = 0;
+};
+
+}  // namespace
+
+absl::Status CreateKey(const Core& core, const Request& request, wire::Writer& out) {
+  NewKey<std::string_view> key;
+  absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
+  if (!decoded.ok()) return decoded;
+  return Respond(core.engine.keys().Create(key.name, key.source, key.purpose, key.asn), out);
+}
+
+absl::Status ImportKey(const Core& core, const Request& request, wire::Writer& out) {
+  NewKey<ByteView> key;
+  absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
+  if (!decoded.ok()) return decoded;
+  return Respond(core.engine.keys().Import(key.name, key.source, key.purpose, key.asn), out);
+}
+
+absl::Status GetKey(const Core& core, const Request& request, wire::Writer& out) {
+  std::string_view name;
+  absl::Status decoded = request.Decode([&](const Field& field) { field.Read(1, name); });
+  if (!decoded.ok()) return decoded;
+  return Respond(core.engine.keys().Get(name), out);
+}
+
+absl::Status ListKeys(const Core& core, const Request& request, wire::Writer& out) {
+  const absl::StatusOr<PageRequest> wanted = DecodePageRequest(request);
+  if (!wanted.ok()) return wanted.status();
+
+  const auto page = core.engine.keys().List(wanted->size, wanted->token);
+  if (!page.ok()) return page.status();
+  for (const keystore::KeyHandle& key : page->keys) out.Nested(1, [&] { WriteKey(*key, out); });
+  out.Text(2, page->next_page_token);
+  return absl::OkStatus();
+}
+
+absl::Status DeleteKey(const Core& core, const Request& request, wire::Writer&) {
+  std::string_view name;
+  ByteView ski;
+  absl::Status decoded = request.Decode([&](const Field& field) {
+    field.Read(1, name);
+    field.Read(2, ski);
+  });
+  if (!decoded.ok()) return decoded;
+  return core.engine.keys().Delete(name, ski);
+}
+
+absl::Status CreateCsr(const Core& core, const Request& request, wire::Writer& out) {
+  std::string_view name;
+  uint32_t router_id = 0;
+  absl::Status decoded = request.Decode([&](const Field& field) {
+    field.Read(1, name);
+    field.Read(2, router_id);
+  });
+  if (!decoded.ok()) return decoded;
+
+  const absl::StatusOr<std::string> csr = core.engine.keys().CreateCsr(name, router_id);
+  if (csr.ok()) out.Bytes(1, AsBytes(*csr));
+  return csr.status();
+}
+
+}  // namespace pathseal::server

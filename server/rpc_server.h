@@ -1,0 +1,46 @@
+// The gRPC listeners, with health and reflection, from their start to a clean stop.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/handlers.h"
+#include "server/methods.h"
+#include "server/open_calls.h"
+#include "server/request_queue.h"
+
+namespace pathseal::server {
+
+// Call this once, before anything logs: gRPC changes the log's settings as it starts.
+void InitializeGrpc();
+
+// Each listener is a gRPC server of its own. So a caller's rights follow from where it came in,
+// and strangers on TCP cannot use up the socket's memory. Thread-safe.
+class RpcServer {
+ public:
+  explicit RpcServer(size_t threads);
+  ~RpcServer();
+
+  // Takes addresses as gRPC writes them. What `core` refers to must last until Stop returns.
+  absl::Status Listen(const Core& core, Caller caller, std::span<const std::string> addresses);
+
+  // Updates the health of BgpsecService, and tells the watchers.
+  void OnRouterKeysChanged();
+
+  // Refuses new calls, answers the requests in hand, ends the streams and closes the listeners.
+  void Stop();
+
+ private:
+  class Listener;
+
+  OpenCalls open_calls_;
+  RequestQueue queue_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Listener>> listeners_;
+};
+
+}  // namespace pathseal::server
