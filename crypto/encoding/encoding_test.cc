@@ -227,6 +227,21 @@ TEST(KeyFileTest, WritesPkcs8AsOpenSslDoes) {
   EXPECT_EQ(AsString(EncodePkcs8(std::get<PrivateKey>(key))), der);
 }
 
+TEST(PemTest, TakesExactlyTheDigitsOfBase64) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  for (int byte = 0; byte < 256; ++byte) {
+    const char c = static_cast<char>(byte);
+    const auto blocks = ParsePem(AsBytes("-----BEGIN X-----\nAAAA"s + c + "A\n-----END X-----"));
+    ASSERT_EQ(blocks.ok(), absl::StrContains(kDigits, c)) << byte;
+    if (blocks.ok()) EXPECT_EQ(blocks->at(0).der.at(3), kDigits.find(c) << 2);
+  }
+  std::mt19937 random(2);
+  for (std::string der = "x"; der.size() < 100; der += static_cast<char>(random())) {
+    EXPECT_EQ(AsString(ParsePem(AsBytes(Pem("X", der))).value().at(0).der), der);
+  }
+}
+
 TEST(CsrTest, OpenSslAcceptsIt) {
   const PrivateKey key = PrivateKey::Generate(P256(), BestBackend());
   const std::string der = CreateRouterCsr(key, BestBackend(), 4'200'000'010, 0xc0000201);

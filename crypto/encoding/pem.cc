@@ -1,10 +1,8 @@
 #include "crypto/encoding/pem.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
-#include <climits>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -28,25 +26,32 @@ bool IsLabel(std::string_view text) {
          });
 }
 
-// Unlike DecodeBase64, it leaves no copy that is not wiped.
+// 0 to 63, or -1 for any other character. `c` may be secret, so there is no table and no branch.
+int32_t DigitValue(int32_t c) {
+  // One more than the value if `c` is in the run that starts with the digit `value`; else 0.
+  const auto in_run = [c](int32_t first, int32_t last, int32_t value) {
+    return ((first - 1 - c) & (c - last - 1)) >> 31 & (c - first + value + 1);
+  };
+  return in_run('A', 'Z', 0) + in_run('a', 'z', 26) + in_run('0', '9', 52) + in_run('+', '+', 62) +
+         in_run('/', '/', 63) - 1;
+}
+
+// Unlike DecodeBase64, it leaves no copy that is not wiped, and its branches tell only where the
+// digits are, not which.
 std::optional<SecretBytes> DecodeBody(std::string_view body) {
-  SecretBytes packed;
-  packed.reserve(body.size());
-  for (const char c : body) {
-    if (!absl::ascii_isspace(c)) packed.push_back(c);
+  SecretBytes der;
+  der.reserve(body.size());
+  body = body.substr(0, body.find_last_not_of("= \t\r\n") + 1);
+  uint32_t bits = 0;
+  size_t digits = 0;
+  for (const uint8_t c : body) {
+    if (c <= ' ' && absl::ascii_isspace(c)) continue;
+    const int32_t value = DigitValue(c);
+    if (value < 0) return std::nullopt;
+    bits = bits << 6 | value;
+    if (++digits % 4 != 1) der.push_back(bits >> 6 * digits % 8);
   }
-  const size_t digits = std::min(AsString(packed).find('='), packed.size());
-  if (digits == 0 || digits % 4 == 1 || digits > INT_MAX / 2 ||
-      AsString(packed).find_first_not_of('=', digits) != std::string_view::npos) {
-    return std::nullopt;
-  }
-  packed.resize((digits + 3) / 4 * 4, '=');
-  SecretBytes der(packed.size());
-  const size_t size = digits * 3 / 4;
-  if (std::cmp_less(EVP_DecodeBlock(der.data(), packed.data(), packed.size()), size)) {
-    return std::nullopt;
-  }
-  der.resize(size);
+  if (digits == 0 || digits % 4 == 1) return std::nullopt;
   return der;
 }
 
