@@ -1,4 +1,6 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "bgpsec",
     srcs = [
         "as_path.cc",
@@ -33,5 +35,16 @@ cc_library(
         "//crypto/encoding",
         "//crypto/scheme",
         "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "bgpsec_test",
+    size = "small",
+    srcs = ["bgpsec_test.cc"],
+    deps = [
+        ":bgpsec",
+        "//bgpsec/testing:reference",
+        "@deps//:gtest",
     ],
 )

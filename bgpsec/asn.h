@@ -8,7 +8,8 @@
 
 namespace pathseal::bgpsec {
 
-// Takes 65546, AS65546, as65546 or asdot (1.10), with spaces around.
+// Takes 65546, AS65546, as65546 or asdot (1.10), with spaces around. Refuses "64496.0" and
+// "64.496", which are ambiguous without the "AS".
 absl::StatusOr<uint32_t> ParseAsn(std::string_view text);
 
 }  // namespace pathseal::bgpsec

@@ -217,7 +217,11 @@ std::vector<ExampleKey> Rfc8608Keys() {
   };
 }
 
-std::string PublicDataFolder() { return Environment("PATHSEAL_TEST_DATA"); }
+std::string PublicDataFolder() {
+  std::string folder = Environment("PATHSEAL_TEST_DATA");
+  CHECK(!folder.empty() || Environment("CI").empty()) << "CI must set PATHSEAL_TEST_DATA";
+  return folder;
+}
 
 std::string FindProgram(std::string_view name) {
   for (const std::string_view folder : absl::StrSplit(Environment("PATH") + ":/usr/bin", ':')) {

@@ -84,10 +84,9 @@ struct ExampleKey {
 };
 std::vector<ExampleKey> Rfc8608Keys();
 
-// The value of PATHSEAL_TEST_DATA; empty if it is unset.
+// The value of PATHSEAL_TEST_DATA, and the path of an installed program. Each is empty if there is
+// none, but aborts if CI is set, where no test may be skipped.
 std::string PublicDataFolder();
-
-// The path of an installed program; empty if there is none.
 std::string FindProgram(std::string_view name);
 
 }  // namespace pathseal::reference
