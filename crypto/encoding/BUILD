@@ -1,4 +1,6 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "encoding",
     srcs = [
         "algorithm.cc",
@@ -7,7 +9,6 @@ cc_library(
         "container.h",
         "csr.cc",
         "der.cc",
-        "der.h",
         "key_file.cc",
         "pem.cc",
         "public_key.cc",
@@ -16,6 +17,7 @@ cc_library(
     ],
     hdrs = [
         "csr.h",
+        "der.h",
         "key_file.h",
         "pem.h",
         "public_key.h",

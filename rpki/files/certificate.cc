@@ -152,10 +152,10 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
   }
   // A bundle that is cut inside a BEGIN line would otherwise read as whole.
   const std::string_view last_line = AsString(file).substr(AsString(file).find_last_of("\r\n") + 1);
-  if (last_line.starts_with('-') && !last_line.starts_with("-----END")) {
+  if (certificates.empty()) return absl::UnimplementedError("it holds no certificate");
+  if (!last_line.empty() && std::string_view("-----BEGIN").starts_with(last_line)) {
     return absl::InvalidArgumentError("the PEM is cut short");
   }
-  if (certificates.empty()) return absl::UnimplementedError("it holds no certificate");
   return certificates;
 }
 

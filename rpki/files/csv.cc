@@ -96,14 +96,12 @@ absl::Status ParseCsvFeed(std::string_view text, KeyList& list) {
     if (std::ranges::all_of(row, &std::string::empty) || row[0].starts_with('#')) continue;
     const TextEntry entry = layout->EntryOf(row);
     if (FieldNamed(entry.asn) == &TextEntry::asn) continue;  // The header again.
-    const size_t skipped = list.skipped;
-    AddEntry(entry, list);
     // A quote that never closes has swallowed the rest, just as if that were missing.
     const auto swallowed = [](const std::string& cell) { return cell.find('\n') != cell.npos; };
-    if (list.skipped > skipped && rows.empty() &&
-        (ends_in_a_row || std::ranges::any_of(row, swallowed))) {
+    if (rows.empty() && (ends_in_a_row || std::ranges::any_of(row, swallowed)) && !IsWhole(entry)) {
       return absl::InvalidArgumentError("the CSV is cut short: its last row is not a whole key");
     }
+    AddEntry(entry, list);
   }
   return absl::OkStatus();
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "bgpsec/asn.h"
+#include "crypto/encoding/der.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::rpki {
@@ -56,6 +57,12 @@ std::optional<std::string> DecodeSki(std::string_view text) {
   // In base64 an SKI has 27 or 28 characters, which as hex would be too few.
   std::optional<std::string> ski = crypto::DecodeHex(text);
   return ski && ski->size() == sizeof(crypto::Ski) ? ski : crypto::DecodeBase64(text);
+}
+
+bool IsWhole(const TextEntry& entry) {
+  return !entry.asn.empty() && !entry.key.empty() &&
+         DecodeSki(entry.ski).value_or("").size() == sizeof(crypto::Ski) &&
+         crypto::der::SoleSequence(AsBytes(DecodeKey(entry.key).value_or("")));
 }
 
 void AddEntry(const TextEntry& entry, KeyList& list) {

@@ -25,6 +25,9 @@ std::string FoldName(std::string_view name);
 // Takes hex or base64.
 std::optional<std::string> DecodeSki(std::string_view text);
 
+// Whether the SKI and the key are there to their ends, usable or not.
+bool IsWhole(const TextEntry& entry);
+
 // Adds the entry to `list`, or skips it with the cause.
 void AddEntry(const TextEntry& entry, KeyList& list);
 
