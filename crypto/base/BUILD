@@ -1,12 +1,7 @@
 # Free of Abseil, so that the kernels compile quickly and run under MemorySanitizer.
 cc_library(
     name = "base",
-    srcs = [
-        "backend.cc",
-        "integer.cc",
-        "pages.cc",
-        "secret.cc",
-    ],
+    srcs = [":sources"],
     hdrs = [
         "backend.h",
         "bytes.h",
@@ -15,4 +10,10 @@ cc_library(
         "secret.h",
     ],
     visibility = ["//visibility:public"],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob(["*.cc"]),
+    visibility = ["//tests/constant_time:__pkg__"],
 )

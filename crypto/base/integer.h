@@ -25,7 +25,9 @@ using Integer = std::array<uint64_t, kMaxWords>;
 
 // Hides a value from the optimiser, which could otherwise turn a mask back into a branch.
 constexpr uint64_t Opaque(uint64_t value) {
+#if !__has_feature(memory_sanitizer)  // It takes any input of an asm statement for a leak.
   if (!std::is_constant_evaluated()) asm("" : "+r"(value));
+#endif
   return value;
 }
 

@@ -1,20 +1,26 @@
 """Turns a curve's parameter file into its kernels."""
 
+def curve_defines(header, parameters):
+    """What crypto/kernels/this_curve.h needs."""
+    return ["PATHSEAL_CURVE=" + parameters, "PATHSEAL_CURVE_HEADER=" + header]
+
 def prime_curve(name, parameters, **kwargs):
     """Defines CurveOf<parameters> in `name`, and EmulatedKernels in `name`_emulated.
 
     Args:
       name: The parameter file, without ".h".
       parameters: The struct that it defines.
-      **kwargs: For the first of the two libraries.
+      **kwargs: For the library `name`.
     """
     common = dict(
         # Vectors are passed only within a file, so their calling convention does not matter.
         copts = ["-Wno-psabi"],
-        local_defines = [
-            "PATHSEAL_CURVE=" + parameters,
-            "PATHSEAL_CURVE_HEADER=%s/%s.h" % (native.package_name(), name),
-        ],
+        local_defines = curve_defines("%s/%s.h" % (native.package_name(), name), parameters),
+    )
+    native.cc_library(
+        name = name + "_parameters",
+        hdrs = [name + ".h"],
+        deps = ["//crypto/base"],
     )
     native.cc_library(
         name = name,
@@ -22,8 +28,8 @@ def prime_curve(name, parameters, **kwargs):
             "//crypto/curves:curve_of.cc",
             "//crypto/kernels:back_ends",
         ],
-        hdrs = [name + ".h"],
         deps = [
+            name + "_parameters",
             "//crypto/curves:curve",
             "//crypto/kernels:prelude",
         ],

@@ -13,3 +13,5 @@ cc_library(
     ],
     deps = ["//crypto/base"],
 )
+
+exports_files(["inverse.cc"])

@@ -1,5 +1,5 @@
 // Multiplication by secret scalars in [1, n-1]: a fixed sequence of operations, with every
-// table read whole. Both methods use Booth's signed digits (Gueron and Krasnov, section 7).
+// table read whole. Both methods use Booth's signed digits (Gueron and Krasnov, section 6).
 
 // A scalar folded to min(k, n - k) < n/2. That is what rules out exceptional additions below.
 struct FoldedScalar {

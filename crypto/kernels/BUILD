@@ -34,4 +34,4 @@ filegroup(
     ],
 )
 
-exports_files(["emulated.cc"])
+exports_files(glob(["*.cc"]))

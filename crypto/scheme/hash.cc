@@ -1,7 +1,5 @@
 #include "crypto/scheme/hash.h"
 
-// The EVP functions allocate and look up a provider, which costs as much as a short hash.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
@@ -14,6 +12,7 @@ namespace {
 
 using Parts = std::initializer_list<ByteView>;
 
+// The EVP functions allocate and look up a provider, which costs as much as a short hash.
 template <class State, auto kInit, auto kUpdate, auto kFinal>
 void Sha(Parts parts, uint8_t* out) {
   State state;

@@ -8,14 +8,14 @@
 namespace pathseal::crypto {
 namespace {
 
-constexpr size_t kChunk = 32;
+constexpr size_t kSignChunk = 32;
 
 void SignChunk(const PrivateKey& key, Backend backend, const SignOptions& options,
                std::span<const ByteView> digests, std::span<Nonce> nonces,
                std::span<EncodedSignature> out) {
   const Curve& curve = key.curve();
   const size_t count = digests.size();
-  std::array<SignJob, kChunk> jobs;
+  std::array<SignJob, kSignChunk> jobs;
   for (size_t i = 0; i < count; ++i) {
     jobs[i].e = DigestToScalar(curve, digests[i]);
     jobs[i].nonce = &NonceAccess::Open(nonces[i], curve);
@@ -49,8 +49,8 @@ void SignBatch(const PrivateKey& key, Backend backend, const SignOptions& option
                std::span<EncodedSignature> out) {
   Require(nonces.size() == digests.size() && out.size() == digests.size(),
           "each digest needs a nonce and room for its signature");
-  for (size_t first = 0; first < digests.size(); first += kChunk) {
-    const size_t count = std::min(kChunk, digests.size() - first);
+  for (size_t first = 0; first < digests.size(); first += kSignChunk) {
+    const size_t count = std::min(kSignChunk, digests.size() - first);
     SignChunk(key, backend, options, digests.subspan(first, count), nonces.subspan(first, count),
               out.subspan(first, count));
   }

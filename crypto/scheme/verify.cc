@@ -10,7 +10,7 @@ namespace pathseal::crypto {
 namespace {
 
 // Enough jobs to share an inversion well, and few enough to stay in the CPU's cache.
-constexpr size_t kChunk = 512;
+constexpr size_t kVerifyChunk = 512;
 
 // Verifies the items at `indices`, which share a curve and a window.
 void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
@@ -50,8 +50,8 @@ void VerifyBatchVartime(Backend backend, std::span<const VerifyItem> items,
              &items[i].key->curve() == &first.key->curve();
     });
     const size_t alike = rest.size() - others.size();
-    for (size_t at = 0; at < alike; at += kChunk)
-      VerifyAlike(backend, items, rest.subspan(at, std::min(kChunk, alike - at)), out);
+    for (size_t at = 0; at < alike; at += kVerifyChunk)
+      VerifyAlike(backend, items, rest.subspan(at, std::min(kVerifyChunk, alike - at)), out);
     rest = others;
   }
 }
