@@ -1,3 +1,5 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
 package(default_visibility = ["//rpki:__subpackages__"])
 
 USERS = [
@@ -39,7 +41,7 @@ cc_library(
     hdrs = ["descriptor.h"],
 )
 
-cc_library(
+cc_unity_library(
     name = "rpki",
     srcs = [
         "router_keys.cc",
@@ -70,5 +72,32 @@ cc_library(
         "//bgpsec/testing:reference",
         "@deps//:absl",
         "@deps//:openssl",
+    ],
+)
+
+cc_test(
+    name = "files_test",
+    size = "small",
+    srcs = ["files_test.cc"],
+    deps = [
+        ":testing",
+        "//crypto/encoding",
+        "//rpki/files",
+        "@deps//:absl",
+        "@deps//:gtest",
+    ],
+)
+
+cc_test(
+    name = "router_keys_test",
+    srcs = ["router_keys_test.cc"],
+    tags = ["tsan"],
+    deps = [
+        ":descriptor",
+        ":rpki",
+        ":testing",
+        "//rpki/rtr",
+        "@deps//:absl",
+        "@deps//:gtest",
     ],
 )

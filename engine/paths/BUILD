@@ -1,4 +1,6 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "paths",
     srcs = [
         "sign.cc",
@@ -23,5 +25,18 @@ cc_library(
         "//keystore",
         "//rpki:key_set",
         "@deps//:absl",
+    ],
+)
+
+cc_test(
+    name = "paths_test",
+    size = "small",
+    srcs = ["paths_test.cc"],
+    tags = ["tsan"],
+    deps = [
+        ":paths",
+        "//bgpsec/testing:reference",
+        "@deps//:absl",
+        "@deps//:gtest",
     ],
 )

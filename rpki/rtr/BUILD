@@ -1,4 +1,6 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "rtr",
     srcs = [
         "client.cc",
@@ -10,6 +12,7 @@ cc_library(
         "connection.h",
         "session.h",
     ],
+    linkopts = ["-pthread"],
     visibility = [
         "//rpki:__subpackages__",
         "//tests:__subpackages__",

@@ -1,0 +1,358 @@
+// The set of keys, and one reading of each kind of file.
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
+#include "crypto/encoding/pem.h"
+#include "rpki/files/json.h"
+#include "rpki/files/load.h"
+#include "rpki/testing.h"
+
+namespace pathseal::rpki {
+namespace {
+
+namespace fs = std::filesystem;
+using reference::Mentions;
+
+Router Under(uint32_t asn, Router router) {
+  router.asn = asn;
+  return router;
+}
+
+std::string Utf16(std::string_view ascii, bool big_endian) {
+  std::string text = big_endian ? "\xfe\xff" : "\xff\xfe";
+  for (const char c : ascii) text += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+  return text;
+}
+
+std::string Pem(const std::string& der) { return crypto::EncodePem("CERTIFICATE", AsBytes(der)); }
+
+class FilesTest : public testing::Test {
+ protected:
+  // Returns the keys, sorted, and leaves the rest in list_ and error_.
+  std::vector<RouterKey> LoadPath(const fs::path& path) {
+    std::set<fs::path> key_files;
+    const absl::StatusOr<KeyList> list = LoadKeys(path, key_files);
+    error_ = list.status().message();
+    list_ = list.value_or(KeyList());
+    std::vector<RouterKey> keys;
+    keys.reserve(list_.keys.size());
+    for (const ListedKey& listed : list_.keys) keys.push_back(listed.key);
+    std::ranges::sort(keys);
+    return keys;
+  }
+  std::vector<RouterKey> Load(std::string_view bytes) {
+    return LoadPath(WriteFile(folder_ / "keys.txt", bytes));
+  }
+  std::string Refusal(std::string_view bytes) {
+    Load(bytes);
+    return error_;
+  }
+  std::string Warnings() const { return absl::StrJoin(list_.warnings, "\n"); }
+
+  const fs::path folder_ = MakeFolder();
+  const Router a_{64496}, b_{65546};
+  const std::vector<RouterKey> both_ = KeysOf({a_, b_});
+  KeyList list_;
+  std::string error_;
+};
+
+TEST_F(FilesTest, ASetFindsByAsAndSki) {
+  const Router second(a_.asn);
+  const KeySet set(KeysOf({a_, second, b_, Under(7, a_), b_}));
+  EXPECT_EQ(set.keys().size(), 4u);
+  for (const Router& router : {a_, second, b_, Under(7, a_)}) {
+    const std::span found = set.Find(router.asn, AsBytes(router.ski));
+    EXPECT_TRUE(std::ranges::equal(found, KeysOf({router})));
+  }
+  EXPECT_TRUE(set.Find(a_.asn, AsBytes(b_.ski)).empty());
+  EXPECT_TRUE(set.Find(b_.asn, AsBytes(a_.ski)).empty());
+  EXPECT_TRUE(set.Find(8, AsBytes(a_.ski)).empty());
+}
+
+TEST(KeySetTest, ItsIdDependsOnTheKeysAlone) {
+  std::vector<RouterKey> keys;
+  for (const reference::ExampleKey& key : reference::Rfc8608Keys()) {
+    keys.push_back(RouterKey::Create(key.asn, AsBytes(key.ski), AsBytes(key.spki)).value());
+  }
+  // SHA-256 of AS, SKI and point of each key in order, worked out apart.
+  const std::string id =
+      reference::FromHex("170a0ff375d1e2f89cea08d828808bfd47462508ddbcf3d6bcb1f742f113679e");
+  EXPECT_EQ(AsString(KeySet(keys).id()), id);
+  EXPECT_EQ(AsString(KeySet({keys[1], keys[0], keys[1]}).id()), id);
+  ++keys[0].asn;
+  EXPECT_NE(AsString(KeySet(keys).id()), id);
+}
+
+TEST_F(FilesTest, ASetPagesAndTellsWhatChanged) {
+  std::vector<RouterKey> keys(KeySet::kMaxKeysPerMessage + 1, both_[0]);
+  for (uint32_t i = 0; i < keys.size(); ++i) keys[i].asn = i;
+  const KeySet set(keys), later({keys.begin() + 1000, keys.end()});
+  const KeyPage first = set.Page(0, "").value();
+  EXPECT_EQ(first.keys.size(), 1000u);
+  EXPECT_EQ(set.Page(2, first.next_token)->keys[0], keys[1000]);
+  EXPECT_EQ(later.Page(2, first.next_token)->keys[0], keys[1000]);
+  EXPECT_EQ(set.Page(INT32_MAX, "")->keys.size(), KeySet::kMaxKeysPerMessage);
+  EXPECT_EQ(set.Page(7001, first.next_token)->next_token, "");
+  EXPECT_FALSE(set.Page(-1, "").ok());
+  EXPECT_FALSE(set.Page(1, "abcd").ok());
+
+  const KeyChange change =
+      KeySet({keys[0], keys[2], keys[4]}).ChangeSince(KeySet({keys[1], keys[2]})).value();
+  EXPECT_EQ(change.added, (std::vector{keys[0], keys[4]}));
+  EXPECT_EQ(change.removed, std::vector{keys[1]});
+  EXPECT_EQ(later.ChangeSince(set)->removed.size(), 1000u);
+  EXPECT_FALSE(set.ChangeSince(KeySet({})).has_value());
+}
+
+TEST_F(FilesTest, FilesAsPeopleSaveThemReadLikeCleanOnes) {
+  const std::string csv = CsvOf({a_, b_}), rows = csv.substr(csv.find('\n') + 1);
+  const std::string pem = Pem(CertificateOf(a_, "AS:64496")) + Pem(CertificateOf(b_, "AS:65546"));
+  std::vector<std::string> files = {
+      absl::StrReplaceAll(csv, {{",", ";"}}),
+      absl::StrReplaceAll(csv, {{",", "\t"}}),
+      absl::StrReplaceAll(csv, {{",", " , "}, {"\n", ",,\r"}}),
+      absl::StrCat("\"", absl::StrReplaceAll(csv, {{",", "\",\""}, {"\n", "\"\n\""}}), "\"\n"),
+      "Our \"router keys, 2024\n\n,,\n" + absl::StrReplaceAll(csv, {{"\n", "\n\n,,\n"}}),
+      absl::StrReplaceAll(csv, {{"AS64496", "as64496"}, {"AS65546", "1.10"}}),
+      CsvOf({a_}) + CsvOf({b_}),
+      csv.substr(0, csv.size() - 1),
+      rows,
+  };
+  for (const std::string& clean : {FeedOf({a_, b_}), csv, pem}) {
+    files.insert(files.end(),
+                 {clean, "\xef\xbb\xbf" + clean, Utf16(clean, false), Utf16(clean, true),
+                  "\n\n" + absl::StrReplaceAll(clean, {{"\n", "\r\n"}})});
+  }
+  for (const std::string& file : files) {
+    EXPECT_EQ(Load(file), both_) << error_ << "\n" << file;
+    EXPECT_EQ(list_.skipped, 0u) << Warnings();
+  }
+}
+
+TEST_F(FilesTest, ReadsEachValidatorsJsonInEverySpelling) {
+  const std::string hex = absl::BytesToHexString(b_.ski);
+  const std::string colons = absl::StrJoin(b_.ski, ":", [](std::string* out, char byte) {
+    *out += absl::AsciiStrToUpper(absl::BytesToHexString({&byte, 1}));
+  });
+  for (const char* layout :
+       {R"({"bgpsec_keys": [{"asn": $0, "ski": "$1", "pubkey": "$2"}]})",
+        R"({"routerKeys": [{"asn": $0, "SKI": "$1", "routerPublicKey": "$2"}]})",
+        R"({"router-keys": [{"spki": "$2", "ski": "$1", "asn": $0}]})"}) {
+    for (const char* asn : {"65546", R"("AS65546")", R"("1.10")"}) {
+      for (const std::string& ski :
+           {hex, colons, absl::Base64Escape(b_.ski), absl::WebSafeBase64Escape(b_.ski)}) {
+        for (const std::string& key :
+             {absl::Base64Escape(b_.spki), absl::WebSafeBase64Escape(b_.spki)}) {
+          const std::string file =
+              absl::StrReplaceAll(layout, {{"$0", asn}, {"$1", ski}, {"$2", key}});
+          EXPECT_EQ(Load(file), KeysOf({b_})) << file;
+        }
+      }
+    }
+  }
+}
+
+TEST_F(FilesTest, SkipsUnusableEntriesAndLoadsTheRest) {
+  Router wrong_ski(1);
+  wrong_ski.ski = a_.ski;
+  EXPECT_EQ(Load(JsonFeed(absl::StrJoin(
+                {JsonEntry(wrong_ski), JsonEntry(a_), JsonEntry(Router(2, "P-384")),
+                 JsonEntry(Router(3, "secp256k1")), JsonEntry(Router(4), R"(, "expires": "soon")"),
+                 absl::StrReplaceAll(JsonEntry(b_), {{": 65546", ": 1.10"}}),
+                 std::string(R"({"asn": "\u001b[0m"}, 7)"), JsonEntry(b_)},
+                ","))),
+            both_);
+  EXPECT_EQ(list_.skipped, 7u);
+  EXPECT_PRED2(Mentions, list_.warnings.at(0), "AS1 with SKI " + absl::BytesToHexString(a_.ski));
+  EXPECT_PRED2(Mentions, list_.warnings.at(0), "not that of its key");
+  EXPECT_PRED2(Mentions, list_.warnings.at(1), "not a P-256 key");
+  EXPECT_FALSE(Mentions(Warnings(), "\x1b"));
+
+  const std::string csv = CsvOf({a_, Router(2, "P-384"), b_, wrong_ski});
+  for (const std::string& file : {csv, csv.substr(0, csv.size() - 1)}) {
+    EXPECT_EQ(Load(file), both_) << error_;
+    EXPECT_EQ(list_.skipped, 2u);
+  }
+}
+
+TEST_F(FilesTest, AFeedMayHoldNoKeys) {
+  for (const std::string& feed : {FeedOf({}), CsvOf({}), std::string(R"({"roas": []})"),
+                                  std::string(R"({"bgpsec_keys": null})"),
+                                  std::string("ASN,IP Prefix,Max Length\nAS1,10.0.0.0/8,8\n")}) {
+    EXPECT_EQ(Refusal(feed), "");
+    EXPECT_EQ(list_.keys.size() + list_.skipped, 0u);
+  }
+}
+
+TEST_F(FilesTest, AFileCutShortIsAnErrorThatNamesIt) {
+  const std::string der = CertificateOf(a_, "AS:1"), pem = Pem(der);
+  for (const std::string& file : {FeedOf({a_, b_}), der, pem.substr(0, pem.size() - 1)}) {
+    for (size_t size = 0; size < file.size(); ++size) {
+      ASSERT_PRED2(Mentions, Refusal(file.substr(0, size)), "keys.txt: ") << size;
+    }
+  }
+  // These formats have no end mark, so only a cut inside an entry shows.
+  const std::string row = CsvOf({b_}).substr(CsvOf({}).size());
+  for (const auto& [whole, next] :
+       {std::pair(CsvOf({a_}), row), std::pair(pem, pem), std::pair(der, der)}) {
+    for (size_t size = 1; size + 1 < next.size(); ++size) {
+      ASSERT_PRED2(Mentions, Refusal(whole + next.substr(0, size)), "keys.txt: ") << size;
+    }
+  }
+}
+
+TEST_F(FilesTest, SaysWhatAFileIsNot) {
+  EXPECT_PRED2(Mentions, Refusal("hello\n"), "not a validator's JSON");
+  EXPECT_PRED2(Mentions, Refusal(R"({"keys": []})"), "bgpsec_keys");
+  EXPECT_PRED2(Mentions, Refusal(R"({"bgpsec_keys": {}})"), "not an array");
+  EXPECT_PRED2(Mentions, Refusal(SlurmOf("", {a_})), "--slurm");
+  LoadPath(folder_ / "absent");
+  EXPECT_PRED2(Mentions, error_, "absent: cannot open it: No such file");
+  ASSERT_EQ(mkfifo((folder_ / "pipe").c_str(), 0600), 0);
+  LoadPath(folder_ / "pipe");
+  EXPECT_PRED2(Mentions, error_, "not a regular file");
+}
+
+TEST_F(FilesTest, NoMutationYieldsAnotherKey) {
+  std::mt19937 random(5);
+  for (const std::string& file : {FeedOf({a_}), CsvOf({a_}), CertificateOf(a_, "AS:1")}) {
+    for (int round = 0; round < 300; ++round) {
+      for (const RouterKey& key : Load(reference::Mutate(file, random)))
+        ASSERT_EQ(key.key, both_[0].key);
+    }
+  }
+}
+
+TEST_F(FilesTest, ThePrunerDropsRoasHoweverTheFeedIsSplit) {
+  const std::string feed = FeedOf({a_});
+  const size_t roas = feed.find('[') + 1;
+  const std::string expected = feed.substr(0, roas) + feed.substr(feed.find("],\n"));
+  for (size_t split = 0; split <= feed.size(); ++split) {
+    FeedPruner pruner;
+    pruner.Append(feed.substr(0, split));
+    pruner.Append(feed.substr(split));
+    ASSERT_TRUE(pruner.whole());
+    ASSERT_EQ(pruner.kept(), expected) << split;
+  }
+}
+
+TEST_F(FilesTest, ACertificateServesEachOfItsAses) {
+  EXPECT_EQ(Load(CertificateOf(a_, "AS:5-6,AS:4294967295")),
+            KeysOf({Under(5, a_), Under(6, a_), Under(UINT32_MAX, a_)}));
+  EXPECT_PRED2(Mentions, Warnings(), "expired on 2018-07-01");
+  EXPECT_FALSE(Mentions(Warnings(), "\n"));
+  EXPECT_EQ(Load(CertificateOf(a_, "AS:1-65536")).size(), 65'536u);
+  EXPECT_PRED2(Mentions, Refusal(CertificateOf(a_, "AS:1-65536,AS:70000")), "65537 ASes");
+
+  EXPECT_EQ(
+      Load(Pem(CertificateOf(Router(1, "P-384"), "AS:0-4294967295")) + Pem(CertificateOf(b_, "")) +
+           Pem(CertificateOf(b_, "AS:inherit")) + Pem(CertificateOf(a_, "AS:64496"))),
+      KeysOf({a_}));
+  EXPECT_EQ(list_.skipped, 3u);
+}
+
+TEST_F(FilesTest, AFolderMayHoldOtherFiles) {
+  WriteFile(folder_ / "a.json", CertificateOf(a_, "AS:64496"));
+  WriteFile(folder_ / "deep/er/b.cer", CsvOf({b_}));
+  WriteFile(folder_ / ".hidden/c", FeedOf({Router(1)}));
+  WriteFile(folder_ / "README", "Our keys:\n- two\n---");
+  WriteFile(folder_ / "private.der", a_.PrivateKeyDer());
+  EXPECT_EQ(LoadPath(folder_), both_) << error_;
+  EXPECT_PRED2(Mentions, Warnings(), "README: ignored");
+
+  std::set<fs::path> key_files;
+  ASSERT_TRUE(LoadKeys(folder_, key_files).ok());
+  WriteFile(folder_ / "deep/er/b.cer", "ASN,Subj");
+  EXPECT_PRED2(Mentions, LoadKeys(folder_, key_files).status().message(), "b.cer");
+  WriteFile(folder_ / "cut.json", "{");
+  LoadPath(folder_);
+  EXPECT_PRED2(Mentions, error_, "cut.json");
+}
+
+TEST_F(FilesTest, ReadsAKeyVault) {
+  std::string list = "# A comment.\n";
+  for (const Router& router : {a_, b_, Router(1)}) {
+    const std::string hex = absl::AsciiStrToUpper(absl::BytesToHexString(router.ski));
+    absl::StrAppend(&list, router.asn == b_.asn ? "1.10" : absl::StrCat(router.asn), "-SKI: ", hex,
+                    "\r\n");
+    if (router.asn == 1) continue;
+    WriteFile(folder_ / hex.substr(0, 2) / hex.substr(2, 4) / (hex.substr(6) + ".cert"),
+              CertificateOf(router, ""));
+  }
+  WriteFile(folder_ / "priv-ski-list.txt", list);
+  for (const fs::path& path : {fs::path(WriteFile(folder_ / "ski-list.txt", list)), folder_}) {
+    EXPECT_EQ(LoadPath(path), both_) << error_;
+    EXPECT_EQ(list_.skipped, 1u);
+    EXPECT_PRED2(Mentions, Warnings(), "is missing");
+  }
+  EXPECT_PRED2(Mentions, Refusal(list.substr(0, list.size() - 6)), "cut short");
+}
+
+TEST_F(FilesTest, SlurmFiltersByAsOrSkiOrBoth) {
+  const std::string filters = absl::Substitute(
+      R"({"asn": 1}, {"SKI": "$0"}, {"asn": 2, "SKI": "$1"}, {"asn": 3, "SKI": "Zm9v"})",
+      absl::WebSafeBase64Escape(a_.ski), absl::Base64Escape(b_.ski));
+  const Slurm slurm =
+      LoadSlurm(WriteFile(folder_ / "s", Utf16(SlurmOf(filters, {a_}), false))).value();
+  const auto removes = [&](uint32_t asn, const Router& router) {
+    return slurm.Removes(KeysOf({Under(asn, router)})[0]);
+  };
+  EXPECT_TRUE(removes(1, b_) && removes(9, a_) && removes(2, b_));
+  EXPECT_FALSE(removes(3, b_) || removes(2, Router(2)));
+  EXPECT_EQ(slurm.assertions.keys.at(0).key, both_[0]);
+}
+
+TEST_F(FilesTest, SlurmWithAMisspeltMemberIsRefused) {
+  const std::string good = SlurmOf(R"({"asn": 1})", {a_});
+  const auto refusal = [&](const std::string& text) {
+    return std::string(LoadSlurm(WriteFile(folder_ / "local.json", text)).status().message());
+  };
+  EXPECT_EQ(refusal(good), "");
+  for (const std::string name :
+       {"slurmVersion", "validationOutputFilters", "prefixFilters", "bgpsecFilters",
+        "locallyAddedAssertions", "bgpsecAssertions", "asn", "SKI", "routerPublicKey", "comment"}) {
+    const std::string error = refusal(absl::StrReplaceAll(good, {{name + '"', name + "x\""}}));
+    EXPECT_PRED2(Mentions, error, "local.json: ");
+    EXPECT_PRED2(Mentions, error, name + "x");
+  }
+  EXPECT_PRED2(Mentions, refusal(SlurmOf(R"({"comment": "all?"})", {})), "needs asn, SKI or both");
+  EXPECT_PRED2(Mentions, refusal(SlurmOf(R"({"asn": 1, "asn": 2})", {})), "twice");
+  EXPECT_PRED2(Mentions, refusal(R"({"slurmVersion": 3})"), "1 or 2");
+  EXPECT_PRED2(Mentions, refusal(good.substr(0, 100)), "cut short");
+}
+
+TEST_F(FilesTest, ReadsWhatRealToolsWrote) {
+  if (reference::PublicDataFolder().empty()) GTEST_SKIP() << "needs PATHSEAL_TEST_DATA";
+  const fs::path data = reference::PublicDataFolder() + "/router-keys";
+  const std::vector<RouterKey> example = LoadPath(data / "rfc8608.rpki-client.json");
+  EXPECT_EQ(example.size(), 2u);
+  for (const char* name : {"rfc8608.routinator.json", "rfc8608.fort.json", "rfc8608.fort.csv"}) {
+    EXPECT_EQ(LoadPath(data / name), example) << name;
+  }
+  for (const auto& [name, keys, skipped] : std::vector<std::tuple<std::string, size_t, size_t>>{
+           {"rpki-client.json", 3, 0},
+           {"routinator-placeholder.json", 0, 2},
+           {"routinator-placeholder.jsonext", 0, 2},
+           {"as-range.cer", 6003, 0},
+           {"nist-vault", 13, 0}}) {
+    EXPECT_EQ(LoadPath(data / name).size(), keys) << name << error_;
+    EXPECT_EQ(list_.skipped, skipped) << name << Warnings();
+  }
+  EXPECT_EQ(LoadSlurm(data / "rfc8608.slurm.json").value().assertions.keys.size(), 2u);
+  EXPECT_EQ(LoadSlurm(data / "fort.slurm.json").value().filters.size(), 1u);
+  EXPECT_EQ(LoadSlurm(data / "stayrtr.slurm.json").value().filters.size(), 1u);
+}
+
+}  // namespace
+}  // namespace pathseal::rpki
