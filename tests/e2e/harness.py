@@ -15,13 +15,29 @@ from pathlib import Path
 
 import grpc
 import pytest
+from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
+from pathseal.v1 import (
+    bgpsec_pb2,
+    bgpsec_pb2_grpc,
+    crypto_pb2,
+    crypto_pb2_grpc,
+    keys_pb2,
+    keys_pb2_grpc,
+)
 
 PATHSEALD = Path("server/pathseald").absolute()
 SERVING = health_pb2.HealthCheckResponse.SERVING
 NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
+
+# The descriptor of every RPC, by name.
+METHODS = {
+    method.name: method
+    for module in (crypto_pb2, keys_pb2, bgpsec_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
 
 CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", 32 << 20),
@@ -90,6 +106,15 @@ class Client:
         self.bgpsec = bgpsec_pb2_grpc.BgpsecServiceStub(self.channel)
         self.health = health_pb2_grpc.HealthStub(self.channel)
 
+    def call(self, method, request: bytes):
+        """Sends these bytes to an RPC of any kind, and returns its first response."""
+        path = f"/{method.containing_service.full_name}/{method.name}"
+        responses = self.channel.stream_stream(path)(iter([request]), timeout=PATIENCE)
+        try:
+            return GetMessageClass(method.output_type).FromString(next(responses))
+        finally:
+            responses.cancel()
+
     def status(self, service: str = "") -> int | None:
         """The health of a service, or None while the server does not answer."""
         try:
@@ -129,6 +154,10 @@ class Server(Client):
         assert values, f"no sample of {name} with {labels}"
         return sum(values)
 
+    def check_metrics(self) -> None:
+        command = [program("promtool"), "check", "metrics"]
+        subprocess.run(command, input=self.metrics_page(), text=True, check=True)
+
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""
         self.process.send_signal(how)
@@ -157,3 +186,12 @@ def serve(*flags: str | Path, state_dir: Path | None = None) -> Iterator[Server]
             server.channel.close()
             server.process.kill()
             server.process.wait()
+
+
+def refusal(*flags: str | Path, state_dir: str | Path | None = None) -> str:
+    """What a server prints when it will not start with these flags."""
+    with short_folder() as scratch:
+        command = [PATHSEALD, "--state-dir", state_dir or scratch, *flags]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode in (1, 2) and "pathseald: " in result.stderr, result.stderr
+    return result.stderr
