@@ -7,6 +7,12 @@ cc_library(
 )
 
 cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+    visibility = ["//visibility:public"],
+)
+
+cc_library(
     name = "client",
     srcs = [
         "client.cc",
@@ -28,6 +34,7 @@ cc_binary(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":version",
         "//bgpsec",
         "//client/cli",
         "//client/demo",
@@ -35,5 +42,16 @@ cc_binary(
         "@deps//:absl",
         "@deps//:cli11",
         "@deps//:openssl",
+    ],
+)
+
+cc_test(
+    name = "client_test",
+    srcs = ["client_test.cc"],
+    data = ["//server:pathseald"],
+    deps = [
+        ":client",
+        "//client/demo",
+        "@deps//:gtest",
     ],
 )

@@ -7,12 +7,15 @@
 
 #include "absl/log/initialize.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "bgpsec/asn.h"
 #include "client/cli/commands.h"
 #include "client/io/interrupt.h"
 #include "client/io/status.h"
 #include "client/io/terminal.h"
+#include "client/version.h"
 
 // Unoptimised, this file compiles a third faster. The standard library's functions, which the
 // linker may share with other files, are defined above and stay optimised.
@@ -21,6 +24,8 @@
 
 namespace pathseal::cli {
 namespace {
+
+constexpr char kCommonGroup[] = "common";
 
 // Rewrites AS64496 and asdot as a plain number.
 CLI::Validator AsNumber() {
@@ -46,6 +51,39 @@ CLI::Validator Between(uint32_t low, uint32_t high) {
   return {rewrite, ""};
 }
 
+// CLI11's own layout buries an option's help under its exclusions and validators.
+std::string Help(const CLI::App* app, const std::string& name, CLI::AppFormatMode) {
+  std::string usage = name + " [OPTIONS]", commands, arguments, options, common;
+  const auto line = [](std::string_view left, std::string_view right) {
+    return absl::StrFormat("  %-24s  %s\n", left, right);
+  };
+  for (const CLI::App* command : app->get_subcommands({})) {
+    commands += line(command->get_name(), command->get_description());
+  }
+  for (const CLI::Option* option : app->get_options()) {
+    std::string help = option->get_description();
+    if (!option->get_default_str().empty())
+      help += "; " + option->get_default_str() + " by default";
+    if (option->get_positional()) {
+      const std::string word = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+      usage += option->get_required() ? " " + word : " [" + word + "]";
+      arguments += line(word, help);
+      continue;
+    }
+    std::string left = absl::StrReplaceAll(option->get_name(false, true), {{",", ", "}});
+    if (option->get_expected_min() > 0) left += " " + option->get_type_name();
+    if (option->get_required()) help += " (required)";
+    (option->get_group() == kCommonGroup ? common : options) += line(left, help);
+  }
+  const auto section = [](std::string_view title, std::string_view lines) {
+    return lines.empty() ? "" : absl::StrCat("\n", title, ":\n", lines);
+  };
+  return absl::StrCat(app->get_description(), "\n\nUsage: ", usage,
+                      commands.empty() ? "" : " COMMAND", "\n", section("Commands", commands),
+                      section("Arguments", arguments), section("Options", options),
+                      section("Common options", common), "\n", app->get_footer(), "\n");
+}
+
 // One command, and the ways in which its options are declared.
 class Command {
  public:
@@ -66,7 +104,8 @@ class Command {
 
   CLI::Option* Choice(const char* names, std::string& value,
                       const std::vector<std::string>& choices, const char* help) {
-    return Value(names, "", value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+    return Value(names, "NAME", value, help)
+        ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
   }
 
   template <class T>
@@ -123,14 +162,13 @@ class Command {
 class Program {
  public:
   Program() {
-    app_.description(
-        "The client of pathseald: ECDSA, ECDH and BGPsec. `pathseal demo` shows it at work.");
+    app_.description("The client of pathseald: ECDSA, ECDH and BGPsec.");
     app_.footer(
         "Exit status: 0 for done or valid, 1 for not valid, 2 for an error.\n"
         "`pathseal COMMAND --help` has options and examples.");
-    app_.get_formatter()->enable_footer_formatting(false);
-    app_.get_formatter()->column_width(32);
-    app_.get_formatter()->right_column_width(68);
+    app_.formatter_fn(Help);
+    app_.set_version_flag("--version", absl::StrCat("pathseal ", kVersion, "\n"),
+                          "Print the version");
     app_.require_subcommand(0, 1);
     AddCommonOptions(app_);
     AddTourCommands();
@@ -145,13 +183,18 @@ class Program {
     } catch (const CLI::CallForHelp&) {
       io::Print(app_.help());
       return Exit::kOk;
+    } catch (const CLI::CallForVersion& version) {
+      io::Print(version.what());
+      return Exit::kOk;
     } catch (const CLI::ParseError& error) {
       std::string command = "pathseal";
-      for (const CLI::App* app = &app_; !app->get_subcommands().empty();) {
+      const CLI::App* app = &app_;
+      while (!app->get_subcommands().empty()) {
         app = app->get_subcommands().front();
         command += " " + app->get_name();
       }
-      return io::BadInput(error.what(), "; see `", command, " --help`");
+      return io::BadInput(absl::StripPrefix(error.what(), app->get_name() + ": "), "; see `",
+                          command, " --help`");
     }
     if (chosen_) return chosen_();
     io::PrintAside(app_.help());
@@ -162,19 +205,18 @@ class Program {
   // They may stand before or after the command's name.
   void AddCommonOptions(CLI::App& app) {
     Command command(app);
-    const char* group = "COMMON OPTIONS";
+    app.set_help_flag("-h,--help", "Print this help")->group(kCommonGroup);
     command
         .Value("--server", "ADDRESS", common_.server,
                "unix:PATH or HOST:PORT; also $PATHSEAL_SERVER")
-        ->group(group);
+        ->group(kCommonGroup);
     command
-        .Value("--state-dir", "DIR", common_.state_dir,
-               "Use the server that runs with this --state-dir")
-        ->group(group);
+        .Value("--state-dir", "DIR", common_.state_dir, "Use the server that has this --state-dir")
+        ->group(kCommonGroup);
     app.add_flag_callback(
            "--json", [this] { common_.format = io::Format::kJson; },
            "Print JSON, one object on each line")
-        ->group(group);
+        ->group(kCommonGroup);
   }
 
   CLI::App& Group(const char* name, const char* help) {
@@ -192,13 +234,13 @@ class Program {
                                    const char* help, std::string_view examples) {
     const auto options = std::make_shared<Options>();
     CLI::App& app = *parent.add_subcommand(name, help);
-    app.footer(absl::StrCat("EXAMPLES:\n  ", absl::StrReplaceAll(examples, {{"\n", "\n  "}})));
+    app.footer(absl::StrCat("Examples:\n  ", absl::StrReplaceAll(examples, {{"\n", "\n  "}})));
     app.callback([=, this] { chosen_ = [=, this] { return run(common_, *options); }; });
     AddCommonOptions(app);
     if (prints == kRows) {
       app.add_flag_callback(
              "--csv", [this] { common_.format = io::Format::kCsv; }, "Print the rows as CSV")
-          ->group("COMMON OPTIONS")
+          ->group(kCommonGroup)
           ->excludes("--json");
     }
     return {Command(app), *options};
@@ -221,12 +263,12 @@ class Program {
                                     "pathseal bench --operation verify --keys 1000 --duration 10\n"
                                     "pathseal bench --operation sign --lone");
       command.Choice("--operation", options.operation, {"sign", "verify", "ecdh"},
-                     "verify by default; the others store keys for the run");
+                     "verify (default), sign or ecdh");
       command.Value("--curve", "NAME", options.curve, "P-256 by default");
-      CLI::Option* size = command.Number("--batch-size", options.batch_size, 1, 65536,
-                                         "Items in a call; 1 makes unary calls");
-      CLI::Option* callers = command.Number("--concurrency", options.concurrency, 1, 256,
-                                            "Connections, each with one call in flight");
+      CLI::Option* size =
+          command.Number("--batch-size", options.batch_size, 1, 65536, "Items in a call");
+      CLI::Option* callers =
+          command.Number("--concurrency", options.concurrency, 1, 256, "Calls in flight");
       command.Number("--keys", options.keys, 1, 1'000'000, "How many keys take turns");
       command.Value("--duration", "SECONDS", options.seconds, "5 by default")
           ->check(CLI::Range(0.01, 86400.0).description(""));
@@ -258,8 +300,7 @@ class Program {
               "pathseal key import release private.pem\n"
               "pathseal key import edge1 router.der --as 64496");
       command.Value("FILE", "", options.file, "PEM or DER; - for standard input")->required();
-      command.Value("--purpose", "NAME", options.purpose,
-                    "sign, ecdh, bgpsec or verify; by default sign or verify");
+      command.Value("--purpose", "NAME", options.purpose, "sign (default), ecdh, bgpsec or verify");
       command.Asn("--as", options.asn, "Store it as a BGPsec key for this AS");
     }
     Add(key, "list", KeyList, kRows, "List the stored keys",
@@ -272,7 +313,7 @@ class Program {
               "pathseal key export release -o release.pem\n"
               "pathseal key export edge1 --form validator -o router-keys.json");
       command.Choice("--form", options.form, {"pem", "der", "slurm", "validator"},
-                     "pem by default; validator is rpki-client's JSON");
+                     "pem (default), der, slurm, or validator for JSON");
       command.Output(options.output);
     }
     {
@@ -281,7 +322,7 @@ class Program {
               "pathseal key csr edge1 --router-id 192.0.2.1 --form der -o edge1.csr");
       command.Value("--router-id", "ID", options.router_id, "The router's BGP identifier")
           ->required();
-      command.Choice("--form", options.form, {"pem", "der"}, "pem by default");
+      command.Choice("--form", options.form, {"pem", "der"}, "pem (default) or der");
       command.Output(options.output);
     }
     {
@@ -307,7 +348,7 @@ class Program {
       command.Nonce(options.nonce);
       command.Flag("--low-s", options.low_s, "Keep s in the lower half of its range");
       command.Choice("--form", options.form, forms,
-                     "binary by default; hex on a terminal and in rows");
+                     "binary (default in a file), hex, base64 or base64url");
       command.Output(options.output)->excludes(batch);
     }
     {
@@ -343,7 +384,8 @@ class Program {
           ->required();
       command.Value("--curve", "NAME", options.peer.curve, "The curve of a bare point");
       command.Flag("--cofactor", options.cofactor, "Use the cofactor variant of SP 800-56A");
-      command.Choice("--form", options.form, forms, "binary by default; hex on a terminal");
+      command.Choice("--form", options.form, forms,
+                     "binary (default in a file), hex, base64 or base64url");
       command.Output(options.output, "Gets mode 0600; by default standard output");
     }
   }

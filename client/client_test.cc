@@ -1,0 +1,121 @@
+// The library against a real server. The command line's tests cover the plain calls.
+#include "client/client.h"
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "client/demo/temporary_server.h"
+
+namespace pathseal::client {
+namespace {
+
+using Signed = absl::StatusOr<v1::BatchSignResponse>;
+
+class ClientTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    auto server = demo::TemporaryServer::Start(R"({"bgpsec_keys": []})", [](const std::string& at) {
+      return Client(at).CheckHealth().ok();
+    });
+    ASSERT_TRUE(server.ok()) << server.status();
+    server_ = *std::move(server);
+    v1::CreateKeyRequest request;
+    request.set_name("key");
+    ASSERT_TRUE(Connect().CreateKey(request).ok());
+  }
+
+  Client Connect(const ClientOptions& options = {}) const {
+    return Client(server_->address(), options);
+  }
+
+  static v1::BatchSignRequest Batch(size_t items, const std::string& key = "key") {
+    v1::BatchSignRequest request;
+    request.set_key_name(key);
+    for (size_t i = 0; i < items; ++i) request.add_items()->set_message("m");
+    return request;
+  }
+
+  std::unique_ptr<demo::TemporaryServer> server_;
+};
+
+TEST_F(ClientTest, StreamKeepsOrderWithinItsWindowAndOutlivesABadBatch) {
+  const auto stream = Connect({.window = 3}).StreamSign();  // It outlives its client too.
+  std::vector<int> expected, sizes;
+  for (int i = 0; i < 60; ++i) {
+    const bool is_bad = i % 7 == 3;
+    expected.push_back(is_bad ? -1 : (i % 2 == 0 ? 300 : 1) + i);
+    const auto keep = [&](const Signed& response) {
+      EXPECT_TRUE(response.ok() || absl::IsNotFound(response.status())) << response.status();
+      sizes.push_back(response.ok() ? response->signatures_size() : -1);
+      return absl::OkStatus();
+    };
+    ASSERT_TRUE(stream->Send(is_bad ? Batch(1, "absent") : Batch(expected.back()), keep).ok());
+    EXPECT_LE(expected.size() - sizes.size(), 3U);
+    if (i == 30) ASSERT_TRUE(stream->Flush().ok());
+  }
+  ASSERT_TRUE(stream->Flush().ok());
+  EXPECT_EQ(sizes, expected);
+}
+
+TEST_F(ClientTest, CallbacksErrorEndsTheStream) {
+  const auto stream = Connect().StreamSign();
+  int calls = 0;
+  const auto refuse = [&](const Signed&) {
+    ++calls;
+    return absl::AbortedError("enough");
+  };
+  for (int i = 0; i < 20; ++i) stream->Send(Batch(1), refuse).IgnoreError();
+  EXPECT_EQ(stream->Flush(), absl::AbortedError("enough"));
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_F(ClientTest, StreamMayBeDroppedAtAnyPoint) {
+  const Client client = Connect();
+  for (int batches = 0; batches < 3; ++batches) {
+    const auto stream = client.StreamSign();
+    const auto ignore = [](const Signed&) { return absl::OkStatus(); };
+    for (int i = 0; i < batches; ++i) ASSERT_TRUE(stream->Send(Batch(100), ignore).ok());
+  }
+  EXPECT_TRUE(client.CheckHealth().ok());
+}
+
+TEST_F(ClientTest, MessagesMayPassGrpcsDefaultLimitButNotOurs) {
+  const Client client = Connect();
+  const Signed response = client.BatchSign(Batch(65536));
+  ASSERT_TRUE(response.ok()) << response.status();
+  EXPECT_GT(response->ByteSizeLong(), 4U << 20);
+
+  v1::BatchSignRequest huge = Batch(1);
+  huge.mutable_items(0)->mutable_message()->resize(kMaxMessageBytes);
+  const auto stream = client.StreamSign();
+  stream->Send(huge, [](const Signed&) { return absl::OkStatus(); }).IgnoreError();
+  EXPECT_TRUE(absl::IsResourceExhausted(stream->Flush())) << stream->Flush();
+}
+
+TEST_F(ClientTest, WithoutAServerEverythingIsUnavailable) {
+  const Client client = Connect();
+  server_.reset();
+  EXPECT_TRUE(absl::IsUnavailable(client.CheckHealth()));
+  EXPECT_TRUE(absl::IsUnavailable(client.WatchRouterKeys([](const auto&) { return true; })));
+  const auto stream = client.StreamSign();
+  stream->Send(Batch(1), [](const Signed&) { return absl::OkStatus(); }).IgnoreError();
+  EXPECT_TRUE(absl::IsUnavailable(stream->Flush()));
+}
+
+TEST_F(ClientTest, WatchStartsWithThePresentKeySetAndStopsOnRequest) {
+  const Client client = Connect();
+  std::string id;
+  const absl::Status status =
+      client.WatchRouterKeys([&](const v1::WatchRouterKeysResponse& change) {
+        id = change.key_set_id();
+        return false;
+      });
+  EXPECT_TRUE(status.ok()) << status;
+  EXPECT_FALSE(id.empty());
+  EXPECT_EQ(id, client.ListRouterKeys({})->key_set_id());
+}
+
+}  // namespace
+}  // namespace pathseal::client

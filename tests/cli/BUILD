@@ -1,0 +1,17 @@
+load("//bazel:pytest.bzl", "pytest_test")
+
+[pytest_test(
+    name = src.removesuffix(".py"),
+    src = src,
+    data = [
+        "command.py",
+        "routes.py",
+        "//client:pathseal",
+        "//server:pathseald",
+        "//tests/e2e:harness",
+    ] + ([
+        "//docs:bgpsec.md",
+        "//docs:cli.md",
+    ] if src == "manual_test.py" else []),
+    tags = ["no-sanitizer"] if src == "memory_test.py" else [],
+) for src in glob(["*_test.py"])]

@@ -1,0 +1,36 @@
+"""Runs the commands that the manual shows, in their order."""
+
+import bz2
+import re
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.cli.command import PATHSEAL, Cli
+from tests.cli.routes import record
+from tests.e2e.harness import PATIENCE, serve, short_folder
+from tests.e2e.oracle import Key, SignedPath, write_router_keys
+
+
+@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md"])
+def test_every_command_succeeds(page):
+    blocks = re.findall(r"```sh\n(.*?)```", Path("docs", page).read_text(), re.DOTALL)
+    assert len(blocks) >= 4
+    with short_folder() as folder, ExitStack() as servers:
+        cli, key = Cli(folder), Key(64497)
+        cli.env["PATH"] = f"{PATHSEAL.parent}:{cli.env['PATH']}"
+        signed = record(SignedPath().extended(key, 64500).update())
+        cli.write("updates.0000.bz2", bz2.compress(signed))
+        cli.write("rib.bz2", bz2.compress(signed))
+        keys = write_router_keys(folder / "validator.json", [key])
+        servers.enter_context(serve("--router-keys", keys, state_dir=folder / "pathseal"))
+        for block in blocks:
+            if started := re.fullmatch(r"pathseald --state-dir (\S+) (\S+) (\S+)\n", block):
+                state, flag, path = started.groups()
+                servers.enter_context(serve(flag, folder / path, state_dir=folder / state))
+                continue
+            script = block.replace("--duration 2", "--duration 0.1")
+            command = ["bash", "-euo", "pipefail", "-c", script]
+            subprocess.run(command, cwd=folder, env=cli.env, check=True, timeout=PATIENCE)
