@@ -51,7 +51,9 @@ absl::Status ReadPrefixes(const Update& update, bool add_path, ParsedRoute& rout
           Prefix::Consume(list.afi, list.safi, add_path, list.nlri);
       if (!prefix.ok()) {
         route.prefix.reset();
-        return prefix.status();
+        if (!IsPrefixFamily(list.afi, list.safi)) return prefix.status();
+        return absl::InvalidArgumentError(absl::StrFormat(
+            "%s, or ADD-PATH is not set as on its session", prefix.status().message()));
       }
       route.prefix = *prefix;
     }

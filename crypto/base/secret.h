@@ -20,6 +20,16 @@ inline void Wipe(void* memory, size_t size) {
 // left their temporaries.
 void WipeStack(size_t size);
 
+// Returns work(), and wipes the stack that it used, which must be under `size` bytes.
+template <class Work>
+auto WipingStack(size_t size, const Work& work) {
+  const struct Wiper {
+    size_t size;
+    ~Wiper() { WipeStack(size); }
+  } wiper{size};
+  return [&]() __attribute__((noinline)) { return work(); }();
+}
+
 // Under Valgrind, any branch or address that depends on marked memory is an error.
 // Elsewhere both functions do nothing.
 void MarkSecret(const void* memory, size_t size);

@@ -1,4 +1,4 @@
-// For tests: the vector back end with its two AVX-512 functions in plain C++, so that its
+// For tests: the vector back end with its AVX-512 functions in plain C++, so that its
 // algorithms run on any CPU and under Valgrind.
 #include "crypto/kernels/prelude.h"
 
@@ -17,6 +17,8 @@ namespace {
     high[lane] += static_cast<uint64_t>(product >> 52);
   }
 }
+
+[[gnu::noinline]] Word EqualBits(Word a, Word b) { return Word(a == b); }
 
 [[gnu::noinline]] Word Permute(Word a, Word index) {
   Word out{};

@@ -14,6 +14,12 @@ PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& high) {
   high = Word(_mm512_madd52hi_epu64(__m512i(high), __m512i(a), __m512i(b)));
 }
 
+PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
+  Word bits = Word(a == b);
+  PATHSEAL_HIDE("+v", bits);
+  return bits;
+}
+
 PATHSEAL_INLINE Word Permute(Word a, Word index) {
   return Word(_mm512_permutexvar_epi64(__m512i(index), __m512i(a)));
 }

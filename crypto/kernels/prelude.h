@@ -30,6 +30,14 @@
   PATHSEAL_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define PATHSEAL_END_TARGET PATHSEAL_PRAGMA(clang attribute pop)
 
+// Opaque, for a vector. Seeing a mask, the optimiser would turn a selection into a masked load or
+// store, whose time depends on the mask.
+#if __has_feature(memory_sanitizer)
+#define PATHSEAL_HIDE(constraint, vector)
+#else
+#define PATHSEAL_HIDE(constraint, vector) asm("" : constraint(vector))
+#endif
+
 // Instrumented code is many times larger, so it is left to the compiler's judgement.
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define PATHSEAL_INLINE inline

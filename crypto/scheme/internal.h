@@ -30,7 +30,7 @@ inline const KernelTable& KernelsFor(const Curve& curve, Backend backend, size_t
 
 // How deep the secret kernels' stacks go, with room to spare. A test checks both.
 inline constexpr size_t kMultiplyStackBytes = 32 << 10;
-inline constexpr size_t kSignStackBytes = 4 << 10;
+constexpr size_t SignStackBytes(size_t items) { return items > 1 ? 8 << 10 : 2 << 10; }
 
 // The leftmost bits of `bytes`, as many as the order has. Constant-time in their values.
 inline Integer LeadingBits(const Curve& curve, ByteView bytes) {

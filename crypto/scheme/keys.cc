@@ -78,7 +78,6 @@ std::vector<PrivateKey> PrivateKey::FromScalars(const Curve& curve, Backend back
   // Safe to reveal: it is the public key.
   for (size_t i = 0; i < scalars.size(); ++i)
     keys.push_back({curve, scalars[i], Declassify(points[i])});
-  WipeStack(kMultiplyStackBytes);
   return keys;
 }
 
@@ -88,23 +87,26 @@ PrivateKey PrivateKey::Generate(const Curve& curve, Backend backend) {
 
 std::vector<PrivateKey> PrivateKey::GenerateBatch(const Curve& curve, Backend backend,
                                                   size_t count) {
-  return FromScalars(curve, backend, RandomScalars(curve, count));
+  return WipingStack(kMultiplyStackBytes,
+                     [&] { return FromScalars(curve, backend, RandomScalars(curve, count)); });
 }
 
 absl::StatusOr<PrivateKey> PrivateKey::FromBytes(const Curve& curve, Backend backend,
                                                  ByteView scalar) {
-  const size_t padding = scalar.size() - std::min(scalar.size(), curve.order_bytes());
-  Integer excess{};
-  for (const uint8_t byte : scalar.first(padding)) excess[0] |= byte;
-  Secret<Integer> d;
-  *d = FromBigEndian(scalar.subspan(padding));
-  // Safe to reveal: a refused key is never used.
-  if (Declassify(IsScalar(curve, *d) & IsZero(excess)) == 0) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the private key is out of range: it must be above 0 and below the order n of ",
-        curve.name));
-  }
-  return std::move(FromScalars(curve, backend, {&*d, 1})[0]);
+  return WipingStack(kMultiplyStackBytes, [&]() -> absl::StatusOr<PrivateKey> {
+    const size_t padding = scalar.size() - std::min(scalar.size(), curve.order_bytes());
+    Integer excess{};
+    for (const uint8_t byte : scalar.first(padding)) excess[0] |= byte;
+    Secret<Integer> d;
+    *d = FromBigEndian(scalar.subspan(padding));
+    // Safe to reveal: a refused key is never used.
+    if (Declassify(IsScalar(curve, *d) & IsZero(excess)) == 0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the private key is out of range: it must be above 0 and below the order n of ",
+          curve.name));
+    }
+    return std::move(FromScalars(curve, backend, {&*d, 1})[0]);
+  });
 }
 
 SecretBytes PrivateKey::ExportSecret() const {

@@ -79,11 +79,11 @@ void NonceAccess::Make(const Curve& curve, Backend backend, std::span<const Inte
     out[i].curve_ = &curve;
     *out[i].values_ = values[i];
   }
-  WipeStack(kMultiplyStackBytes);
 }
 
 void MakeRandomNonces(const Curve& curve, Backend backend, std::span<Nonce> out) {
-  NonceAccess::Make(curve, backend, RandomScalars(curve, out.size()), out);
+  WipingStack(kMultiplyStackBytes,
+              [&] { NonceAccess::Make(curve, backend, RandomScalars(curve, out.size()), out); });
 }
 
 void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation, Hash hash,
@@ -92,11 +92,13 @@ void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation,
   const size_t extra_size = derivation == Derivation::kHedged ? key.curve().order_bytes() : 0;
   SecretBytes extra(extra_size * digests.size());
   if (!extra.empty()) FillWithSecretBytes(extra);
-  Derivator derivator(key, hash);
-  SecretVector<Integer> k(digests.size());
-  for (size_t i = 0; i < k.size(); ++i)
-    derivator.Derive(digests[i], ByteView(extra).subspan(i * extra_size, extra_size), k[i]);
-  NonceAccess::Make(key.curve(), backend, k, out);
+  WipingStack(kMultiplyStackBytes, [&] {
+    Derivator derivator(key, hash);
+    SecretVector<Integer> k(digests.size());
+    for (size_t i = 0; i < k.size(); ++i)
+      derivator.Derive(digests[i], ByteView(extra).subspan(i * extra_size, extra_size), k[i]);
+    NonceAccess::Make(key.curve(), backend, k, out);
+  });
 }
 
 }  // namespace pathseal::crypto

@@ -21,7 +21,7 @@ void SignChunk(const PrivateKey& key, Backend backend, const SignOptions& option
     jobs[i].nonce = &NonceAccess::Open(nonces[i], curve);
   }
   KernelsFor(curve, backend, count).sign(key.secret_scalar(), {jobs.data(), count});
-  WipeStack(kSignStackBytes);
+  WipeStack(SignStackBytes(count));
 
   for (size_t i = 0; i < count; ++i) {
     // Safe to reveal: a zero is discarded together with its nonce. With r known, s = 0 would

@@ -374,4 +374,7 @@ def test_bgpdump_agrees_on_real_dumps(cli, name):
         assert "--local-as" in cli.error(f"path validate {path}")
 
     _, signed = simulate_and_validate(cli, f"--local-as {LOCAL} {path}")
-    assert [r[2:] for r in routes(signed)] == [r[2:] for r in theirs if r[3] and "{" not in r[3]]
+    # The updates name their collector, AS12654, whose own beacons would be loops.
+    loop = "12654" if name.startswith("ris") else str(LOCAL)
+    signable = [r for r in theirs if r[3] and "{" not in r[3] and loop not in r[3].split()]
+    assert [r[2:] for r in routes(signed)] == [r[2:] for r in signable]

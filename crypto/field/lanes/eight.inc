@@ -1,7 +1,7 @@
-// Eight lanes of 52-bit limbs. The kernel file that includes this adds the two functions that
+// Eight lanes of 52-bit limbs. The kernel file that includes this adds the functions that
 // need AVX-512, so the emulated back end shares everything else with the real one:
 //
-//   Permute, as in one.inc.
+//   EqualBits and Permute, as in one.inc.
 //   MultiplyAdd(a, b, low, high), which adds a*b to low + high * 2^kLimbBits, without carrying.
 
 using Word = uint64_t __attribute__((vector_size(64)));
@@ -13,8 +13,6 @@ constexpr size_t kLimbBits = 52;
 constexpr size_t kOperandBits = 52;
 // With carried operands, it adds less than 2^kTermBits to a column, counting both halves.
 constexpr size_t kTermBits = 53;
-
-PATHSEAL_INLINE Word EqualBits(Word a, Word b) { return Word(a == b); }
 
 PATHSEAL_INLINE std::array<Word, 4> LoadFour(const std::array<const uint64_t*, kLanes>& rows,
                                              size_t offset) {

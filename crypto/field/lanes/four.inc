@@ -13,7 +13,11 @@ PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& /*high*/) {
   low += Word(_mm256_mul_epu32(__m256i(a), __m256i(b)));
 }
 
-PATHSEAL_INLINE Word EqualBits(Word a, Word b) { return Word(a == b); }
+PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
+  Word bits = Word(a == b);
+  PATHSEAL_HIDE("+x", bits);
+  return bits;
+}
 
 PATHSEAL_INLINE Word Permute(Word a, Word index) {
   const Word halves = index << 1 | index << 33 | uint64_t{1} << 32;

@@ -1,0 +1,58 @@
+// Runs the secret kernels for MemorySanitizer to watch: Valgrind cannot run AVX-512.
+// It is built without libraries, which would not be instrumented.
+//
+// Usage: msan_probe [LEAK]
+#include <sanitizer/msan_interface.h>
+
+#include <array>
+#include <cstdio>
+
+#include "crypto/base/backend.h"
+#include "crypto/kernels/table.h"
+#include "crypto/kernels/this_curve.h"
+#include "tests/constant_time/leaks.h"
+
+namespace pathseal::crypto {
+namespace {
+
+constexpr size_t kCount = 9;  // A full vector and a tail.
+
+// Each kernel starts from inputs that are secret in every bit. Returns a word of each result.
+std::array<uint64_t, 5> Exercise(const KernelTable& kernels) {
+  std::array<Integer, kCount> scalars;
+  for (size_t i = 0; i < kCount; ++i) scalars[i] = ShiftRight(Parameters::kB, i + 1);
+  __msan_poison(&scalars, sizeof scalars);
+
+  std::array<Point, kCount> points;
+  kernels.mul_base(scalars, points);
+  std::array<NonceValues, kCount> nonces;
+  kernels.make_nonces(scalars, nonces);
+  const NonceValues made = nonces.back();
+  __msan_poison(&nonces, sizeof nonces);
+
+  const Point peer = {Parameters::kGx, Parameters::kGy};
+  std::array<Integer, kCount> shared;
+  std::array<SignJob, kCount> sign_jobs;
+  std::array<EcdhJob, kCount> ecdh_jobs;
+  for (size_t i = 0; i < kCount; ++i) {
+    sign_jobs[i] = {{i}, &nonces[i], {}};
+    ecdh_jobs[i] = {&scalars[i], &peer, &shared[i]};
+  }
+  kernels.sign(scalars[0], sign_jobs);
+  kernels.ecdh(ecdh_jobs);
+  return {points.back().x[0], made.r[0], made.k_inverse[0], sign_jobs.back().s[0],
+          shared.back()[0]};
+}
+
+}  // namespace
+}  // namespace pathseal::crypto
+
+int main(int argc, char** argv) {
+  using namespace pathseal::crypto;  // NOLINT(google-build-using-namespace)
+  if (!CpuSupports(Backend::kVector)) return std::puts("no IFMA") < 0;
+  for (const uint64_t& result : Exercise(VectorKernels<Parameters>())) {
+    if (__msan_test_shadow(&result, sizeof result) < 0) return std::puts("the taint was lost"), 1;
+    Leak(argc > 1 ? argv[1] : "", result);
+  }
+  std::puts("done");
+}

@@ -1,0 +1,98 @@
+// Secrets do not outlive an operation on the stack.
+#include <gtest/gtest.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "crypto/scheme/ecdh.h"
+#include "crypto/scheme/internal.h"
+#include "crypto/scheme/sign.h"
+#include "tests/support/subjects.h"
+
+namespace pathseal::crypto {
+namespace {
+
+constexpr uint64_t kPaint = 0x5a5a5a5a5a5a5a5a;
+
+// Runs `work` on a fresh stack, and returns the part that it used.
+std::vector<uint64_t> StackAfter(const std::function<void()>& work) {
+  static const std::function<void()>* current;
+  current = &work;
+  work();  // Tables are built, and symbols bound, on first use.
+  std::vector<uint64_t> stack(1 << 16, kPaint);
+  ucontext_t caller, callee;
+  getcontext(&callee);
+  callee.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size() * sizeof kPaint};
+  callee.uc_link = &caller;
+  makecontext(&callee, [] { (*current)(); }, 0);
+  swapcontext(&caller, &callee);
+  return {std::ranges::find_if(stack, [](uint64_t word) { return word != kPaint; }), stack.end()};
+}
+
+size_t DepthOf(const std::function<void()>& work) {
+  return StackAfter(work).size() * sizeof kPaint;
+}
+
+TEST(Stack, KernelsGoNoDeeperThanIsWiped) {
+  for (const Subject& subject : Subjects()) {
+    // The emulation does not ship.
+    if (!CpuSupports(subject.backend) || subject.name.ends_with("emulated")) continue;
+    SCOPED_TRACE(subject.name);
+    const KernelTable& kernels = subject.curve.kernels(subject.backend);
+    const std::vector<Integer> k(9, Integer{7});
+    std::vector<Point> points(k.size());
+    std::vector<NonceValues> nonces(k.size());
+    Integer shared;
+    std::vector sign_jobs(k.size(), SignJob{{}, nonces.data()});
+    const std::vector ecdh_jobs(k.size(), EcdhJob{k.data(), points.data(), &shared});
+    EXPECT_LT(DepthOf([&] { kernels.mul_base(k, points); }), kMultiplyStackBytes);
+    EXPECT_LT(DepthOf([&] { kernels.make_nonces(k, nonces); }), kMultiplyStackBytes);
+    EXPECT_LT(DepthOf([&] { kernels.ecdh(ecdh_jobs); }), kMultiplyStackBytes);
+    EXPECT_LT(DepthOf([&] { kernels.sign(k[0], sign_jobs); }), SignStackBytes(k.size()));
+    if (subject.backend > Backend::kScalar) continue;  // Never given a lone item.
+    EXPECT_LT(DepthOf([&] { kernels.sign(k[0], {sign_jobs.data(), 1}); }), SignStackBytes(1));
+  }
+}
+
+TEST(Stack, NoWordOfASecretIsLeft) {
+  for (const Subject& subject : Subjects()) {
+    if (!CpuSupports(subject.backend) || subject.name.ends_with("emulated")) continue;
+    SCOPED_TRACE(subject.name);
+    const Curve& curve = subject.curve;
+    const PrivateKey key = PrivateKey::Generate(curve, subject.backend);
+    // The kernels work with whichever of d and n - d is smaller.
+    Integer opposite;
+    SubtractWords(curve.n, key.secret_scalar(), opposite);
+    std::vector<uint64_t> words;
+    for (const Integer& d : {key.secret_scalar(), opposite}) {
+      words.insert(words.end(), d.begin(), d.begin() + curve.order_bits / 64);
+    }
+    const auto leaves_key = [&](const std::function<void()>& work) {
+      const std::vector<uint64_t> stack = StackAfter(work);
+      return std::ranges::find_first_of(stack, words) != stack.end();
+    };
+    EXPECT_TRUE(leaves_key([&] {
+      [[maybe_unused]] const volatile uint64_t planted = key.secret_scalar()[1];
+    }));
+
+    std::vector<uint8_t> bytes(curve.field_bytes());
+    const EcdhItem item = {&key, &key.public_key(), bytes};
+    EXPECT_FALSE(leaves_key([&] { EcdhBatch(subject.backend, {&item, 1}); }));
+    EXPECT_FALSE(leaves_key([&] {
+      EXPECT_TRUE(PrivateKey::FromBytes(curve, subject.backend, key.ExportSecret()).ok());
+    }));
+    EXPECT_FALSE(leaves_key([&] {
+      const ByteView digest = bytes;
+      Nonce nonce;
+      EncodedSignature signature;
+      DeriveNonces(key, subject.backend, Derivation::kHedged, Hash::kSha256, {&digest, 1},
+                   {&nonce, 1});
+      SignBatch(key, subject.backend, {}, {&digest, 1}, {&nonce, 1}, {&signature, 1});
+    }));
+  }
+}
+
+}  // namespace
+}  // namespace pathseal::crypto

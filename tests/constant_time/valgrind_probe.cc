@@ -1,0 +1,60 @@
+// Runs every operation on secrets, for Valgrind to watch. The objects are those that ship, and
+// they mark their own random bytes as secret.
+//
+// Usage: valgrind_probe            lists the subjects
+//        valgrind_probe SUBJECT [LEAK]
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+#include "crypto/scheme/ecdh.h"
+#include "crypto/scheme/sign.h"
+#include "tests/constant_time/leaks.h"
+#include "tests/support/subjects.h"
+
+namespace pathseal::crypto {
+namespace {
+
+void Exercise(const Subject& subject, size_t count, std::string_view leak) {
+  const Curve& curve = subject.curve;
+  const Backend backend = subject.backend;
+  const std::vector<PrivateKey> keys = PrivateKey::GenerateBatch(curve, backend, count);
+  const PrivateKey key = PrivateKey::FromBytes(curve, backend, keys[0].ExportSecret()).value();
+
+  const Digest digest = ComputeDigest(Hash::kSha256, {});
+  const std::vector digests(count, digest.view());
+  std::vector<Nonce> nonces(count);
+  std::vector<EncodedSignature> signatures(count);
+  MakeRandomNonces(curve, backend, nonces);
+  SignBatch(key, backend, {.low_s = true}, digests, nonces, signatures);
+  for (const Derivation derivation : {Derivation::kDeterministic, Derivation::kHedged}) {
+    DeriveNonces(key, backend, derivation, DefaultHash(curve), digests, nonces);
+    SignBatch(key, backend, {}, digests, nonces, signatures);
+  }
+
+  std::vector<Integer> shared(count);
+  std::vector<EcdhItem> items(count);
+  for (size_t i = 0; i < count; ++i) {
+    items[i] = {
+        &keys[i], &key.public_key(), {reinterpret_cast<uint8_t*>(&shared[i]), curve.field_bytes()}};
+  }
+  EcdhBatch(backend, items);
+  Leak(leak, shared.back()[0]);  // A result, so that the taint must have come the whole way.
+}
+
+}  // namespace
+}  // namespace pathseal::crypto
+
+int main(int argc, char** argv) {
+  using pathseal::crypto::Backend;
+  for (const auto& subject : pathseal::crypto::Subjects()) {
+    // Valgrind has no AVX-512. It hides ADX too, so only the listing asks the CPU.
+    if (argc == 1 && subject.backend != Backend::kVector && CpuSupports(subject.backend))
+      std::puts(subject.name.c_str());
+    if (argc == 1 || subject.name != argv[1]) continue;
+    for (const size_t count : {1, 9})
+      pathseal::crypto::Exercise(subject, count, argc > 2 ? argv[2] : "");
+    std::puts("done");
+  }
+}
