@@ -1,5 +1,6 @@
 workspace(name = "pathseal")
 
+load("//bazel:crypto_mb.bzl", "crypto_mb")
 load("//bazel:prebuilt.bzl", "prebuilt")
 
 # Bazel would otherwise download these three for its own built-in packages.
@@ -59,4 +60,9 @@ prebuilt(
         "grpc_python_plugin",
         "protoc",
     ],
+)
+
+crypto_mb(
+    name = "crypto_mb",
+    version = "2026.2.0",
 )

@@ -73,9 +73,8 @@ TEST(Stack, NoWordOfASecretIsLeft) {
       const std::vector<uint64_t> stack = StackAfter(work);
       return std::ranges::find_first_of(stack, words) != stack.end();
     };
-    EXPECT_TRUE(leaves_key([&] {
-      [[maybe_unused]] const volatile uint64_t planted = key.secret_scalar()[1];
-    }));
+    EXPECT_TRUE(leaves_key(
+        [&] { [[maybe_unused]] const volatile uint64_t planted = key.secret_scalar()[1]; }));
 
     std::vector<uint8_t> bytes(curve.field_bytes());
     const EcdhItem item = {&key, &key.public_key(), bytes};

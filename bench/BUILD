@@ -1,0 +1,46 @@
+cc_library(
+    name = "measure",
+    hdrs = ["measure.h"],
+    visibility = ["//bench:__subpackages__"],
+    deps = [
+        "//crypto/base",
+        "@deps//:benchmark",
+    ],
+)
+
+cc_binary(
+    name = "bench",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["measure.h"],
+    ),
+    data = [":pathseald"],
+    deps = [
+        ":measure",
+        "//bench/arithmetic",
+        "//bgpsec",
+        "//client",
+        "//client/cli",
+        "//client/demo",
+        "//crypto/curves",
+        "//engine",
+        "//engine/paths",
+        "//precompute",
+        "//rpki:key_set",
+        "@crypto_mb",
+        "@deps//:absl",
+        "@deps//:openssl",
+    ],
+)
+
+# TemporaryServer starts the pathseald that lies beside the program.
+genrule(
+    name = "copy_server",
+    srcs = ["//server:pathseald"],
+    outs = ["pathseald"],
+    cmd = "cp $< $@",
+    executable = True,
+)

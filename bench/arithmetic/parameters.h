@@ -1,0 +1,10 @@
+// P-256 under another name, so that these kernels do not clash with the library's.
+#pragma once
+
+#include "crypto/curves/p256.h"
+
+namespace pathseal::crypto {
+
+struct MeasuredParameters : P256Parameters {};
+
+}  // namespace pathseal::crypto

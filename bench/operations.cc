@@ -1,0 +1,147 @@
+// Pathseal's library, from encoded inputs to encoded results, on each back end.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "bench/measure.h"
+#include "bench/workload.h"
+#include "crypto/base/pages.h"
+#include "crypto/curves/registry.h"
+#include "crypto/scheme/ecdh.h"
+#include "crypto/scheme/sign.h"
+#include "crypto/scheme/verify.h"
+#include "precompute/tiers.h"
+
+namespace pathseal::bench {
+namespace {
+
+using benchmark::State;
+using crypto::Backend;
+
+class Tables {
+ public:
+  Tables(Backend backend, int window, std::span<const crypto::PrivateKey> owners)
+      : backend_(backend),
+        window_(window),
+        bytes_(window > 0 ? KeyTableBytes(owners[0].curve(), window) : 64),
+        memory_(crypto::Pages::Huge(bytes_ * owners.size())) {
+    for (const crypto::PrivateKey& owner : owners) {
+      storage_.push_back(static_cast<uint64_t*>(memory_.data()) +
+                         keys_.size() * bytes_ / sizeof(uint64_t));
+      keys_.push_back(&owner.public_key());
+    }
+    if (window > 0) Build();
+  }
+
+  void Build() { BuildKeyTablesVartime(backend_, window_, keys_, storage_); }
+  crypto::KeyTable of(size_t sample) const { return {storage_[sample % storage_.size()], window_}; }
+  size_t bytes_each() const { return bytes_; }
+
+ private:
+  Backend backend_;
+  int window_;
+  size_t bytes_;
+  crypto::Pages memory_;
+  std::vector<const crypto::PublicKey*> keys_;
+  std::vector<uint64_t*> storage_;
+};
+
+void Verify(State& state, Backend backend, const Workload& workload, int window, size_t batch) {
+  const Tables tables(backend, window, workload.keys);
+  std::vector<crypto::VerifyItem> items(kSamples);
+  for (size_t i = 0; i < kSamples; ++i) {
+    items[i] = {&workload.key_of(i).public_key(), tables.of(i), workload.digests[i].view(),
+                workload.signatures[i].view()};
+  }
+  std::vector<crypto::Verdict> verdicts(batch);
+  size_t first = 0;
+  const auto verify_next = [&] {
+    VerifyBatchVartime(backend, std::span(items).subspan(first, batch), verdicts);
+    first = (first + batch) % kSamples;
+  };
+  verify_next();  // Builds the generator's table.
+  for ([[maybe_unused]] auto _ : state) verify_next();
+  Expect(state, std::ranges::count(verdicts, crypto::Verdict::kValid) == std::ssize(verdicts));
+  if (window > 0) state.counters["table_bytes"] = static_cast<double>(tables.bytes_each());
+}
+
+// Signs kSamples digests, `batch` at a time.
+void Sign(State& state, Backend backend, const Workload& workload, size_t batch, bool pooled) {
+  std::vector<ByteView> digests(kSamples);
+  std::ranges::transform(workload.digests, digests.begin(), &crypto::Digest::view);
+  std::vector<crypto::Nonce> nonces(kSamples);
+  std::vector<crypto::EncodedSignature> signatures(kSamples);
+  MakeRandomNonces(workload.curve, backend, std::span(nonces).first(batch));  // Builds a table.
+  for ([[maybe_unused]] auto _ : state) {
+    if (pooled) {
+      state.PauseTiming();
+      MakeRandomNonces(workload.curve, crypto::BestBackend(), nonces);
+      state.ResumeTiming();
+    }
+    for (size_t first = 0; first < kSamples; first += batch) {
+      const auto part = [&](auto& all) { return std::span(all).subspan(first, batch); };
+      if (!pooled) MakeRandomNonces(workload.curve, backend, part(nonces));
+      SignBatch(workload.keys[0], backend, {}, part(digests), part(nonces), part(signatures));
+    }
+  }
+  const crypto::VerifyItem last = {
+      &workload.keys[0].public_key(), {}, digests.back(), signatures.back().view()};
+  crypto::Verdict verdict;
+  VerifyBatchVartime(backend, {&last, 1}, {&verdict, 1});
+  Expect(state, verdict == crypto::Verdict::kValid);
+}
+
+void Ecdh(State& state, Backend backend, const Workload& workload, size_t batch) {
+  std::vector secrets(batch + 1, std::vector<uint8_t>(workload.curve.field_bytes()));
+  std::vector<crypto::EcdhItem> items(batch);
+  for (size_t i = 0; i < batch; ++i)
+    items[i] = {&workload.keys[i], &workload.keys[i + 1].public_key(), secrets[i]};
+  for ([[maybe_unused]] auto _ : state) EcdhBatch(backend, items);
+  const crypto::EcdhItem mirror = {&workload.keys[1], &workload.keys[0].public_key(),
+                                   secrets.back()};
+  EcdhBatch(backend, {&mirror, 1});
+  Expect(state, secrets.front() == secrets.back());
+}
+
+void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batch) {
+  // A few keys in heavy use, which get the widest table.
+  constexpr size_t kHotKeys = 8;
+  constexpr int kWidest = precompute::kTierWindows.back();
+  const auto add = [&](const char* what, size_t items, size_t keys, auto run) {
+    Register(curve.name, std::string(batch > 1 ? "batch_" : "lone_") + what, BackendName(backend),
+             items, [=, &curve](State& state) { run(state, Workload::Of(curve, keys)); });
+  };
+  add("sign", kSamples, kSamples,
+      [=](State& s, const Workload& w) { Sign(s, backend, w, batch, batch == 1); });
+  add("verify_table", batch, kHotKeys,
+      [=](State& s, const Workload& w) { Verify(s, backend, w, kWidest, batch); });
+  add("verify_new", batch, kSamples,
+      [=](State& s, const Workload& w) { Verify(s, backend, w, 0, batch); });
+  add("ecdh", batch, kSamples, [=](State& s, const Workload& w) { Ecdh(s, backend, w, batch); });
+}
+
+// Adalier's trade of memory for speed, over too many keys for the CPU's cache.
+void RegisterWindow(int window) {
+  const auto workload = []() -> const Workload& { return Workload::Of(crypto::P256(), 256); };
+  const Backend backend = crypto::BestBackend();
+  Register("window", "verify", std::to_string(window), kBatch,
+           [=](State& s) { Verify(s, backend, workload(), window, kBatch); });
+  Register("window", "build", std::to_string(window), 8, [=](State& state) {
+    Tables tables(backend, window, std::span(workload().keys).first(8));
+    for ([[maybe_unused]] auto _ : state) tables.Build();
+  });
+}
+
+[[maybe_unused]] const bool kRegistered = [] {
+  benchmark::AddCustomContext("backend", std::string(BackendName(crypto::BestBackend())));
+  for (const Backend backend : crypto::kBackends) {
+    if (!CpuSupports(backend)) continue;
+    for (const size_t batch : {kBatch, size_t{1}})
+      RegisterOperations(crypto::P256(), backend, batch);
+  }
+  for (const int window : {2, 4, 6, 7, 8, 10, 12}) RegisterWindow(window);
+  return true;
+}();
+
+}  // namespace
+}  // namespace pathseal::bench

@@ -1,0 +1,150 @@
+"""Prints the tables of docs/performance.md, and draws the chart. Arguments: JSON, SVG."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bench import chart
+from bench.results import PEERS, Results
+
+Rows = Iterator[list[str]]
+
+OPERATIONS = {
+    "sign": "Sign",
+    "verify_table": "Verify, key has a table",
+    "verify_new": "Verify, new key",
+    "ecdh": "ECDH",
+}
+
+# Field multiplications and squarings in the group operations of one item.
+DOUBLE, ADD, ADD_JACOBIAN = (4, 4), (8, 2), (8, 3)
+WORK = {
+    "double": [(1, DOUBLE)],
+    "add": [(1, ADD)],
+    "sign": [(42, ADD)],
+    "verify_table": [(45, ADD)],
+    "verify_new": [(255, DOUBLE), (51, ADD_JACOBIAN), (20, ADD)],
+    "ecdh": [(255, DOUBLE), (51, ADD_JACOBIAN)],
+}
+
+
+def peer_us(r: Results, curve: str, operation: str, peer: str) -> float:
+    return r.us(f"{curve}/{operation.split('_')[0]}/{peer}")
+
+
+def beside(ours: float, theirs: float) -> str:
+    return f"{ours:.2f} ({theirs / ours:.{1 if theirs > 3 * ours else 2}f}×)"
+
+
+def arithmetic(r: Results) -> Rows:
+    backends = r.matching("arithmetic/multiply/(.*)")
+    yield ["ns per lane", *backends]
+    for part in ["multiply", "square", "double", "add", "invert"] if backends else []:
+        yield [part.capitalize(), *(f"{r.ns(f'arithmetic/{part}/{b}'):.1f}" for b in backends)]
+
+
+def reductions(r: Results) -> Rows:
+    yield ["Multiplication with", "ns"]
+    for name in ["solinas", "barrett", "montgomery"]:
+        yield [name.capitalize(), f"{r.ns(f'arithmetic/{name}/scalar'):.1f}"]
+
+
+def limits(r: Results) -> Rows:
+    backends = r.matching("arithmetic/multiply/(.*)")
+    yield ["Time over that of the multiplications", "M", "S", *backends]
+    for part, work in WORK.items() if backends else []:
+        m, s = (sum(times * cost[i] for times, cost in work) for i in (0, 1))
+        row = [OPERATIONS.get(part, part.capitalize()), str(m), str(s)]
+        for b in backends:
+            limit = m * r.ns(f"arithmetic/multiply/{b}") + s * r.ns(f"arithmetic/square/{b}")
+            name = f"P-256/batch_{part}/{b}" if part in OPERATIONS else f"arithmetic/{part}/{b}"
+            row.append(f"{r.ns(name) / limit:.2f}")
+        yield row
+
+
+def windows(r: Results) -> Rows:
+    yield ["Window", "KiB a key", "Build, µs", "Verify, µs"]
+    for window in r.matching("window/verify/(.*)"):
+        size = r.counter(f"window/verify/{window}", "table_bytes") / 1024
+        build, verify = (r.us(f"window/{what}/{window}") for what in ("build", "verify"))
+        yield [window, f"{size:,.0f}", f"{build:.0f}", f"{verify:.2f}"]
+
+
+def workers(r: Results) -> Rows:
+    yield ["µs an item, wall clock", "1 worker", "2 workers"]
+    for what in r.matching("workers/(.*)/1"):
+        one, two = (r.us(f"workers/{what}/{count}", "real_time") for count in (1, 2))
+        yield [OPERATIONS.get(what, "Path of 4 hops"), f"{one:.2f}", beside(two, one)]
+
+
+def cold_starts(r: Results) -> Rows:
+    yield ["Routes", "Keys", "CPU seconds", "Tables, MiB"]
+    for size in r.matching("cold/(.*)"):
+        seconds, memory = r.ns(f"cold/{size}") / 1e9, r.counter(f"cold/{size}", "table_bytes")
+        yield [*(f"{int(n):,}" for n in size.split("/")), f"{seconds:.2f}", f"{memory / 2**20:.0f}"]
+
+
+def latencies(r: Results) -> Rows:
+    def us(figure: str) -> float:
+        return 1e6 * r.median("server/latency/socket", figure)
+
+    yield ["Lone call, µs", "Idle, median", "To a health check", "Under load, 99th percentile"]
+    for call in ["health", "sign", "verify"]:
+        median = us(f"idle_{call}_p50")
+        ratio, tail = median / us("idle_health_p50"), us(f"loaded_{call}_p99")
+        yield [call.capitalize(), f"{median:.0f}", f"{ratio:.2f}×", f"{tail:,.0f}"]
+
+
+def against_openssl(how: str) -> Callable[[Results], Rows]:
+    def rows(r: Results) -> Rows:
+        backends = r.matching(f"P-256/{how}_sign/(.*)")[::-1]
+        yield ["µs alone" if how == "lone" else "µs in batches", "OpenSSL", *backends]
+        for operation, title in OPERATIONS.items():
+            theirs = peer_us(r, "P-256", operation, "openssl")
+            ours = (r.us(f"P-256/{how}_{operation}/{b}") for b in backends)
+            yield [title, f"{theirs:.1f}", *(beside(each, theirs) for each in ours)]
+
+    return rows
+
+
+def against_crypto_mb(r: Results) -> Rows:
+    yield ["µs in batches", PEERS["crypto_mb"], "vector"]
+    for operation, title in OPERATIONS.items():
+        theirs = peer_us(r, "P-256", operation, "crypto_mb")
+        yield [title, f"{theirs:.1f}", beside(r.us(f"P-256/batch_{operation}/vector"), theirs)]
+
+
+TABLES = [
+    arithmetic,
+    reductions,
+    limits,
+    windows,
+    workers,
+    cold_starts,
+    latencies,
+    against_openssl("lone"),
+    against_openssl("batch"),
+    against_crypto_mb,
+]
+
+
+def main(json_path: str, chart_path: str) -> None:
+    results = Results(Path(json_path))
+    print(f"\n{results.cpu}; back end {results.backend}; OpenSSL {results.openssl}.")
+    if results.backend != "vector":
+        print("This CPU lacks AVX-512 IFMA, so neither the vector back end nor crypto_mb ran.")
+    # A filter, or the CPU, may have left benchmarks out.
+    for table in TABLES:
+        with suppress(KeyError):
+            header, *rows = table(results)
+            lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
+            if rows:
+                print("", *lines, sep="\n")
+    with suppress(KeyError):
+        Path(chart_path).write_text(chart.draw(results))
+        print(f"\nWrote {chart_path}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

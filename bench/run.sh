@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# `./run bench [FLAGS]`, with Google Benchmark's flags. Close other programs first.
+set -euo pipefail
+
+bazel build //bench
+mkdir -p dist
+# Repetitions are shuffled, so that a noisy minute falls on Pathseal and its peers alike.
+bazel-bin/bench/bench --benchmark_min_time=0.1s --benchmark_repetitions=7 \
+  --benchmark_enable_random_interleaving --benchmark_display_aggregates_only \
+  --benchmark_out=dist/bench.json "$@" >&2
+python -m bench.report dist/bench.json docs/speed.svg
