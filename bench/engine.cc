@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -83,9 +84,16 @@ class Signatures {
 // The work passes through one caller, and is timed by the wall clock.
 void RegisterWorkers(size_t threads) {
   const auto add = [&](const char* what, auto run) {
-    Register("workers", what, std::to_string(threads), kItems, [=](State& state) {
-      run(state, *NewEngine(threads, true));
-    })->UseRealTime();
+    Register("workers", what, std::to_string(threads), kItems,
+             [=](State& state) {
+               static std::map<size_t, std::unique_ptr<Engine>> engines;
+               std::unique_ptr<Engine>& engine = engines[threads];
+               if (engine == nullptr) engine = NewEngine(threads, /*with_keys=*/true);
+               run(state, *engine);
+             })
+        ->UseRealTime()
+        ->Iterations(1)
+        ->Repetitions(25);
   };
   // With pooled nonces the refill thread would be one more worker.
   add("sign", [](State& state, Engine& engine) {
@@ -96,7 +104,7 @@ void RegisterWorkers(size_t threads) {
     }
   });
   add("verify_table", [](State& state, Engine& engine) {
-    const Signatures signatures(8);
+    static const Signatures signatures(8);
     signatures.Verify(engine);
     for ([[maybe_unused]] auto _ : state) signatures.Verify(engine);
   });
@@ -109,13 +117,13 @@ void RegisterWorkers(size_t threads) {
     }
   });
   add("ecdh", [](State& state, Engine& engine) {
-    const Signatures signatures(kItems);
+    static const Signatures signatures(kItems);
     for ([[maybe_unused]] auto _ : state) {
       CHECK(engine.Ecdh(Call(), {"agree", signatures.peers()}).value().errors.empty());
     }
   });
   add("paths", [](State& state, Engine& engine) {
-    const SignedTable& table = SignedTable::Of(kItems, 1000);
+    const SignedTable& table = SignedTable::Of(kItems, 100);
     const rpki::KeySet keys(table.keys);
     Validate(engine, keys, table.routes);
     for ([[maybe_unused]] auto _ : state) Validate(engine, keys, table.routes);

@@ -22,7 +22,7 @@ DOUBLE, ADD, ADD_JACOBIAN = (4, 4), (8, 2), (8, 3)
 WORK = {
     "double": [(1, DOUBLE)],
     "add": [(1, ADD)],
-    "sign": [(42, ADD)],
+    "sign": [(36, ADD)],
     "verify_table": [(45, ADD)],
     "verify_new": [(255, DOUBLE), (51, ADD_JACOBIAN), (20, ADD)],
     "ecdh": [(255, DOUBLE), (51, ADD_JACOBIAN)],

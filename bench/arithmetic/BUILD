@@ -5,7 +5,11 @@ cc_library(
     name = "arithmetic",
     srcs = glob(["*.cc"]),
     copts = ["-Wno-psabi"],
-    local_defines = curve_defines("bench/arithmetic/parameters.h", "MeasuredParameters"),
+    local_defines = curve_defines(
+        "bench/arithmetic/parameters.h",
+        "MeasuredParameters",
+        inline_multiply = True,
+    ),
     textual_hdrs = [
         "parameters.h",
         "parts.inc",

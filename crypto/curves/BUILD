@@ -23,5 +23,6 @@ cc_library(
 
 prime_curve(
     name = "p256",
+    inline_multiply = True,
     parameters = "P256Parameters",
 )

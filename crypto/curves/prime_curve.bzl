@@ -1,21 +1,22 @@
 """Turns a curve's parameter file into its kernels."""
 
-def curve_defines(header, parameters):
+def curve_defines(header, parameters, inline_multiply):
     """What crypto/kernels/this_curve.h needs."""
-    return ["PATHSEAL_CURVE=" + parameters, "PATHSEAL_CURVE_HEADER=" + header]
+    return ["PATHSEAL_CURVE=" + parameters, "PATHSEAL_CURVE_HEADER=" + header] + (["PATHSEAL_INLINE_MULTIPLY"] if inline_multiply else [])
 
-def prime_curve(name, parameters, **kwargs):
+def prime_curve(name, parameters, inline_multiply = False, **kwargs):
     """Defines CurveOf<parameters> in `name`, and EmulatedKernels in `name`_emulated.
 
     Args:
       name: The parameter file, without ".h".
       parameters: The struct that it defines.
+      inline_multiply: See crypto/kernels/ifma.cc.
       **kwargs: For the library `name`.
     """
     common = dict(
         # Vectors are passed only within a file, so their calling convention does not matter.
         copts = ["-Wno-psabi"],
-        local_defines = curve_defines("%s/%s.h" % (native.package_name(), name), parameters),
+        local_defines = curve_defines("%s/%s.h" % (native.package_name(), name), parameters, inline_multiply),
     )
     native.cc_library(
         name = name + "_parameters",

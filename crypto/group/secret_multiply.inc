@@ -47,8 +47,12 @@ struct BoothSum {
 // and so on, so that one permutation chooses among kLanes entries.
 class BaseTable {
  public:
-  // MulBase's proof needs the last digit to start at least two bits below the order's top.
-  static constexpr int kWindow = kOrderBits % 6 == 1 ? 5 : 6;
+  // Wider vectors scan a row faster. MulBase's proof needs the last digit to have two bits.
+  static constexpr int kWindow = [] {
+    int window = kLanes == 8 ? 7 : 6;
+    while (kOrderBits % window == 1) --window;
+    return window;
+  }();
   static constexpr TableShape kShape = ShapeOf(kWindow);
   static_assert(kWindow * (kShape.rows - 1) + 2 <= kOrderBits);
 
@@ -92,10 +96,10 @@ class BaseTable {
 
 // k*G, with one addition per digit and no doubling.
 //
-// Before digit i, the sum is s*G with |s| < 2^(wi), and zero only while it is empty; the addend
-// is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n: the first is
-// at most k + 2^(wi) < n or 2^(w(i+1)), and the second is less than 2^(wi+1) away from it, which
-// for the last digit makes n/2 + 2^(bits-2) < n.
+// Before digit i, the sum is s*G with |s| <= 2^(wi-1), and zero only while it is empty; the addend
+// is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n > 2^(bits-1).
+// Before the last digit both are below 2^(w(i+1)) <= 2^(bits-2). At the last, s + a = k < n/2,
+// and s - a differs from -k by 2|s| <= 2^(bits-2).
 inline Xyzz MulBase(const Words& scalar) {
   const BaseTable& table = BaseTable::Get();
   const FoldedScalar k(scalar);
@@ -114,6 +118,20 @@ inline Xyzz MulBase(const Words& scalar) {
 
 constexpr size_t kPointWindow = 5;
 constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
+
+// P, 2P, ..., 16P for each base.
+inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
+  if (bases.size() > 1) return Multiples(bases, kPointMultiples, Spacing::kConsecutive);
+  // One base cannot pay for an inversion in each pass.
+  const Addend base = {bases[0], {}};
+  Jacobian doubled = ToJacobian(base);
+  Double(doubled, 1);
+  std::vector<Xyzz> sums = {ToXyzz(base), ToXyzz(doubled)};
+  sums.reserve(kPointMultiples);
+  while (sums.size() < kPointMultiples) sums.push_back(Add(sums.back(), base));
+  const SecretVector<Affine> affine = ToAffine(sums);
+  return {affine.begin(), affine.end()};
+}
 
 // k*P, given P, 2P, ..., 16P.
 //

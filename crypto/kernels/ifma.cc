@@ -1,7 +1,12 @@
 // The vector back end: eight operations at once, on AVX-512 IFMA.
 #include "crypto/kernels/prelude.h"
 
+// Inlining is faster, but costs build time by the square of a field's size.
+#ifdef PATHSEAL_INLINE_MULTIPLY
 #define PATHSEAL_MULTIPLY PATHSEAL_INLINE
+#else
+#define PATHSEAL_MULTIPLY [[gnu::noinline]]
+#endif
 
 PATHSEAL_BEGIN_TARGET("avx512f,avx512ifma,bmi,bmi2")
 namespace pathseal::crypto::ifma {

@@ -75,7 +75,7 @@ class Verification {
     std::vector<Affine> keys(vectors);
     for (size_t v = 0; v < vectors; ++v)
       keys[v] = GatherPoints(lanes(), v, [](const VerifyJob* job) { return job->key; });
-    key_multiples_ = Multiples(keys, kPointMultiples, Spacing::kConsecutive);
+    key_multiples_ = PointMultiples(keys);
   }
 
   // u1*G + u2*Q.

@@ -68,7 +68,7 @@ inline void EcdhKernel(std::span<const EcdhJob> all_jobs) {
     std::vector<Affine> peers(VectorsFor(jobs.size()));
     for (size_t v = 0; v < peers.size(); ++v)
       peers[v] = GatherPoints(jobs, v, [](const EcdhJob& job) { return job.peer; });
-    const std::vector<Affine> multiples = Multiples(peers, kPointMultiples, Spacing::kConsecutive);
+    const std::vector<Affine> multiples = PointMultiples(peers);
     SecretVector<Xyzz> points(peers.size());
     for (size_t v = 0; v < peers.size(); ++v) {
       const Words d = Gather(jobs, v, [](const EcdhJob& job) { return job.d->data(); });

@@ -36,7 +36,11 @@ cc_binary(
         "-fsanitize=memory",
         "-fsanitize-link-c++-runtime",
     ],
-    local_defines = curve_defines("crypto/curves/p256.h", "P256Parameters"),
+    local_defines = curve_defines(
+        "crypto/curves/p256.h",
+        "P256Parameters",
+        inline_multiply = False,
+    ),
     deps = [
         "//crypto/curves:p256_parameters",
         "//crypto/kernels:prelude",
