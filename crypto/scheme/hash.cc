@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "crypto/scheme/internal.h"
@@ -34,19 +35,19 @@ void Sm3(Parts parts, uint8_t* out) {
 
 struct Algorithm {
   std::string_view name;
-  size_t digest_size;
+  size_t digest_size, block_size;
   void (*compute)(Parts parts, uint8_t* out);
 };
 
 const Algorithm& AlgorithmOf(Hash hash) {
   // In the enum's order.
   static constexpr Algorithm kAlgorithms[] = {
-      {"SHA-1", 20, Sha<SHA_CTX, SHA1_Init, SHA1_Update, SHA1_Final>},
-      {"SHA-224", 28, Sha<SHA256_CTX, SHA224_Init, SHA224_Update, SHA224_Final>},
-      {"SHA-256", 32, Sha<SHA256_CTX, SHA256_Init, SHA256_Update, SHA256_Final>},
-      {"SHA-384", 48, Sha<SHA512_CTX, SHA384_Init, SHA384_Update, SHA384_Final>},
-      {"SHA-512", 64, Sha<SHA512_CTX, SHA512_Init, SHA512_Update, SHA512_Final>},
-      {"SM3", 32, Sm3},
+      {"SHA-1", 20, 64, Sha<SHA_CTX, SHA1_Init, SHA1_Update, SHA1_Final>},
+      {"SHA-224", 28, 64, Sha<SHA256_CTX, SHA224_Init, SHA224_Update, SHA224_Final>},
+      {"SHA-256", 32, 64, Sha<SHA256_CTX, SHA256_Init, SHA256_Update, SHA256_Final>},
+      {"SHA-384", 48, 128, Sha<SHA512_CTX, SHA384_Init, SHA384_Update, SHA384_Final>},
+      {"SHA-512", 64, 128, Sha<SHA512_CTX, SHA512_Init, SHA512_Update, SHA512_Final>},
+      {"SM3", 32, 64, Sm3},
   };
   return kAlgorithms[static_cast<size_t>(hash)];
 }
@@ -67,6 +68,18 @@ Digest ComputeDigest(Hash hash, Parts parts) {
   digest.size = DigestSize(hash);
   AlgorithmOf(hash).compute(parts, digest.bytes.data());
   return digest;
+}
+
+// OpenSSL's own is slow to take a new key, and its threads contend as they do.
+Digest ComputeHmac(Hash hash, ByteView key, ByteView message) {
+  std::array<uint8_t, 128> buffer{};
+  const std::span pad(buffer.data(), AlgorithmOf(hash).block_size);
+  Require(key.size() <= pad.size(), "an HMAC key must fit a block");
+  std::ranges::copy(key, pad.begin());
+  for (uint8_t& byte : pad) byte ^= 0x36;
+  const Digest inner = ComputeDigest(hash, {pad, message});
+  for (uint8_t& byte : pad) byte ^= 0x36 ^ 0x5c;
+  return ComputeDigest(hash, {pad, inner.view()});
 }
 
 }  // namespace pathseal::crypto

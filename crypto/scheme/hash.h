@@ -31,4 +31,7 @@ Hash DefaultHash(const Curve& curve);
 // Hashes the concatenation of `parts`.
 Digest ComputeDigest(Hash hash, std::initializer_list<ByteView> parts);
 
+// RFC 2104. It leaves traces of the key on the stack, for the caller to wipe.
+Digest ComputeHmac(Hash hash, ByteView key, ByteView message);
+
 }  // namespace pathseal::crypto

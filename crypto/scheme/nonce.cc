@@ -1,12 +1,8 @@
 #include "crypto/scheme/nonce.h"
 
-#include <openssl/core_names.h>
-#include <openssl/evp.h>
-
+#include <algorithm>
 #include <array>
 #include <initializer_list>
-#include <memory>
-#include <string>
 
 #include "crypto/scheme/internal.h"
 
@@ -17,15 +13,11 @@ namespace {
 class Derivator {
  public:
   Derivator(const PrivateKey& key, Hash hash)
-      : curve_(key.curve()), secret_(key.ExportSecret()), k_(DigestSize(hash)), v_(k_.size()) {
-    static EVP_MAC* const hmac = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
-    mac_.reset(EVP_MAC_CTX_new(hmac));
-    std::string name(HashName(hash));
-    const OSSL_PARAM parameters[] = {
-        OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, name.data(), 0), OSSL_PARAM_END};
-    Require(mac_ != nullptr && EVP_MAC_CTX_set_params(mac_.get(), parameters) == 1,
-            "OpenSSL could not set up HMAC");
-  }
+      : curve_(key.curve()),
+        hash_(hash),
+        secret_(key.ExportSecret()),
+        k_(DigestSize(hash)),
+        v_(k_.size()) {}
 
   void Derive(ByteView digest, ByteView extra, Integer& k) {
     std::array<uint8_t, kMaxBytes> buffer;
@@ -55,18 +47,15 @@ class Derivator {
  private:
   // out = HMAC(K, parts).
   void Mac(std::initializer_list<ByteView> parts, SecretBytes& out) {
-    bool ok = EVP_MAC_init(mac_.get(), k_.data(), k_.size(), nullptr) == 1;
-    for (const ByteView part : parts)
-      ok = ok && EVP_MAC_update(mac_.get(), part.data(), part.size()) == 1;
-    size_t size;
-    Require(ok && EVP_MAC_final(mac_.get(), out.data(), &size, out.size()) == 1,
-            "OpenSSL could not compute an HMAC");
+    input_.clear();
+    for (const ByteView part : parts) input_.insert(input_.end(), part.begin(), part.end());
+    std::ranges::copy(ComputeHmac(hash_, k_, input_).view(), out.begin());
   }
 
   const Curve& curve_;
+  const Hash hash_;
   const SecretBytes secret_;
-  SecretBytes k_, v_, stream_;
-  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> mac_{nullptr, EVP_MAC_CTX_free};
+  SecretBytes k_, v_, input_, stream_;
 };
 
 }  // namespace
