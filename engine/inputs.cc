@@ -10,7 +10,7 @@ namespace {
 
 using absl::InvalidArgumentError;
 
-constexpr size_t kBytesPerSlice = size_t{1} << 20;
+constexpr size_t kBytesPerSlice = size_t{256} << 10;
 constexpr size_t kSetUpCostInBytes = 256;  // Of hashing one message.
 
 absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {

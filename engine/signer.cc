@@ -8,7 +8,7 @@
 namespace pathseal::engine {
 namespace {
 
-// About 1 ms if the pool is empty.
+// About 0.3 ms if the pool is empty.
 constexpr size_t kSignaturesPerSlice = 256;
 
 }  // namespace

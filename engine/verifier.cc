@@ -14,7 +14,8 @@ namespace {
 
 using precompute::KeyUse;
 
-constexpr size_t kVerificationsPerSlice = 256;
+// Either takes about 0.3 ms.
+constexpr size_t kSliceWithTables = 192, kSliceWithoutTables = 48;
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
@@ -51,6 +52,20 @@ std::vector<uint32_t> OrderItems(const BatchKeys& keys) {
   return order;
 }
 
+// Where each slice of the ordered items ends. Those without a table come first.
+std::vector<size_t> SliceEnds(const BatchKeys& keys) {
+  const size_t count = keys.use_of_item.size();
+  size_t slow = 0;
+  for (const KeyUse& use : keys.uses) slow += use.table.window == 0 ? use.count : 0;
+  if (count <= kSliceWithoutTables) return {count};
+  std::vector<size_t> ends;
+  for (size_t end = 0; end < count; ends.push_back(end)) {
+    end = end < slow ? std::min(slow, end + kSliceWithoutTables)
+                     : std::min(count, end + kSliceWithTables);
+  }
+  return ends;
+}
+
 }  // namespace
 
 Verifier::Verifier(crypto::Backend backend, size_t table_memory_bytes, Workers& workers)
@@ -74,15 +89,17 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
         CHECK_OK(workers_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
   const std::vector<uint32_t> order = OrderItems(keys);
+  const std::vector<size_t> ends = SliceEnds(keys);
 
-  return workers_.Run(call, items.size(), kVerificationsPerSlice, [&](size_t begin, size_t end) {
-    const auto indices = std::span(order).subspan(begin, end - begin);
+  return workers_.Run(call, ends.size(), 1, [&](size_t index, size_t) {
+    const size_t begin = index == 0 ? 0 : ends[index - 1];
+    const auto indices = std::span(order).subspan(begin, ends[index] - begin);
     std::vector<crypto::VerifyItem> slice;
     slice.reserve(indices.size());
     for (const uint32_t i : indices) {
       slice.emplace_back(items[i]).table = keys.uses[keys.use_of_item[i]].table;
     }
-    std::array<crypto::Verdict, kVerificationsPerSlice> verdicts;
+    std::array<crypto::Verdict, kSliceWithTables> verdicts;
     VerifyBatchVartime(backend_, slice, std::span(verdicts).first(slice.size()));
     for (size_t i = 0; i < indices.size(); ++i) out[indices[i]] = verdicts[i];
   });

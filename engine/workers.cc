@@ -94,6 +94,7 @@ void Workers::Work() {
       ++job.running;
       lock.unlock();
       job.body(begin, end);
+      std::this_thread::yield();  // A lone call may be waiting for this CPU.
       lock.lock();
       --job.running;
     }

@@ -23,7 +23,7 @@ class Workers {
   explicit Workers(size_t threads);
   ~Workers();  // No call may be running.
 
-  // Covers [0, count) with slices of `slice_size`, best about 1 ms of work each, and returns when
+  // Covers [0, count) with slices of `slice_size`, best about 0.3 ms of work each, and returns when
   // none is running. Slices run concurrently. A single slice runs on the calling thread, and so
   // do all when that is a worker. If `call` ends first, the rest is dropped and its status
   // returned.

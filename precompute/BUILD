@@ -3,6 +3,7 @@ load("//bazel:unity.bzl", "cc_unity_library")
 cc_unity_library(
     name = "precompute",
     srcs = [
+        "background.cc",
         "nonce_pool.cc",
         "slabs.cc",
         "table_cache.cc",

@@ -7,7 +7,7 @@ std::optional<Slabs::Slot> Slabs::Allocate(size_t bytes) {
   if (free.empty()) {
     if (uncut_.empty()) {
       if (slabs_.size() == max_slabs_) return std::nullopt;
-      slabs_.push_back({crypto::Pages::Huge(kSlabBytes)});
+      slabs_.push_back({crypto::Pages::HugeLater(kSlabBytes)});
       uncut_.push_back(slabs_.size() - 1);
     }
     const uint32_t slab = uncut_.back();

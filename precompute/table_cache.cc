@@ -22,8 +22,9 @@ constexpr double kBuildBudgetPerItem = 2;
 // Once memory is full, a batch gives up after so many searches for victims that find none.
 constexpr size_t kFailedSearchesPerBatch = 4;
 
-// Tables built together: enough to fill the widest lanes.
+// Tables built together: enough to fill the widest lanes, unless that would hold a CPU for long.
 constexpr size_t kTablesPerTask = 8;
+constexpr size_t kBytesPerTask = 600 << 10;
 
 crypto::KeyTable ViewOf(const Table& table) { return {table.words, kTierWindows[table.tier]}; }
 
@@ -87,8 +88,10 @@ std::vector<TableCache::Promotion> TableCache::CountAndPin(std::span<KeyUse> use
                                                            std::span<const uint64_t> hashes,
                                                            Lease& lease) {
   constexpr double kAnyCost = std::numeric_limits<double>::infinity();
+  constexpr size_t kAhead = 8;
   std::vector<Promotion> earned;
   for (size_t i = 0; i < uses.size(); ++i) {
+    if (i + kAhead < uses.size()) counts_.Prefetch(hashes[i + kAhead]);
     KeyUse& use = uses[i];
     use.table = {};
     Table* table = store_.Find({use.key, hashes[i]});
@@ -158,7 +161,8 @@ void TableCache::Build(std::span<Promotion> promotions, RunTasks run_tasks) cons
   std::ranges::sort(promotions, std::greater(), kind);  // The longest tasks first.
   std::vector<std::span<Promotion>> tasks;
   while (!promotions.empty()) {
-    const size_t most = std::min(kTablesPerTask, promotions.size());
+    const size_t bytes = promotions[0].tiers->bytes(promotions[0].new_table->tier);
+    const size_t most = std::min({kTablesPerTask, kBytesPerTask / bytes, promotions.size()});
     size_t size = 1;
     while (size < most && kind(promotions[size]) == kind(promotions[0])) ++size;
     tasks.push_back(promotions.first(size));

@@ -5,7 +5,7 @@
 namespace pathseal::precompute {
 
 UseCounts::Counter& UseCounts::CounterOf(uint64_t hash) {
-  auto& counters = lines_[(hash >> 32) * lines_.size() >> 32].counters;
+  auto& counters = LineOf(hash).counters;
   const auto tag = static_cast<uint16_t>(hash);
   const auto found = std::ranges::find(counters, tag, &Counter::tag);
   if (found != counters.end()) return *found;

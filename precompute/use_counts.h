@@ -18,6 +18,7 @@ class UseCounts {
   uint32_t Add(uint64_t hash, uint32_t uses);
 
   void Forget(uint64_t hash);
+  void Prefetch(uint64_t hash) { __builtin_prefetch(&LineOf(hash)); }
   void Halve();
 
  private:
@@ -29,6 +30,7 @@ class UseCounts {
   };
 
   // The key's counter, which is taken from another key if need be.
+  Line& LineOf(uint64_t hash) { return lines_[(hash >> 32) * lines_.size() >> 32]; }
   Counter& CounterOf(uint64_t hash);
 
   std::vector<Line> lines_;

@@ -20,13 +20,28 @@ char* Map(size_t size) {
 }  // namespace
 
 Pages Pages::Huge(size_t size) {
+  Pages pages = Aligned(size);
+  madvise(pages.data_, pages.size_, MADV_HUGEPAGE);
+  return pages;
+}
+
+Pages Pages::HugeLater(size_t size) {
+  Pages pages = Aligned(size);
+  madvise(pages.data_, pages.size_, MADV_NOHUGEPAGE);
+  // A range that has one small page gets small ones until it is merged.
+  for (size_t at = 0; at < pages.size_; at += kHugePageSize)
+    static_cast<volatile char*>(pages.data_)[at] = 0;
+  madvise(pages.data_, pages.size_, MADV_HUGEPAGE);
+  return pages;
+}
+
+Pages Pages::Aligned(size_t size) {
   size = (size + kHugePageSize - 1) / kHugePageSize * kHugePageSize;
   // Only aligned ranges get huge pages: map one page too many and trim both ends.
   char* start = Map(size + kHugePageSize);
   const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePageSize;
   if (lead > 0) munmap(start, lead);
   munmap(start + lead + size, kHugePageSize - lead);
-  madvise(start + lead, size, MADV_HUGEPAGE);
   return {start + lead, size, false};
 }
 

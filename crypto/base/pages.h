@@ -14,6 +14,10 @@ class Pages {
   // For tables that are read at random: in huge pages where the system allows.
   static Pages Huge(size_t size);
 
+  // The same, but small pages at first, which Linux merges in the background. A huge page's first
+  // use can stall a virtual machine's CPU for milliseconds.
+  static Pages HugeLater(size_t size);
+
   // For secrets: left out of core dumps, zero in a forked child, and locked in RAM where
   // RLIMIT_MEMLOCK allows. Wiping is the owner's job.
   static Pages ForSecrets(size_t size);
@@ -27,6 +31,7 @@ class Pages {
   bool locked() const { return locked_; }
 
  private:
+  static Pages Aligned(size_t size);
   Pages(void* data, size_t size, bool locked) : data_(data), size_(size), locked_(locked) {}
 
   void* data_;

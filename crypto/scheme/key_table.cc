@@ -7,8 +7,8 @@
 namespace pathseal::crypto {
 namespace {
 
-// In field multiplications.
-constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 8;
+// In field multiplications. Most of an entry's cost is that of the fresh memory under it.
+constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 36;
 
 TableShape ShapeOf(const Curve& curve, int window) {
   Require(window >= kMinWindow && window <= kMaxWindow, "a table's window is out of range");

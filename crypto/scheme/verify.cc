@@ -12,6 +12,16 @@ namespace {
 // Enough jobs to share an inversion well, and few enough to stay in the CPU's cache.
 constexpr size_t kVerifyChunk = 512;
 
+constexpr size_t kAhead = 8;  // Items whose parsing covers a read from memory.
+
+void Prefetch(const VerifyItem& item) {
+  for (const ByteView bytes : {item.signature, item.digest}) {
+    if (bytes.empty()) continue;
+    __builtin_prefetch(&bytes.front());
+    __builtin_prefetch(&bytes.back());
+  }
+}
+
 // Verifies the items at `indices`, which share a curve and a window.
 void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
                  std::span<const uint32_t> indices, std::span<Verdict> out) {
@@ -21,7 +31,10 @@ void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
   std::vector<Verdict*> verdicts;
   jobs.reserve(indices.size());
   verdicts.reserve(indices.size());
-  for (const uint32_t i : indices) {
+  for (size_t place = 0; place < indices.size(); ++place) {
+    // Grouped by key, the items lie scattered over their request.
+    if (place + kAhead < indices.size()) Prefetch(items[indices[place + kAhead]]);
+    const uint32_t i = indices[place];
     const VerifyItem& item = items[i];
     const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
     out[i] = signature ? Verdict::kInvalid : Verdict::kMalformedSignature;
