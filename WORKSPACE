@@ -49,6 +49,7 @@ prebuilt(
             "gtest_main",
             "gmock",
         ],
+        "libssl": ["openssl"],
         "openssl": ["libcrypto"],
         "prometheus": ["prometheus-cpp-pull"],
         "protobuf": ["protobuf"],

@@ -2,22 +2,17 @@ load("//bazel:unity.bzl", "cc_unity_library")
 
 cc_unity_library(
     name = "keystore",
-    srcs = [
-        "folder.cc",
-        "folder.h",
-        "format.cc",
-        "format.h",
-        "key_store.cc",
-        "stored_key.cc",
-    ],
-    hdrs = [
-        "key_store.h",
-        "stored_key.h",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     visibility = [
         "//bench:__subpackages__",
         "//engine:__subpackages__",
+        "//keystore/tls:__pkg__",
         "//server:__subpackages__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//crypto/base",

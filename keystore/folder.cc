@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdio>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
@@ -52,6 +53,23 @@ absl::Status MakeFolders(const fs::path& path) {
 
 }  // namespace
 
+absl::StatusOr<crypto::SecretBytes> ReadSecretFile(const fs::path& path, size_t limit) {
+  // Without O_NONBLOCK, opening a FIFO that nobody writes to would hang.
+  const int fd = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (fd < 0) return Failure(errno, "open", path);
+  const absl::Cleanup closer = [fd] { close(fd); };
+  fcntl(fd, F_SETFL, 0);
+  crypto::SecretBytes contents(limit + 1);
+  for (size_t size = 0; size < contents.size();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fd, &contents[size], contents.size() - size));
+    if (count < 0) return Failure(errno, "read", path);
+    if (count == 0) contents.resize(size);
+    size += count;
+  }
+  if (contents.size() > limit) return Failure(EFBIG, "read", path);
+  return contents;
+}
+
 absl::StatusOr<std::unique_ptr<Folder>> Folder::Open(const fs::path& path) {
   if (absl::Status status = MakeFolders(path); !status.ok()) return status;
   const int fd = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -80,19 +98,7 @@ absl::StatusOr<std::vector<std::string>> Folder::List() const {
 }
 
 absl::StatusOr<crypto::SecretBytes> Folder::Read(const std::string& name) const {
-  // Without O_NONBLOCK, a stray FIFO would hang the start.
-  const int fd = openat(fd_, name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (fd < 0) return Failure(errno, "open", path_ / name);
-  const absl::Cleanup closer = [fd] { close(fd); };
-  crypto::SecretBytes contents(kLargestFile + 1);
-  for (size_t size = 0; size < contents.size();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(fd, &contents[size], contents.size() - size));
-    if (count < 0) return Failure(errno, "read", path_ / name);
-    if (count == 0) contents.resize(size);
-    size += count;
-  }
-  if (contents.size() > kLargestFile) return Failure(EFBIG, "read", path_ / name);
-  return contents;
+  return ReadSecretFile(path_ / name, kLargestFile);
 }
 
 absl::Status Folder::WriteDraft(ByteView contents) {
@@ -122,6 +128,15 @@ absl::Status Folder::Create(const std::string& name, ByteView contents) {
   status = Sync();
   if (!status.ok()) Remove(name).IgnoreError();
   return status;
+}
+
+absl::Status Folder::Replace(const std::string& name, ByteView contents) {
+  absl::Status status = WriteDraft(contents);
+  if (status.ok() && renameat(fd_, kDraft, fd_, name.c_str()) != 0) {
+    status = Failure(errno, "replace", path_ / name);
+  }
+  unlinkat(fd_, kDraft, 0);
+  return status.ok() ? Sync() : status;
 }
 
 absl::Status Folder::Remove(const std::string& name) {

@@ -15,6 +15,9 @@
 
 namespace pathseal::keystore {
 
+// A whole file or pipe of at most `limit` bytes, anywhere. Errors name it.
+absl::StatusOr<crypto::SecretBytes> ReadSecretFile(const std::filesystem::path& path, size_t limit);
+
 // Not thread-safe. Errors name the file.
 class Folder {
  public:
@@ -30,6 +33,9 @@ class Folder {
 
   // Durable, with mode 0600, on return. ALREADY_EXISTS rather than overwrite.
   absl::Status Create(const std::string& name, ByteView contents);
+
+  // A crash leaves the old contents or the new.
+  absl::Status Replace(const std::string& name, ByteView contents);
 
   // A file that is gone already is no error. Durable only after Sync.
   absl::Status Remove(const std::string& name);

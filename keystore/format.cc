@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -19,7 +20,7 @@ using absl::DataLossError;
 using crypto::SecretBytes;
 
 constexpr std::string_view kMagic = "pathseal-key";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kPlainVersion = 1, kSealedVersion = 2;
 constexpr size_t kChecksumSize = 32;
 
 crypto::Digest Checksum(ByteView bytes) { return ComputeDigest(crypto::Hash::kSha256, {bytes}); }
@@ -46,6 +47,7 @@ class Reader {
     return value;
   }
   ByteView Field() { return Take(Number(2)); }
+  size_t left() const { return rest_.size(); }
   bool EndedExactly() const { return !overran_ && rest_.empty(); }
 
  private:
@@ -59,21 +61,44 @@ class Reader {
   bool overran_ = false;
 };
 
-absl::StatusOr<StoredKey> ReadVersion1(Reader& reader, crypto::Backend backend) {
+absl::Status CheckStoreKey(bool sealed, ByteView id, const StoreKey* store_key) {
+  using absl::UnauthenticatedError;
+  if (!sealed) return store_key ? UnauthenticatedError("it is not encrypted") : absl::OkStatus();
+  if (store_key == nullptr)
+    return UnauthenticatedError("it is encrypted, and no store key is given");
+  if (std::ranges::equal(id, store_key->id())) return absl::OkStatus();
+  return UnauthenticatedError("it is encrypted with another store key");
+}
+
+absl::StatusOr<StoredKey> ReadBody(ByteView body, const StoreKey* store_key,
+                                   crypto::Backend backend) {
+  Reader reader(body.subspan(kMagic.size()));
+  const uint32_t version = reader.Number(2);
+  if (version != kPlainVersion && version != kSealedVersion) {
+    return DataLossError(absl::StrCat("its format, ", version, ", needs a newer Pathseal"));
+  }
+  const bool sealed = version == kSealedVersion;
   const auto purpose = static_cast<Purpose>(reader.Number(1));
   const uint32_t asn = reader.Number(4);
   std::string name(AsString(reader.Field()));
   const ByteView curve_name = reader.Field();
   const ByteView point = reader.Field();
-  const ByteView scalar = reader.Field();
+  const ByteView store_key_id = sealed ? reader.Field() : ByteView();
+  const ByteView context = body.first(body.size() - reader.left());
+  const ByteView secret = reader.Field();
   if (!reader.EndedExactly()) return DataLossError("its fields do not add up to its size");
+  if (absl::Status status = CheckStoreKey(sealed, store_key_id, store_key); !status.ok())
+    return status;
+  const std::optional<SecretBytes> scalar =
+      sealed ? store_key->Open(context, secret) : SecretBytes(secret.begin(), secret.end());
+  if (!scalar) return DataLossError("it was changed after it was encrypted");
 
   const absl::StatusOr<const crypto::Curve*> curve = crypto::FindCurve(AsString(curve_name));
   if (!curve.ok()) return curve.status();
   const absl::StatusOr<crypto::PublicKey> public_key = crypto::PublicKey::FromSec1(**curve, point);
   if (!public_key.ok()) return public_key.status();
-  if (scalar.empty()) return StoredKey(std::move(name), purpose, asn, *public_key);
-  absl::StatusOr<crypto::PrivateKey> key = crypto::PrivateKey::FromBytes(**curve, backend, scalar);
+  if (scalar->empty()) return StoredKey(std::move(name), purpose, asn, *public_key);
+  absl::StatusOr<crypto::PrivateKey> key = crypto::PrivateKey::FromBytes(**curve, backend, *scalar);
   if (!key.ok()) return key.status();
   if (key->public_key() != *public_key) return DataLossError("its two halves do not match");
   return StoredKey(std::move(name), purpose, asn, std::move(*key));
@@ -81,21 +106,24 @@ absl::StatusOr<StoredKey> ReadVersion1(Reader& reader, crypto::Backend backend) 
 
 }  // namespace
 
-SecretBytes Serialize(const StoredKey& key) {
+SecretBytes Serialize(const StoredKey& key, const StoreKey* store_key) {
   SecretBytes file;
   Put(AsBytes(kMagic), file);
-  PutNumber(kVersion, 2, file);
+  PutNumber(store_key ? kSealedVersion : kPlainVersion, 2, file);
   PutNumber(static_cast<uint32_t>(key.purpose), 1, file);
   PutNumber(key.asn, 4, file);
   PutField(AsBytes(key.name), file);
   PutField(AsBytes(key.curve().name), file);
   PutField(AsBytes(key.public_key.ToSec1()), file);
-  PutField(key.private_key ? key.private_key->ExportSecret() : SecretBytes(), file);
+  const SecretBytes scalar = key.private_key ? key.private_key->ExportSecret() : SecretBytes();
+  if (store_key != nullptr) PutField(store_key->id(), file);
+  PutField(store_key ? store_key->Seal(file, scalar) : scalar, file);
   Put(Checksum(file).view(), file);
   return file;
 }
 
-absl::StatusOr<StoredKey> Deserialize(ByteView file, crypto::Backend backend) {
+absl::StatusOr<StoredKey> Deserialize(ByteView file, const StoreKey* store_key,
+                                      crypto::Backend backend) {
   if (!AsString(file).starts_with(kMagic)) {
     return DataLossError("it is not in the key store's format; keys get there by being imported");
   }
@@ -104,11 +132,7 @@ absl::StatusOr<StoredKey> Deserialize(ByteView file, crypto::Backend backend) {
   if (CRYPTO_memcmp(Checksum(body).bytes.data(), file.last(kChecksumSize).data(), kChecksumSize)) {
     return DataLossError("its checksum is wrong; restore it from a backup");
   }
-  Reader reader(body.subspan(kMagic.size()));
-  if (const uint32_t version = reader.Number(2); version != kVersion) {
-    return DataLossError(absl::StrCat("its format, ", version, ", needs a newer Pathseal"));
-  }
-  absl::StatusOr<StoredKey> key = ReadVersion1(reader, backend);
+  absl::StatusOr<StoredKey> key = ReadBody(body, store_key, backend);
   if (!key.ok()) return key;
   if (absl::Status status = CheckKey(*key); !status.ok()) return status;
   return key;

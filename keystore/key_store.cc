@@ -8,6 +8,7 @@
 #include "crypto/encoding/text.h"
 #include "keystore/folder.h"
 #include "keystore/format.h"
+#include "keystore/locked_allocator.h"
 
 namespace pathseal::keystore {
 namespace {
@@ -18,41 +19,91 @@ constexpr std::string_view kSuffix = ".key";
 
 std::string FileName(std::string_view name) { return absl::StrCat(name, kSuffix); }
 
-// Every error is DATA_LOSS, and names the file.
-absl::StatusOr<StoredKey> Load(const Folder& folder, std::string_view name,
-                               crypto::Backend backend) {
-  const absl::StatusOr<crypto::SecretBytes> file = folder.Read(FileName(name));
-  if (!file.ok()) return absl::DataLossError(file.status().message());
-  absl::StatusOr<StoredKey> key = Deserialize(*file, backend);
-  if (key.ok() && key->name == name) return key;
-  return absl::DataLossError(
-      absl::StrCat("cannot load the key file ", folder.Describe(FileName(name)), ": ",
-                   key.ok() ? absl::StrCat("it was renamed from ", FileName(key->name))
-                            : std::string(key.status().message())));
+// Of key files and hash states, which the callers' own wiping does not reach.
+constexpr size_t kStackBytes = 16 << 10;
+
+template <class T>
+std::shared_ptr<const T> Lock(T secret) {
+  return std::allocate_shared<T>(LockedAllocator<T>(), std::move(secret));
+}
+
+// Null for an empty path.
+absl::StatusOr<std::shared_ptr<const StoreKey>> ReadStoreKey(const std::filesystem::path& path) {
+  if (path.empty()) return nullptr;
+  absl::StatusOr<StoreKey> key =
+      crypto::WipingStack(kStackBytes, [&] { return StoreKey::FromFile(path); });
+  if (key.ok()) return Lock(*std::move(key));
+  return absl::FailedPreconditionError(absl::StrCat("the store key ", Quote(path.native()),
+                                                    " is unusable: ", key.status().message()));
 }
 
 }  // namespace
 
-KeyStore::KeyStore(std::unique_ptr<Folder> folder) : folder_(std::move(folder)) {}
+KeyStore::KeyStore(std::unique_ptr<Folder> folder, StoreKeyHandle store_key)
+    : folder_(std::move(folder)), store_key_(std::move(store_key)) {}
 KeyStore::~KeyStore() = default;
 
 absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::path& path,
-                                                         crypto::Backend backend) {
+                                                         crypto::Backend backend,
+                                                         const Encryption& encryption) {
+  const absl::StatusOr<StoreKeyHandle> store_key = ReadStoreKey(encryption.key_file);
+  if (!store_key.ok()) return store_key.status();
+  const absl::StatusOr<StoreKeyHandle> previous = ReadStoreKey(encryption.previous_key_file);
+  if (!previous.ok()) return previous.status();
+  std::vector<const StoreKey*> older_keys;
+  if (encryption.convert) older_keys = {nullptr, previous->get()};
+
   absl::StatusOr<std::unique_ptr<Folder>> folder = Folder::Open(path);
   if (!folder.ok()) return folder.status();
   const absl::StatusOr<std::vector<std::string>> files = (*folder)->List();
   if (!files.ok()) return files.status();
-  std::unique_ptr<KeyStore> store(new KeyStore(std::move(*folder)));
+  std::unique_ptr<KeyStore> store(new KeyStore(std::move(*folder), *store_key));
   for (std::string_view name : *files) {
     if (name.starts_with('.') || !absl::ConsumeSuffix(&name, kSuffix)) continue;
-    absl::StatusOr<StoredKey> key = Load(*store->folder_, name, backend);
-    if (key.ok()) {
-      store->keys_.emplace(name, std::make_shared<StoredKey>(std::move(*key)));
-    } else {
-      store->damaged_.emplace(name, key.status());
-    }
+    absl::Status status =
+        crypto::WipingStack(kStackBytes, [&] { return store->Load(name, backend, older_keys); });
+    if (!status.ok()) return status;
+  }
+  // Only once every file has opened, so that a mistaken store key ends up on none of them.
+  for (const std::string& name : store->converted_) {
+    absl::Status status =
+        store->folder_->Replace(FileName(name), store->Encode(*store->keys_[name]));
+    if (!status.ok()) return status;
   }
   return store;
+}
+
+// A damaged file is noted, and no error.
+absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
+                            std::span<const StoreKey* const> older_keys) {
+  const absl::StatusOr<crypto::SecretBytes> file = folder_->Read(FileName(name));
+  if (!file.ok()) {
+    damaged_.emplace(name, absl::DataLossError(file.status().message()));
+    return absl::OkStatus();
+  }
+  absl::StatusOr<StoredKey> key = Deserialize(*file, store_key_.get(), backend);
+  const bool outdated = absl::IsUnauthenticated(key.status());
+  for (const StoreKey* older : older_keys) {
+    if (!absl::IsUnauthenticated(key.status())) break;
+    absl::StatusOr<StoredKey> attempt = Deserialize(*file, older, backend);
+    if (!absl::IsUnauthenticated(attempt.status())) key = std::move(attempt);
+  }
+  if (key.ok() && key->name == name) {
+    keys_.emplace(name, Lock(*std::move(key)));
+    if (outdated) converted_.emplace_back(name);
+    return absl::OkStatus();
+  }
+  const std::string message =
+      absl::StrCat("cannot load the key file ", folder_->Describe(FileName(name)), ": ",
+                   key.ok() ? absl::StrCat("it was renamed from ", FileName(key->name))
+                            : std::string(key.status().message()));
+  if (absl::IsUnauthenticated(key.status())) return absl::UnauthenticatedError(message);
+  damaged_.emplace(name, absl::DataLossError(message));
+  return absl::OkStatus();
+}
+
+crypto::SecretBytes KeyStore::Encode(const StoredKey& key) const {
+  return crypto::WipingStack(kStackBytes, [&] { return Serialize(key, store_key_.get()); });
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key) {
@@ -66,10 +117,10 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key) {
     return absl::AlreadyExistsError(
         absl::StrCat("the name ", Quote(key.name), " is taken: ", damaged->second.message()));
   }
-  if (absl::Status status = folder_->Create(FileName(key.name), Serialize(key)); !status.ok()) {
+  if (absl::Status status = folder_->Create(FileName(key.name), Encode(key)); !status.ok()) {
     return status;
   }
-  KeyHandle handle = std::make_shared<StoredKey>(std::move(key));
+  KeyHandle handle = Lock(std::move(key));
   const std::lock_guard lock(mutex_);
   keys_.emplace(handle->name, handle);
   return handle;
@@ -89,11 +140,12 @@ absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
   return absl::NotFoundError(absl::StrCat("no key is named ", Quote(name)));
 }
 
-std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit) const {
+std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit,
+                                      const NameFilter& filter) const {
   std::vector<KeyHandle> page;
   const std::shared_lock lock(mutex_);
   for (auto next = keys_.upper_bound(after); next != keys_.end() && page.size() < limit; ++next) {
-    page.push_back(next->second);
+    if (!filter || filter(next->first)) page.push_back(next->second);
   }
   return page;
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,18 +17,30 @@
 #include "absl/status/statusor.h"
 #include "crypto/base/backend.h"
 #include "crypto/base/bytes.h"
+#include "keystore/store_key.h"
 #include "keystore/stored_key.h"
 
 namespace pathseal::keystore {
 
 class Folder;
 
+struct Encryption {
+  std::filesystem::path key_file;  // Of the store key. Empty for a plain store.
+  // Rewrite the files that are plain or under the previous key. Otherwise they are refused, or
+  // whoever can write to the folder could add a key to an encrypted store.
+  bool convert = false;
+  std::filesystem::path previous_key_file;
+};
+
 // Thread-safe. Lookups never wait for the disk.
 class KeyStore {
  public:
-  // Makes `path` with mode 0700 if it is absent. FAILED_PRECONDITION if another store has it open.
+  // Makes `path` with mode 0700 if it is absent. FAILED_PRECONDITION if another store has it open;
+  // UNAUTHENTICATED if a file is not under the store key. A conversion that was cut short can be
+  // run again.
   static absl::StatusOr<std::unique_ptr<KeyStore>> Open(const std::filesystem::path& path,
-                                                        crypto::Backend backend);
+                                                        crypto::Backend backend,
+                                                        const Encryption& encryption = {});
   ~KeyStore();
 
   // The key is whole and durable when this returns. ALREADY_EXISTS if any file has its name.
@@ -36,21 +49,32 @@ class KeyStore {
   // INVALID_ARGUMENT for a bad name, NOT_FOUND, or DATA_LOSS if the key's file did not load.
   absl::StatusOr<KeyHandle> Find(std::string_view name) const;
 
-  // The first `limit` keys whose names sort after `after`.
-  std::vector<KeyHandle> List(std::string_view after, size_t limit) const;
+  // The first `limit` keys whose names sort after `after`, and pass `filter` if there is one.
+  using NameFilter = std::function<bool(std::string_view)>;
+  std::vector<KeyHandle> List(std::string_view after, size_t limit,
+                              const NameFilter& filter = {}) const;
 
   // INVALID_ARGUMENT unless `ski` is the key's.
   absl::Status Delete(std::string_view name, ByteView ski);
 
   size_t size() const;
+  size_t converted() const { return converted_.size(); }  // By Open.
 
   // For each key file that did not load, an error that names it. Such files are left as they are.
   std::vector<absl::Status> DamagedFiles() const;
 
  private:
-  explicit KeyStore(std::unique_ptr<Folder> folder);
+  using StoreKeyHandle = std::shared_ptr<const StoreKey>;
+
+  KeyStore(std::unique_ptr<Folder> folder, StoreKeyHandle store_key);
+
+  absl::Status Load(std::string_view name, crypto::Backend backend,
+                    std::span<const StoreKey* const> older_keys);
+  crypto::SecretBytes Encode(const StoredKey& key) const;
 
   const std::unique_ptr<Folder> folder_;
+  const StoreKeyHandle store_key_;
+  std::vector<std::string> converted_;
   std::mutex disk_mutex_;  // Held for a whole change, and taken before `mutex_`.
   mutable std::shared_mutex mutex_;
   std::map<std::string, KeyHandle, std::less<>> keys_;

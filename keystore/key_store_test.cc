@@ -24,6 +24,7 @@ using absl::StatusCode;
 
 // Every later version must open these. Their private key is the SHA-256 of "pathseal test key".
 constexpr char kFormat1[] = "keystore/testdata/format1";
+constexpr char kStoreKey[] = "keystore/testdata/format2.secret";
 
 StoredKey NewKey(std::string name, Purpose purpose = Purpose::kSign, uint32_t asn = 0) {
   return {std::move(name), purpose, asn,
@@ -42,9 +43,9 @@ class KeyStoreTest : public testing::Test {
     Reopen();
   }
 
-  void Reopen() {
+  void Reopen(const Encryption& encryption = {}) {
     store_.reset();
-    store_ = KeyStore::Open(path_, crypto::BestBackend()).value();
+    store_ = KeyStore::Open(path_, crypto::BestBackend(), encryption).value();
   }
   void Write(const std::string& name, const std::string& bytes) {
     std::ofstream(path_ / name, std::ios::binary) << bytes;
@@ -69,9 +70,12 @@ TEST_F(KeyStoreTest, KeepsKeysPrivatelyAcrossARestart) {
   EXPECT_EQ(found->asn, 64496u);
 }
 
-TEST_F(KeyStoreTest, OpensFormat1) {
-  fs::copy(kFormat1, path_);
-  Reopen();
+class FormatTest : public KeyStoreTest, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(, FormatTest, testing::Values(1, 2));
+
+TEST_P(FormatTest, Opens) {
+  fs::copy(absl::StrCat("keystore/testdata/format", GetParam()), path_);
+  Reopen({.key_file = GetParam() == 2 ? kStoreKey : ""});
   const KeyHandle router = store_->Find("router").value();
   EXPECT_EQ(AsString(router->private_key->ExportSecret()),
             AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes("pathseal test key")}).view()));
@@ -81,6 +85,22 @@ TEST_F(KeyStoreTest, OpensFormat1) {
   EXPECT_EQ(peer->purpose, Purpose::kVerify);
   EXPECT_EQ(absl::BytesToHexString(AsString(peer->ski)),
             "cf6bdf976eff7f3a50144d92b83c1620adf7f389");
+}
+
+TEST_F(KeyStoreTest, FinishesAConversionThatWasCutShort) {
+  store_.reset();
+  fs::copy("keystore/testdata/format2/peer.key", path_);
+  fs::copy("keystore/testdata/format1/router.key", path_);
+  Write(".draft", "half a file");
+  for (const char* key_file : {"", kStoreKey}) {
+    EXPECT_EQ(KeyStore::Open(path_, crypto::BestBackend(), {key_file}).status().code(),
+              StatusCode::kUnauthenticated);
+  }
+  Reopen({.key_file = kStoreKey, .convert = true});
+  EXPECT_EQ(store_->converted(), 1u);
+  Reopen({.key_file = kStoreKey});
+  EXPECT_EQ(store_->size(), 2u);
+  EXPECT_EQ(FileCount(), 2u);
 }
 
 TEST_F(KeyStoreTest, NeverOverwrites) {
@@ -116,11 +136,11 @@ TEST_F(KeyStoreTest, NamesADamagedFileAndLeavesIt) {
 }
 
 TEST_F(KeyStoreTest, SaysWhenAFormatIsNewer) {
-  const std::string body("pathseal-key\0\2anything", 22);
+  const std::string body("pathseal-key\0\3anything", 22);
   Write("a.key",
         absl::StrCat(body, AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes(body)}).view())));
   Reopen();
-  EXPECT_TRUE(absl::StrContains(store_->DamagedFiles().at(0).message(), "2, needs a newer"));
+  EXPECT_TRUE(absl::StrContains(store_->DamagedFiles().at(0).message(), "3, needs a newer"));
 }
 
 TEST_F(KeyStoreTest, AFailedWriteLeavesNothing) {

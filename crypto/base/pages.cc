@@ -1,7 +1,10 @@
 #include "crypto/base/pages.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdint>
 #include <new>
 
@@ -10,6 +13,8 @@ namespace {
 
 // Linux has had it since 4.14; the sysroot's headers may not.
 constexpr int kWipeOnFork = 18;
+
+std::atomic<size_t> lock_failures = 0;
 
 char* Map(size_t size) {
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -42,15 +47,19 @@ Pages Pages::Aligned(size_t size) {
   const size_t lead = -reinterpret_cast<uintptr_t>(start) % kHugePageSize;
   if (lead > 0) munmap(start, lead);
   munmap(start + lead + size, kHugePageSize - lead);
-  return {start + lead, size, false};
+  return {start + lead, size};
 }
 
 Pages Pages::ForSecrets(size_t size) {
   char* data = Map(size);
   madvise(data, size, MADV_DONTDUMP);
   madvise(data, size, kWipeOnFork);
-  return {data, size, mlock(data, size) == 0};
+  // The sanitizers replace the C library's mlock with a function that does nothing.
+  if (syscall(SYS_mlock, data, size) != 0) ++lock_failures;
+  return {data, size};
 }
+
+size_t Pages::LockFailures() { return lock_failures; }
 
 Pages::~Pages() {
   if (data_ != nullptr) munmap(data_, size_);

@@ -22,21 +22,21 @@ class Pages {
   // RLIMIT_MEMLOCK allows. Wiping is the owner's job.
   static Pages ForSecrets(size_t size);
 
-  Pages(Pages&& other) noexcept
-      : data_(std::exchange(other.data_, nullptr)), size_(other.size_), locked_(other.locked_) {}
+  // How many times ForSecrets could not lock its pages.
+  static size_t LockFailures();
+
+  Pages(Pages&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(other.size_) {}
   ~Pages();
 
   void* data() const { return data_; }
   size_t size() const { return size_; }
-  bool locked() const { return locked_; }
 
  private:
   static Pages Aligned(size_t size);
-  Pages(void* data, size_t size, bool locked) : data_(data), size_(size), locked_(locked) {}
+  Pages(void* data, size_t size) : data_(data), size_(size) {}
 
   void* data_;
   size_t size_;
-  bool locked_;
 };
 
 }  // namespace pathseal::crypto

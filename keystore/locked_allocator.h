@@ -1,0 +1,61 @@
+// Memory for long-lived secrets, one object at a time.
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "crypto/base/pages.h"
+#include "crypto/base/secret.h"
+
+namespace pathseal::keystore {
+
+// Objects share pages from Pages::ForSecrets, which are kept for reuse. Thread-safe.
+template <class T>
+class LockedAllocator {
+ public:
+  using value_type = T;
+
+  LockedAllocator() = default;
+  template <class U>
+  explicit LockedAllocator(const LockedAllocator<U>&) {}
+
+  T* allocate(size_t count) {
+    CHECK_EQ(count, 1u);
+    Pool& pool = ThePool();
+    const std::lock_guard lock(pool.mutex);
+    if (pool.spare.empty()) {
+      T* slots = static_cast<T*>(
+          pool.pages.emplace_back(crypto::Pages::ForSecrets(kSlots * sizeof(T))).data());
+      for (size_t i = 0; i < kSlots; ++i) pool.spare.push_back(slots + i);
+    }
+    T* slot = pool.spare.back();
+    pool.spare.pop_back();
+    return slot;
+  }
+
+  void deallocate(T* slot, size_t) {
+    crypto::Wipe(static_cast<void*>(slot), sizeof(T));
+    const std::lock_guard lock(ThePool().mutex);
+    ThePool().spare.push_back(slot);
+  }
+
+  bool operator==(const LockedAllocator&) const = default;
+
+ private:
+  static constexpr size_t kSlots = 128;
+
+  struct Pool {
+    std::mutex mutex;
+    std::vector<crypto::Pages> pages;
+    std::vector<T*> spare;
+  };
+
+  static Pool& ThePool() {
+    static Pool& pool = *new Pool;  // It must outlive every key.
+    return pool;
+  }
+};
+
+}  // namespace pathseal::keystore
