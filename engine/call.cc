@@ -21,7 +21,7 @@ absl::Status Call::CheckDeadline() const {
 absl::Status Call::Check() const {
   if (absl::Status status = CheckDeadline(); !status.ok()) return status;
   if (is_cancelled && is_cancelled()) return absl::CancelledError("the call was cancelled");
-  return absl::OkStatus();
+  return precondition ? precondition() : absl::OkStatus();
 }
 
 void AddItemError(ItemErrors& errors, size_t index, absl::Status status) {

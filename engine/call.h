@@ -22,12 +22,13 @@ absl::Status CheckBatchSize(size_t count, std::string_view what);
 
 // Whether the caller still wants an answer. The default waits for ever.
 struct Call {
-  // DEADLINE_EXCEEDED, CANCELLED or OK.
+  // DEADLINE_EXCEEDED, CANCELLED, the error of `precondition`, or OK.
   absl::Status Check() const;
   absl::Status CheckDeadline() const;  // Cheaper, and safe on any thread.
 
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
-  std::function<bool()> is_cancelled;  // Optional. Asked on the calling thread only.
+  std::function<bool()> is_cancelled;          // Optional. Asked on the calling thread only.
+  std::function<absl::Status()> precondition;  // Likewise.
 };
 
 struct ItemError {

@@ -59,7 +59,7 @@ void Agree(crypto::Backend backend, const crypto::Curve& curve, const keystore::
 
 }  // namespace
 
-absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& call, const EcdhRequest& request) {
+absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhRequest& request) {
   const size_t count = request.peers.size();
   if (absl::Status status = CheckBatchSize(count, "peers"); !status.ok()) return status;
   keystore::KeyHandle own;
@@ -70,19 +70,21 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& call, const EcdhRequest& req
     own = std::move(*named);
   }
 
+  const Call call = own ? keys_.WhileStored(whole_call, *own) : whole_call;
+  if (own == nullptr) signer_.CheckForSnapshot();
+
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);
-  const absl::Status status =
-      workers_.Run(call, count, kPeersPerSlice, [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; ++i)
-          peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
-        // Each pass serves one curve: that of the first peer still waiting.
-        for (size_t i = begin; i < end; ++i) {
-          if (!peers[i].key.ok() || result.agreements[i].secret_size > 0) continue;
-          Agree(backend_, *peers[i].curve, own.get(), std::span(peers).subspan(i, end - i),
-                std::span(result.agreements).subspan(i, end - i));
-        }
-      });
+  absl::Status status = workers_.Run(call, count, kPeersPerSlice, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
+    // Each pass serves one curve: that of the first peer still waiting.
+    for (size_t i = begin; i < end; ++i) {
+      if (!peers[i].key.ok() || result.agreements[i].secret_size > 0) continue;
+      Agree(backend_, *peers[i].curve, own.get(), std::span(peers).subspan(i, end - i),
+            std::span(result.agreements).subspan(i, end - i));
+    }
+  });
+  status.Update(call.Check());
   if (!status.ok()) return status;
 
   for (size_t i = 0; i < count; ++i) {

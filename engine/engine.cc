@@ -17,7 +17,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
   }
   if (absl::Status status = SelfTest(options.backend, kP256Answer); !status.ok()) return status;
   absl::StatusOr<std::unique_ptr<keystore::KeyStore>> store =
-      keystore::KeyStore::Open(options.keys_dir, options.backend);
+      keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
   if (!store.ok()) return store.status();
   return std::unique_ptr<Engine>(new Engine(options, std::move(*store)));
 }
@@ -25,15 +25,16 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
 Engine::Engine(const EngineOptions& options, std::unique_ptr<keystore::KeyStore> store)
     : backend_(options.backend),
       workers_(options.threads),
-      signer_(backend_, workers_),
       verifier_(backend_, options.table_memory_bytes, workers_),
+      signer_(backend_, options.signing, workers_, verifier_),
       keys_(std::move(store), backend_, options.allow_weak_curves, signer_) {}
 
 EngineStats Engine::stats() const {
   return {.nonce_pools = signer_.stats(),
           .tables = verifier_.stats(),
           .stored_keys = keys_.store().size(),
-          .damaged_key_files = keys_.store().DamagedFiles().size()};
+          .damaged_key_files = keys_.store().DamagedFiles().size(),
+          .snapshots = signer_.snapshots()};
 }
 
 }  // namespace pathseal::engine

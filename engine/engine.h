@@ -24,6 +24,8 @@ struct EngineOptions {
   size_t threads = 1;
   size_t table_memory_bytes = size_t{512} << 20;  // Zero means no tables.
   bool allow_weak_curves = false;
+  keystore::Encryption encryption;
+  SignerOptions signing;
 };
 
 struct EngineStats {
@@ -31,6 +33,7 @@ struct EngineStats {
   precompute::TableCacheStats tables;
   size_t stored_keys = 0;
   size_t damaged_key_files = 0;
+  uint64_t snapshots = 0;
 };
 
 // Thread-safe; calls block. A call fails as a whole for what concerns all of its items, and
@@ -58,8 +61,8 @@ class Engine {
 
   const crypto::Backend backend_;
   Workers workers_;
-  Signer signer_;
   Verifier verifier_;
+  Signer signer_;
   Keys keys_;
 };
 

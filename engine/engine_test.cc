@@ -298,5 +298,35 @@ TEST(SelfTestTest, PassesOnEveryBackEndAndCanFail) {
   EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), wrong), StatusCode::kInternal, "signing"));
 }
 
+TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
+  // The engine asks this before it starts on a large batch, and after any batch.
+  const auto deleting = [&](std::string_view name) {
+    return Call{.is_cancelled = [this, key = keys().Get(name).value()] {
+      keys().Delete(key->name, key->ski).IgnoreError();
+      return false;
+    }};
+  };
+  const Input item = Message("m");
+  EXPECT_TRUE(Fails(engine_->Sign(deleting("rfc"), {"rfc", {&item, 1}}), StatusCode::kNotFound,
+                    "deleted meanwhile"));
+  const std::vector peers(200, InlineKey{AsBytes(spki_)});
+  EXPECT_TRUE(Fails(engine_->Ecdh(deleting("agree"), {"agree", peers}), StatusCode::kNotFound,
+                    "deleted meanwhile"));
+}
+
+TEST(SignerOptionsTest, AFaultySignatureNeverLeaves) {
+  const EngineOptions options{.keys_dir = testing::TempDir() + "faulty",
+                              .signing = {.force_hedging = true, .verify = true}};
+  const auto engine = Engine::Create(options).value();
+  const keystore::KeyHandle key = engine->keys().Create("a", "", Purpose::kSign, 0).value();
+  const std::vector items(300, Message("m"));
+  const SignResult result = engine->Sign(Call(), {"a", items}).value();
+  EXPECT_NE(Hex(result.signatures[0].view()), Hex(result.signatures[1].view()));
+  EXPECT_EQ(engine->stats().nonce_pools[0].capacity + engine->stats().nonce_pools[0].misses, 0u);
+
+  const_cast<crypto::Integer&>(key->private_key->secret_scalar())[1] ^= 4;  // A bit flips in RAM.
+  EXPECT_TRUE(Fails(engine->Sign(Call(), {"a", items}), StatusCode::kInternal, "did not verify"));
+}
+
 }  // namespace
 }  // namespace pathseal::engine

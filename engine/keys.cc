@@ -21,6 +21,8 @@ using keystore::StoredKey;
 // A key takes under 400 bytes in a response, so a page stays well under 1 MiB.
 constexpr size_t kMaxPageSize = 1000;
 
+constexpr size_t kParserStackBytes = 16 << 10;
+
 Purpose OrDefault(Purpose purpose, Purpose fallback) {
   return purpose == Purpose::kUnspecified ? fallback : purpose;
 }
@@ -41,13 +43,15 @@ absl::StatusOr<KeyHandle> Keys::Create(std::string_view name, std::string_view c
   const absl::StatusOr<const crypto::Curve*> curve =
       curve_name.empty() ? &crypto::P256() : crypto::FindCurve(curve_name);
   if (!curve.ok()) return curve.status();
+  signer_.CheckForSnapshot();
   return Add(StoredKey(std::string(name), OrDefault(purpose, Purpose::kSign), asn,
                        crypto::PrivateKey::Generate(**curve, backend_)));
 }
 
 absl::StatusOr<KeyHandle> Keys::Import(std::string_view name, ByteView data, Purpose purpose,
                                        uint32_t asn) {
-  absl::StatusOr<crypto::AnyKey> key = crypto::ParseKeyFile(data, backend_);
+  absl::StatusOr<crypto::AnyKey> key =
+      crypto::WipingStack(kParserStackBytes, [&] { return crypto::ParseKeyFile(data, backend_); });
   if (!key.ok()) return key.status();
   if (const auto* public_key = std::get_if<crypto::PublicKey>(&*key)) {
     return Add(
@@ -74,13 +78,14 @@ void Keys::PrepareToSign(const StoredKey& key) {
 absl::StatusOr<KeyHandle> Keys::Get(std::string_view name) const { return store_->Find(name); }
 
 // The token is the last name of the page before, so changes meanwhile skip and repeat nothing.
-absl::StatusOr<KeyPage> Keys::List(int32_t page_size, std::string_view page_token) const {
+absl::StatusOr<KeyPage> Keys::List(int32_t page_size, std::string_view page_token,
+                                   const keystore::KeyStore::NameFilter& filter) const {
   if (page_size < 0) return absl::InvalidArgumentError("page_size is negative");
   if (!page_token.empty() && !keystore::CheckKeyName(page_token).ok()) {
     return absl::InvalidArgumentError("page_token is not the next_page_token of an earlier page");
   }
   const size_t size = page_size == 0 ? kMaxPageSize : std::min<size_t>(page_size, kMaxPageSize);
-  KeyPage page{.keys = store_->List(page_token, size + 1)};
+  KeyPage page{.keys = store_->List(page_token, size + 1, filter)};
   if (page.keys.size() > size) {
     page.keys.pop_back();
     page.next_page_token = page.keys.back()->name;
@@ -106,6 +111,15 @@ absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name) c
   }
   if (absl::Status status = CheckStrength((*key)->curve()); !status.ok()) return status;
   return key;
+}
+
+Call Keys::WhileStored(Call call, const StoredKey& key) const {
+  call.precondition = [this, &key] {
+    if (store_->Find(key.name).value_or(nullptr).get() == &key) return absl::OkStatus();
+    return absl::NotFoundError(
+        absl::StrCat("the key ", crypto::Quote(key.name), " was deleted meanwhile"));
+  };
+  return call;
 }
 
 absl::Status Keys::CheckStrength(const crypto::Curve& curve) const {

@@ -33,7 +33,8 @@ class Keys {
   absl::StatusOr<keystore::KeyHandle> Import(std::string_view name, ByteView data,
                                              keystore::Purpose purpose, uint32_t asn);
   absl::StatusOr<keystore::KeyHandle> Get(std::string_view name) const;
-  absl::StatusOr<KeyPage> List(int32_t page_size, std::string_view page_token) const;
+  absl::StatusOr<KeyPage> List(int32_t page_size, std::string_view page_token,
+                               const keystore::KeyStore::NameFilter& filter = {}) const;
   absl::Status Delete(std::string_view name, ByteView ski);
 
   // The PKCS #10 request of a BGPSEC key, in DER.
@@ -42,6 +43,9 @@ class Keys {
   // A key whose private half may be used for `purpose`; otherwise FAILED_PRECONDITION.
   absl::StatusOr<keystore::KeyHandle> GetFor(keystore::Purpose purpose,
                                              std::string_view name) const;
+
+  // `call`, which also ends with NOT_FOUND once `key` is deleted. Check it before results leave.
+  Call WhileStored(Call call, const keystore::StoredKey& key) const;
 
   // FAILED_PRECONDITION if private keys on `curve` are not allowed.
   absl::Status CheckStrength(const crypto::Curve& curve) const;

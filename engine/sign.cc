@@ -26,20 +26,22 @@ absl::StatusOr<SigningMethod> CheckOptions(const SignOptions& options, const cry
 
 // Moves signatures[i] to places[i], which ascend, and leaves the gaps empty.
 void Spread(std::span<const uint32_t> places, std::span<crypto::EncodedSignature> signatures) {
-  for (size_t i = places.size(); i-- > 0 && places[i] != i;) {
+  for (size_t i = places.size(); i-- > 0;) {
+    if (places[i] == i) return;
     signatures[places[i]] = std::exchange(signatures[i], {});
   }
 }
 
 }  // namespace
 
-absl::StatusOr<SignResult> Engine::Sign(const Call& call, const SignRequest& request) {
+absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignRequest& request) {
   const size_t count = request.items.size();
   if (absl::Status status = CheckBatchSize(count, "items"); !status.ok()) return status;
   const absl::StatusOr<keystore::KeyHandle> handle =
       keys_.GetFor(keystore::Purpose::kSign, request.key_name);
   if (!handle.ok()) return handle.status();
   const keystore::StoredKey& key = **handle;
+  const Call call = keys_.WhileStored(whole_call, key);
   const absl::StatusOr<SigningMethod> method = CheckOptions(request.options, key.curve());
   if (!method.ok()) return method.status();
 

@@ -13,6 +13,7 @@
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/sign.h"
 #include "engine/call.h"
+#include "engine/verifier.h"
 #include "engine/workers.h"
 #include "precompute/stats.h"
 
@@ -34,25 +35,42 @@ struct SigningMethod {
   crypto::SignOptions format;
 };
 
+struct SignerOptions {
+  bool force_hedging = false;  // Hedged nonces stand in for pooled ones, and no pool is filled.
+  bool verify = false;         // Against faults, which can make a signature reveal its key.
+};
+
 // Thread-safe.
 class Signer {
  public:
-  Signer(crypto::Backend backend, Workers& workers);
+  Signer(crypto::Backend backend, const SignerOptions& options, Workers& workers,
+         Verifier& verifier);
   ~Signer();
 
   // Starts to fill the curve's nonce pool, unless that has been done.
   void Prepare(const crypto::Curve& curve);
 
-  // Writes one signature per digest. Fails only if `call` ends.
+  // Writes one signature per digest. Fails if `call` ends, and with INTERNAL if a signature does
+  // not verify. No signature may leave after either.
   absl::Status Sign(const Call& call, const crypto::PrivateKey& key, const SigningMethod& method,
                     std::span<const ByteView> digests, std::span<crypto::EncodedSignature> out);
+
+  // See NoncePool.
+  void CheckForSnapshot();
+  uint64_t snapshots() const;
 
   // One entry for each curve of this build.
   std::vector<precompute::NoncePoolStats> stats() const;
 
  private:
+  absl::Status Verify(const Call& call, const crypto::PublicKey& key,
+                      crypto::SignatureEncoding encoding, std::span<const ByteView> digests,
+                      std::span<crypto::EncodedSignature> signatures);
+
   const crypto::Backend backend_;
+  const SignerOptions options_;
   Workers& workers_;
+  Verifier& verifier_;
   const std::unique_ptr<precompute::NoncePool> pool_;
 };
 

@@ -6,6 +6,7 @@ cc_unity_library(
         "background.cc",
         "nonce_pool.cc",
         "slabs.cc",
+        "snapshot_signs.cc",
         "table_cache.cc",
         "table_store.cc",
         "tiers.cc",
@@ -32,5 +33,6 @@ cc_test(
     deps = [
         ":precompute",
         "@deps//:gtest",
+        "@deps//:openssl",
     ],
 )

@@ -1,14 +1,17 @@
 #include "precompute/nonce_pool.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "absl/log/check.h"
+#include "absl/log/log.h"
 #include "crypto/base/pages.h"
 #include "crypto/curves/registry.h"
+#include "crypto/scheme/random.h"
 #include "precompute/background.h"
 
 namespace pathseal::precompute {
@@ -53,11 +56,12 @@ class NoncePool::Stock {
   }
   ~Stock() { std::ranges::destroy(nonces_); }
 
-  // False if no block was empty.
-  bool FillBlock(const crypto::Curve& curve, crypto::Backend backend) {
+  // False if no block was empty. The epoch was read before, so it is never newer than the nonces.
+  bool FillBlock(const crypto::Curve& curve, crypto::Backend backend, uint64_t epoch) {
     const std::optional<size_t> block = empty_.TakeAny();
     if (!block) return false;
     MakeRandomNonces(curve, backend, Block(*block));
+    epochs_[*block] = epoch;
     full_.Put(*block);
     return true;
   }
@@ -67,8 +71,8 @@ class NoncePool::Stock {
     bool emptied_a_block = false;
   };
 
-  // Moves as many as it has to the front of `out`.
-  Taken Take(std::span<Nonce> out) {
+  // Moves as many as it has to the front of `out`, and wipes those of an earlier epoch.
+  Taken Take(std::span<Nonce> out, uint64_t epoch) {
     Taken taken;
     const std::lock_guard lock(mutex_);
     while (taken.count < out.size()) {
@@ -78,10 +82,16 @@ class NoncePool::Stock {
         open_ = *block;
         left_ = block_size_;
       }
-      const size_t count = std::min(left_, out.size() - taken.count);
-      std::ranges::move(Block(open_).last(left_).first(count), out.begin() + taken.count);
-      taken.count += count;
-      left_ -= count;
+      const std::span<Nonce> rest = Block(open_).last(left_);
+      if (epochs_[open_] < epoch) {
+        for (Nonce& nonce : rest) nonce = Nonce();
+        left_ = 0;
+      } else {
+        const size_t count = std::min(left_, out.size() - taken.count);
+        std::ranges::move(rest.first(count), out.begin() + taken.count);
+        taken.count += count;
+        left_ -= count;
+      }
       if (left_ == 0) {
         empty_.Put(open_);
         taken.emptied_a_block = true;
@@ -95,14 +105,13 @@ class NoncePool::Stock {
     return full_.size() * block_size_ + left_;
   }
 
-  bool locked() const { return pages_.locked(); }
-
  private:
   std::span<Nonce> Block(size_t block) { return nonces_.subspan(block * block_size_, block_size_); }
 
   const size_t block_size_;
   const crypto::Pages pages_;
   const std::span<Nonce> nonces_;
+  std::array<uint64_t, kBlocks> epochs_{};  // Each belongs to the owner of its block.
   BlockSet empty_{true};
   BlockSet full_{false};
 
@@ -119,8 +128,12 @@ struct NoncePool::CurveState {
   std::atomic<uint64_t> misses = 0;
 };
 
-NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size)
-    : backend_(backend), block_size_(block_size), curves_(crypto::AllCurves().size()) {
+NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size,
+                     std::unique_ptr<SnapshotSigns> signs)
+    : backend_(backend),
+      block_size_(block_size),
+      curves_(crypto::AllCurves().size()),
+      signs_(std::move(signs)) {
   for (size_t i = 0; i < curves_.size(); ++i) curves_[i].curve = crypto::AllCurves()[i];
   for (size_t i = 0; i < refill_threads; ++i) threads_.emplace_back([this] { Refill(); });
 }
@@ -144,14 +157,23 @@ void NoncePool::Start(const crypto::Curve& curve) {
 
 void NoncePool::Take(const crypto::Curve& curve, std::span<Nonce> out) {
   CurveState& state = StateOf(curve);
+  CheckForSnapshot();
   if (Stock* stock = state.stock) {
-    const Stock::Taken taken = stock->Take(out);
+    const Stock::Taken taken = stock->Take(out, epoch_);
     if (taken.emptied_a_block) WakeRefillers();
     out = out.subspan(taken.count);
   }
   if (out.empty()) return;
   state.misses += out.size();
   MakeRandomNonces(curve, backend_, out);
+}
+
+void NoncePool::CheckForSnapshot() {
+  const std::lock_guard lock(signs_mutex_);
+  if (!signs_->Seen()) return;
+  crypto::Reseed();
+  ++epoch_;
+  LOG(WARNING) << "The clock was set, or the machine restored: dropping the pooled nonces";
 }
 
 std::vector<NoncePoolStats> NoncePool::stats() const {
@@ -161,8 +183,7 @@ std::vector<NoncePoolStats> NoncePool::stats() const {
     all.push_back({.curve = state.curve,
                    .depth = stock ? stock->depth() : 0,
                    .capacity = stock ? kBlocks * block_size_ : 0,
-                   .misses = state.misses,
-                   .locked = stock && stock->locked()});
+                   .misses = state.misses});
   }
   return all;
 }
@@ -186,7 +207,7 @@ void NoncePool::Refill() {
     if (stopping_) return;
     bool filled = false;
     for (CurveState& state : curves_) {
-      if (Stock* stock = state.stock) filled |= stock->FillBlock(*state.curve, backend_);
+      if (Stock* stock = state.stock) filled |= stock->FillBlock(*state.curve, backend_, epoch_);
     }
     if (!filled) wakeups_.wait(seen);
   }

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <thread>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "crypto/base/backend.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/nonce.h"
+#include "precompute/snapshot_signs.h"
 #include "precompute/stats.h"
 
 namespace pathseal::precompute {
@@ -22,7 +25,8 @@ class NoncePool {
   static constexpr size_t kBlocks = 64;  // For each curve.
   static constexpr size_t kDefaultBlockSize = 512;
 
-  NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size = kDefaultBlockSize);
+  NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size = kDefaultBlockSize,
+            std::unique_ptr<SnapshotSigns> signs = std::make_unique<SnapshotSigns>());
   ~NoncePool();
 
   // Gives the curve a pool, unless it has one.
@@ -30,6 +34,11 @@ class NoncePool {
 
   // Fills `out` with nonces that nobody else gets. Never waits: it computes what the pool lacks.
   void Take(const crypto::Curve& curve, std::span<crypto::Nonce> out);
+
+  // On a sign of a restored snapshot, reseeds the generator and disowns every nonce made before.
+  // Take calls it, and so must whoever draws a key.
+  void CheckForSnapshot();
+  uint64_t snapshots() const { return epoch_; }
 
   // One entry for each curve of this build.
   std::vector<NoncePoolStats> stats() const;
@@ -45,6 +54,9 @@ class NoncePool {
   const crypto::Backend backend_;
   const size_t block_size_;
   std::vector<CurveState> curves_;
+  std::mutex signs_mutex_;  // Among requests only.
+  const std::unique_ptr<SnapshotSigns> signs_;
+  std::atomic<uint64_t> epoch_ = 0;   // Rises after the generator is reseeded.
   std::atomic<int32_t> wakeups_ = 0;  // As wide as a futex, so that waiting on it needs no lock.
   std::atomic<bool> stopping_ = false;
   std::vector<std::jthread> threads_;

@@ -1,6 +1,12 @@
 #include "precompute/nonce_pool.h"
 
 #include <gtest/gtest.h>
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -69,6 +75,42 @@ TEST(NoncePoolTest, ComputesInlineBeforeItStarts) {
   Spend(pool, 5, seen);
   EXPECT_EQ(StatsOf(pool).misses, 5u);
   EXPECT_EQ(StatsOf(pool).capacity, 0u);
+}
+
+unsigned ReseedsOfThisThread() {
+  unsigned count = 0;
+  OSSL_PARAM wanted[] = {OSSL_PARAM_construct_uint(OSSL_DRBG_PARAM_RESEED_COUNTER, &count),
+                         OSSL_PARAM_END};
+  EXPECT_EQ(EVP_RAND_CTX_get_params(RAND_get0_private(nullptr), wanted), 1);
+  return count;
+}
+
+TEST(NoncePoolTest, ASignOfASnapshotDropsThePoolAndReseeds) {
+  int kernel[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, kernel), 0);
+  const int clock = eventfd(0, EFD_NONBLOCK);
+  const auto announce = [&](std::string_view event) {
+    ASSERT_GT(write(kernel[1], event.data(), event.size()), 0);
+  };
+  NoncePool pool(BestBackend(), 1, kBlockSize, std::make_unique<SnapshotSigns>(kernel[0], clock));
+  pool.Start(P256());
+  std::vector<std::string> seen;
+  for (const uint64_t round : {1, 2}) {
+    WaitUntilFull(pool);
+    announce("add@/devices/virtual/block/loop0");
+    Spend(pool, 1, seen);  // This opens a block, which must go too.
+    EXPECT_EQ(pool.snapshots(), round - 1);
+    EXPECT_EQ(StatsOf(pool).misses, round - 1);
+
+    const unsigned reseeds = ReseedsOfThisThread();
+    if (round == 1) announce(std::string("change@/devices/VMGENCTR:00") + '\0' + "NEW_VMGENID=1");
+    if (round == 2) eventfd_write(clock, 1);
+    Spend(pool, 1, seen);
+    EXPECT_EQ(pool.snapshots(), round);
+    EXPECT_EQ(StatsOf(pool).misses, round);
+    EXPECT_GT(ReseedsOfThisThread(), reseeds);
+  }
+  close(kernel[1]);
 }
 
 TEST(NoncePoolTest, RefillsAndThenSleeps) {

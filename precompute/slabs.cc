@@ -31,8 +31,8 @@ void Slabs::Free(Slot slot) {
 
 uint64_t* Slabs::Words(Slot slot) const {
   const Slab& slab = slabs_[slot.slab];
-  return static_cast<uint64_t*>(slab.pages.data()) +
-         slot.index * slab.slot_bytes / sizeof(uint64_t);
+  const size_t slot_words = slab.slot_bytes / sizeof(uint64_t);
+  return static_cast<uint64_t*>(slab.pages.data()) + slot.index * slot_words;
 }
 
 }  // namespace pathseal::precompute

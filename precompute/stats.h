@@ -13,7 +13,6 @@ struct NoncePoolStats {
   size_t depth = 0;     // Nonces ready now.
   size_t capacity = 0;  // Zero until the curve has a signing key.
   uint64_t misses = 0;  // Nonces that a request had to compute itself.
-  bool locked = false;  // Whether the pool's memory is kept out of swap.
 };
 
 struct TableCacheStats {

@@ -16,7 +16,7 @@ constexpr size_t kCountLines = 16'384;
 
 // What a batch may spend on building, in verifications without a table. A lone call can afford
 // any tier but the widest.
-constexpr double kBuildBudgetPerCall = 24;
+constexpr double kBuildBudgetPerCall = 40;
 constexpr double kBuildBudgetPerItem = 2;
 
 // Once memory is full, a batch gives up after so many searches for victims that find none.

@@ -2,7 +2,7 @@
 
 def curve_defines(header, parameters, inline_multiply):
     """What crypto/kernels/this_curve.h needs."""
-    return ["PATHSEAL_CURVE=" + parameters, "PATHSEAL_CURVE_HEADER=" + header] + (["PATHSEAL_INLINE_MULTIPLY"] if inline_multiply else [])
+    return ["PATHSEAL_CURVE=" + parameters, 'PATHSEAL_CURVE_HEADER=\\"%s\\"' % header] + (["PATHSEAL_INLINE_MULTIPLY"] if inline_multiply else [])
 
 def prime_curve(name, parameters, inline_multiply = False, **kwargs):
     """Defines CurveOf<parameters> in `name`, and EmulatedKernels in `name`_emulated.

@@ -43,7 +43,7 @@ absl::StatusOr<PrivateKey> FromSec1Fields(ByteView fields, const Curve* curve, B
   }
   absl::StatusOr<PrivateKey> key = PrivateKey::FromBytes(*curve, backend, *scalar);
   if (!key.ok() || !public_half) return key;
-  const absl::Status matches = CheckPublicHalf(*key, der::Reader(*public_half).ReadBits());
+  absl::Status matches = CheckPublicHalf(*key, der::Reader(*public_half).ReadBits());
   if (!matches.ok()) return matches;
   return key;
 }

@@ -1,8 +1,18 @@
+#include "crypto/scheme/random.h"
+
+#include <openssl/evp.h>
 #include <openssl/rand.h>
 
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {
+
+// Each thread's generator reseeds from the primary one when it finds that that has.
+void Reseed() {
+  Require(EVP_RAND_reseed(RAND_get0_primary(nullptr), /*prediction_resistance=*/1, nullptr, 0,
+                          nullptr, 0) == 1,
+          "the random generator could not be reseeded");
+}
 
 void FillWithSecretBytes(std::span<uint8_t> out) {
   Require(RAND_priv_bytes_ex(nullptr, out.data(), out.size(), 0) == 1,

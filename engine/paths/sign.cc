@@ -105,8 +105,8 @@ absl::StatusOr<SignPathsResult> SignPaths(Engine& engine, const Call& call,
   const Plan plan = MakePlan(request, key.asn, result.errors);
   if (absl::Status status = CheckResponseSize(plan, result); !status.ok()) return status;
 
-  const absl::StatusOr<std::vector<crypto::EncodedSignature>> signatures =
-      Sign(engine, call, *key.private_key, request.nonce_source, plan);
+  const absl::StatusOr<std::vector<crypto::EncodedSignature>> signatures = Sign(
+      engine, engine.keys().WhileStored(call, key), *key.private_key, request.nonce_source, plan);
   if (!signatures.ok()) return signatures.status();
 
   result.storage = std::make_unique_for_overwrite<uint8_t[]>(plan.bytes);
