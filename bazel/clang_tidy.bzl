@@ -6,7 +6,7 @@ def _clang_tidy_impl(target, ctx):
     hidden = [dep[CcInfo].compilation_context for dep in getattr(ctx.rule.attr, "implementation_deps", [])]
     context = cc_common.merge_compilation_contexts(compilation_contexts = [target[CcInfo].compilation_context] + hidden)
     flags = ["-std=c++20", "-DNDEBUG", "-Wno-psabi"]
-    flags += ["-D" + define for define in context.defines.to_list() + getattr(ctx.rule.attr, "local_defines", [])]
+    flags += ["-D" + define.replace("\\", "") for define in context.defines.to_list() + getattr(ctx.rule.attr, "local_defines", [])]
     flags += ["-iquote" + folder for folder in context.quote_includes.to_list()]
     flags += ["-isystem" + folder for folder in context.system_includes.to_list()]
 

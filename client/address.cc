@@ -19,8 +19,12 @@ absl::StatusOr<std::filesystem::path> DefaultStateDir() {
 }
 
 std::string SocketAddress(const std::filesystem::path& state_dir) {
+  return UnixAddress(state_dir / "pathseald.sock");
+}
+
+std::string UnixAddress(const std::filesystem::path& socket) {
   // gRPC reads the address as a URI, in which these characters and a leading "//" have a meaning.
-  return "unix:" + absl::StrReplaceAll((state_dir / "pathseald.sock").lexically_normal().string(),
+  return "unix:" + absl::StrReplaceAll(socket.lexically_normal().string(),
                                        {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}, {",", "%2C"}});
 }
 

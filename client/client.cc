@@ -17,7 +17,8 @@ using BgpsecStub = v1::BgpsecService::Stub;
 using CryptoStub = v1::CryptoService::Stub;
 using KeyStub = v1::KeyService::Stub;
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
+                                           const std::optional<TlsOptions>& tls) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetMaxSendMessageSize(kMaxMessageBytes);
@@ -27,7 +28,14 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
   // Retries would keep a copy of each batch, and gRPC's first back-off is a whole second.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  if (!tls)
+    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  if (!tls->server_name.empty()) arguments.SetSslTargetNameOverride(tls->server_name);
+  // gRPC would abort on a key without its certificate.
+  const grpc::SslCredentialsOptions files = {tls->server_ca,
+                                             tls->certificate.empty() ? "" : tls->key,
+                                             tls->key.empty() ? "" : tls->certificate};
+  return grpc::CreateCustomChannel(address, grpc::SslCredentials(files), arguments);
 }
 
 template <class Request, class Response, class Visit>
@@ -73,7 +81,7 @@ struct Client::Connection {
 };
 
 Client::Client(const std::string& address, const ClientOptions& options)
-    : connection_(std::make_shared<Connection>(OpenChannel(address), options)) {}
+    : connection_(std::make_shared<Connection>(OpenChannel(address, options.tls), options)) {}
 
 absl::Status Client::CheckHealth(const std::string& service) const {
   health::HealthCheckRequest request;

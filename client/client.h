@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/functional/any_invocable.h"
@@ -57,11 +58,19 @@ using VerifyStream = Stream<v1::BatchVerifyRequest, v1::BatchVerifyResponse>;
 using SignPathsStream = Stream<v1::SignPathsRequest, v1::SignPathsResponse>;
 using ValidatePathsStream = Stream<v1::ValidatePathsRequest, v1::ValidatePathsResponse>;
 
+// The contents of PEM files.
+struct TlsOptions {
+  std::string server_ca;
+  std::string certificate, key;  // Both or neither. Without them a client can only verify.
+  std::string server_name;       // To expect in the server's certificate, if not the address's.
+};
+
 struct ClientOptions {
   // How long a call, or a stream that awaits an answer, waits for the server.
   std::chrono::milliseconds timeout = std::chrono::minutes(2);
   // How many of a stream's batches may be unanswered.
   size_t window = 8;
+  std::optional<TlsOptions> tls;
 };
 
 // Thread-safe. Each client has a connection of its own, which its copies share.

@@ -213,6 +213,14 @@ class Program {
     command
         .Value("--state-dir", "DIR", common_.state_dir, "Use the server that has this --state-dir")
         ->group(kCommonGroup);
+    command.Value("--server-ca", "FILE", common_.server_ca, "Use TLS, and trust these authorities")
+        ->group(kCommonGroup);
+    command
+        .Value("--server-name", "NAME", common_.server_name, "Expect this name in its certificate")
+        ->group(kCommonGroup);
+    command.Value("--tls-cert", "FILE", common_.tls_cert, "This client's certificate")
+        ->group(kCommonGroup);
+    command.Value("--tls-key", "FILE", common_.tls_key, "Its private key")->group(kCommonGroup);
     app.add_flag_callback(
            "--json", [this] { common_.format = io::Format::kJson; },
            "Print JSON, one object on each line")
@@ -256,7 +264,7 @@ class Program {
     }
     Add(app_, "info", Info, kOneResult, "Show the server's version, curves and back end",
         "pathseal info\n"
-        "pathseal info --server 127.0.0.1:7790 --json");
+        "pathseal info --server 127.0.0.1:9791 --json");
     {
       auto [command, options] = Add(app_, "bench", Bench, kOneResult,
                                     "Put load on the server, and print rates and latencies",

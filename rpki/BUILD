@@ -67,6 +67,7 @@ cc_library(
     testonly = True,
     srcs = ["testing.cc"],
     hdrs = ["testing.h"],
+    visibility = USERS,
     deps = [
         ":key_set",
         "//bgpsec/testing:reference",

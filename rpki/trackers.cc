@@ -170,7 +170,8 @@ bool CacheTracker::Update() {
     status.state = SourceState::kDown;
     status.keys = status.skipped = 0;
   }
-  if (!state.error.ok() && state.failures != status.failures) reporter_.Failed(state.error);
+  if (!state.error.empty() && state.failures != status.failures)
+    reporter_.Failed(absl::UnavailableError(state.error));
   status.updated = state.updated;
   status.failures = state.failures;
   return changed;

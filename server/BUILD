@@ -2,7 +2,11 @@ load("//bazel:unity.bzl", "cc_unity_library")
 
 cc_binary(
     name = "pathseald",
-    srcs = ["main.cc"],
+    srcs = [
+        "main.cc",
+        "settings.cc",
+        "settings.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
@@ -37,12 +41,12 @@ cc_unity_library(
     name = "host",
     srcs = [
         "cpus.cc",
-        "state_dir.cc",
+        "sockets.cc",
         "tcp_address.cc",
     ],
     hdrs = [
         "cpus.h",
-        "state_dir.h",
+        "sockets.h",
         "tcp_address.h",
     ],
     deps = ["@deps//:absl"],
@@ -68,6 +72,7 @@ cc_library(
         "//engine",
         "//engine/paths",
         "//rpki",
+        "//server/access",
         "//server/wire",
         "@deps//:absl",
         "@deps//:prometheus",
@@ -95,6 +100,7 @@ cc_unity_library(
         "//engine/paths",
         "//keystore",
         "//rpki",
+        "//server/access",
         "//server/wire",
         "@deps//:absl",
     ],
@@ -105,12 +111,11 @@ cc_unity_library(
     name = "scheduling",
     srcs = [
         "open_calls.cc",
-        "request_queue.cc",
+        "scheduler.cc",
     ],
     hdrs = [
-        "backlog.h",
         "open_calls.h",
-        "request_queue.h",
+        "scheduler.h",
     ],
 )
 
@@ -128,12 +133,20 @@ cc_test(
 cc_unity_library(
     name = "transport",
     srcs = [
+        "calls.cc",
+        "rpc.cc",
         "rpc_server.cc",
         "services.cc",
+        "tls_credentials.cc",
+        "weigh.cc",
     ],
     hdrs = [
+        "calls.h",
+        "rpc.h",
         "rpc_server.h",
         "services.h",
+        "tls_credentials.h",
+        "weigh.h",
     ],
     deps = [
         ":handlers",

@@ -55,7 +55,7 @@ void WriteRouterKeys(uint32_t number, std::span<const rpki::RouterKey> keys, wir
 
 }  // namespace
 
-absl::Status ValidatePaths(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out) {
   std::vector<bgpsec::Route> routes;
   engine::ValidatePathsRequest batch;
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -86,7 +86,7 @@ absl::Status ValidatePaths(const Core& core, const Request& request, wire::Write
   return absl::OkStatus();
 }
 
-absl::Status SignPaths(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status SignPaths(const Core& core, Request& request, wire::Writer& out) {
   std::vector<bgpsec::Route> routes;
   std::vector<bgpsec::Target> targets;
   engine::SignPathsRequest batch;
@@ -103,12 +103,13 @@ absl::Status SignPaths(const Core& core, const Request& request, wire::Writer& o
   const auto result = core.metrics.Counted(Operation::kPathSign, routes.size() * targets.size(),
                                            engine::SignPaths(core.engine, request.call, batch));
   if (!result.ok()) return result.status();
+  request.items_done = result->tally.ok;
   out.Elements(1, result->paths);
   WriteItemErrors(2, result->errors, out);
   return absl::OkStatus();
 }
 
-absl::Status ListRouterKeys(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status ListRouterKeys(const Core& core, Request& request, wire::Writer& out) {
   const absl::StatusOr<PageRequest> wanted = DecodePageRequest(request);
   if (!wanted.ok()) return wanted.status();
 

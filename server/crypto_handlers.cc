@@ -76,7 +76,7 @@ absl::StatusOr<engine::EcdhResult> Run(const Core& core, const engine::Call& cal
 
 }  // namespace
 
-absl::Status Sign(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status Sign(const Core& core, Request& request, wire::Writer& out) {
   engine::Input input;
   engine::SignRequest batch{.items = {&input, 1}};
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -93,7 +93,7 @@ absl::Status Sign(const Core& core, const Request& request, wire::Writer& out) {
   return absl::OkStatus();
 }
 
-absl::Status BatchSign(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status BatchSign(const Core& core, Request& request, wire::Writer& out) {
   std::vector<engine::Input> items;
   engine::SignRequest batch;
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -106,13 +106,14 @@ absl::Status BatchSign(const Core& core, const Request& request, wire::Writer& o
 
   const auto result = Run(core, request.call, batch);
   if (!result.ok()) return result.status();
+  request.items_done = result->tally.ok;
   out.Elements(1, result->signatures, &crypto::EncodedSignature::view);
   WriteItemErrors(2, result->errors, out);
   out.Bytes(3, result->ski);
   return absl::OkStatus();
 }
 
-absl::Status Verify(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status Verify(const Core& core, Request& request, wire::Writer& out) {
   engine::KeyRef key;
   engine::VerifyItem item;
   engine::VerifyRequest batch{.keys = {&key, 1}, .items = {&item, 1}, .explain = true};
@@ -132,7 +133,7 @@ absl::Status Verify(const Core& core, const Request& request, wire::Writer& out)
   return absl::OkStatus();
 }
 
-absl::Status BatchVerify(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) {
   std::deque<engine::VerifyOptions> item_options;  // Items point into it while it grows.
   const auto read_item = [&](const Field& field, engine::VerifyItem& item) {
     field.Read(1, item.key_index);
@@ -169,7 +170,7 @@ absl::Status BatchVerify(const Core& core, const Request& request, wire::Writer&
   return absl::OkStatus();
 }
 
-absl::Status Ecdh(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status Ecdh(const Core& core, Request& request, wire::Writer& out) {
   engine::InlineKey peer;
   engine::EcdhRequest batch{.peers = {&peer, 1}};
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -185,7 +186,7 @@ absl::Status Ecdh(const Core& core, const Request& request, wire::Writer& out) {
   return absl::OkStatus();
 }
 
-absl::Status BatchEcdh(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status BatchEcdh(const Core& core, Request& request, wire::Writer& out) {
   std::vector<engine::InlineKey> peers;
   engine::EcdhRequest batch;
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -198,6 +199,8 @@ absl::Status BatchEcdh(const Core& core, const Request& request, wire::Writer& o
 
   const auto result = Run(core, request.call, batch);
   if (!result.ok()) return result.status();
+  request.items_done = 0;
+  for (const engine::Tally& tally : result->tallies) request.items_done += tally.ok;
   for (const engine::Agreement& agreement : result->agreements) {
     out.Nested(1, [&] { WriteAgreement(agreement, out); });
   }
@@ -205,7 +208,7 @@ absl::Status BatchEcdh(const Core& core, const Request& request, wire::Writer& o
   return absl::OkStatus();
 }
 
-absl::Status GetServerInfo(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status GetServerInfo(const Core& core, Request& request, wire::Writer& out) {
   if (absl::Status decoded = request.Decode([](const Field&) {}); !decoded.ok()) return decoded;
   out.Text(1, kVersion);
   for (const crypto::Curve* curve : crypto::AllCurves()) {

@@ -17,9 +17,11 @@ constexpr char kExamples[] = R"(Examples:
     pathseald --rtr 127.0.0.1:3323 --metrics-listen 127.0.0.1:9790
   Take router keys from a file, and let other users of this machine verify:
     pathseald --router-keys /var/lib/rpki-client/json --listen 127.0.0.1:9791
+  Let a router that runs as another user sign:
+    pathseald --client-socket /run/pathseal/client.sock --client-group bgp
 
-SIGHUP reads the files of router keys again. SIGTERM and SIGINT stop the server
-once it has answered the requests in hand.)";
+SIGHUP reads router keys, certificates and the policy again, and reopens the audit log.
+SIGTERM and SIGINT stop the server once it has answered the requests in hand.)";
 
 // An unset shell variable must not select a default, such as another folder of keys.
 std::string RefuseEmpty(const std::string& value) { return value.empty() ? "is empty" : ""; }
@@ -63,10 +65,40 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   add("--state-dir", "DIR", flags.state_dir,
       "Folder of the keys and the socket. Default: $XDG_STATE_HOME/pathseal, or "
       "~/.local/state/pathseal");
-  add("--listen", "HOST:PORT", flags.listen,
-      "Also serve on TCP, where callers may verify but not use or manage keys");
+  auto* listen = add("--listen", "HOST:PORT", flags.listen,
+                     "Also serve on TCP, where anyone may verify, and keys need a grant");
   app.add_flag("--allow-plaintext", flags.allow_plaintext,
-               "Let --listen name an address that is not loopback");
+               "Let --listen name an address that is not loopback, without TLS");
+  auto* tls_cert =
+      add("--tls-cert", "FILE", flags.tls_cert, "The certificate for --listen, with its chain")
+          ->needs(listen);
+  tls_cert->needs(add("--tls-key", "FILE", flags.tls_key, "Its private key")->needs(tls_cert));
+  auto* client_ca =
+      add("--client-ca", "FILE", flags.client_ca, "The authorities of client certificates")
+          ->needs(tls_cert);
+  add("--policy", "FILE", flags.policy, "Which clients may do what with which keys")
+      ->needs(client_ca);
+  auto* client_socket = add("--client-socket", "PATH", flags.client_socket,
+                            "A second socket, for a group that may use keys but not manage them");
+  add("--client-group", "NAME", flags.client_group,
+      "That group. Default: the one that the socket gets")
+      ->needs(client_socket);
+  add("--audit-log", "FILE", flags.audit_log,
+      "Record key management, key use and denials; - for standard output");
+  add("--store-key-credential", "NAME", flags.store_key_credential,
+      "Encrypt the key store with this systemd credential")
+      ->excludes(
+          add("--store-key", "FILE", flags.store_key, "Encrypt the key store with this secret"));
+  auto* convert =
+      app.add_flag("--convert-keys", flags.convert_keys,
+                   "Rewrite the key store under the store key, or in plain without one, and exit");
+  add("--previous-store-key", "FILE", flags.previous_store_key,
+      "The secret that the store is under so far")
+      ->needs(convert);
+  app.add_flag("--hedged-nonces", flags.hedged_nonces,
+               "Keep no pool of nonces. For machines that may be cloned or restored");
+  app.add_flag("--verify-signatures", flags.verify_signatures,
+               "Verify each signature before it leaves");
   add("--metrics-listen", "HOST:PORT", flags.metrics_listen,
       "Serve Prometheus metrics at /metrics");
   app.add_flag("--allow-weak-curves", flags.allow_weak_curves,

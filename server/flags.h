@@ -16,6 +16,12 @@ struct Flags {
   std::string state_dir;
   std::string listen;
   bool allow_plaintext = false;
+  std::string tls_cert, tls_key, client_ca, policy;
+  std::string client_socket, client_group;
+  std::string audit_log;
+  std::string store_key, store_key_credential, previous_store_key;
+  bool convert_keys = false;
+  bool hedged_nonces = false, verify_signatures = false;
   std::string metrics_listen;
   bool allow_weak_curves = false;
   std::vector<std::string> router_keys, slurm, rtr;

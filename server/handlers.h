@@ -12,6 +12,7 @@
 #include "engine/engine.h"
 #include "rpki/key_set.h"
 #include "rpki/router_keys.h"
+#include "server/access/access.h"
 #include "server/metrics.h"
 #include "server/wire/reader.h"
 #include "server/wire/writer.h"
@@ -23,6 +24,7 @@ struct Core {
   engine::Engine& engine;
   rpki::RouterKeys& router_keys;
   Metrics& metrics;
+  Access& access;
 };
 
 // A unary call's request, or one message of a stream.
@@ -37,10 +39,12 @@ struct Request {
   ByteView bytes;
   bool streamed = false;  // The unary call's request is then the field `batch`.
   engine::Call call;
+  keystore::KeyStore::NameFilter may_see;  // Which stored keys the caller may list.
+  size_t items_done = 1;                   // For the audit log. A batch's handler sets it.
 };
 
 // Thread-safe, and may block. After an error, what it has written is discarded.
-using Handler = absl::Status(const Core& core, const Request& request, wire::Writer& out);
+using Handler = absl::Status(const Core& core, Request& request, wire::Writer& out);
 
 Handler Sign, BatchSign, Verify, BatchVerify, Ecdh, BatchEcdh, GetServerInfo;
 Handler CreateKey, ImportKey, GetKey, ListKeys, DeleteKey, CreateCsr;

@@ -43,39 +43,39 @@ struct NewKey {
 
 }  // namespace
 
-absl::Status CreateKey(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status CreateKey(const Core& core, Request& request, wire::Writer& out) {
   NewKey<std::string_view> key;
   absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
   if (!decoded.ok()) return decoded;
   return Respond(core.engine.keys().Create(key.name, key.source, key.purpose, key.asn), out);
 }
 
-absl::Status ImportKey(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status ImportKey(const Core& core, Request& request, wire::Writer& out) {
   NewKey<ByteView> key;
   absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
   if (!decoded.ok()) return decoded;
   return Respond(core.engine.keys().Import(key.name, key.source, key.purpose, key.asn), out);
 }
 
-absl::Status GetKey(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status GetKey(const Core& core, Request& request, wire::Writer& out) {
   std::string_view name;
   absl::Status decoded = request.Decode([&](const Field& field) { field.Read(1, name); });
   if (!decoded.ok()) return decoded;
   return Respond(core.engine.keys().Get(name), out);
 }
 
-absl::Status ListKeys(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status ListKeys(const Core& core, Request& request, wire::Writer& out) {
   const absl::StatusOr<PageRequest> wanted = DecodePageRequest(request);
   if (!wanted.ok()) return wanted.status();
 
-  const auto page = core.engine.keys().List(wanted->size, wanted->token);
+  const auto page = core.engine.keys().List(wanted->size, wanted->token, request.may_see);
   if (!page.ok()) return page.status();
   for (const keystore::KeyHandle& key : page->keys) out.Nested(1, [&] { WriteKey(*key, out); });
   out.Text(2, page->next_page_token);
   return absl::OkStatus();
 }
 
-absl::Status DeleteKey(const Core& core, const Request& request, wire::Writer&) {
+absl::Status DeleteKey(const Core& core, Request& request, wire::Writer&) {
   std::string_view name;
   ByteView ski;
   absl::Status decoded = request.Decode([&](const Field& field) {
@@ -86,7 +86,7 @@ absl::Status DeleteKey(const Core& core, const Request& request, wire::Writer&) 
   return core.engine.keys().Delete(name, ski);
 }
 
-absl::Status CreateCsr(const Core& core, const Request& request, wire::Writer& out) {
+absl::Status CreateCsr(const Core& core, Request& request, wire::Writer& out) {
   std::string_view name;
   uint32_t router_id = 0;
   absl::Status decoded = request.Decode([&](const Field& field) {

@@ -16,25 +16,16 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "client/address.h"
-#include "crypto/encoding/text.h"
 #include "openssl/crypto.h"
-#include "server/cpus.h"
 #include "server/flags.h"
+#include "server/methods.h"
 #include "server/rpc_server.h"
-#include "server/state_dir.h"
-#include "server/tcp_address.h"
+#include "server/settings.h"
+#include "server/sockets.h"
 #include "server/version.h"
 
 namespace pathseal::server {
 namespace {
-
-// What the flags come to on this machine.
-struct Settings {
-  std::filesystem::path state_dir;
-  std::vector<std::string> tcp, metrics;
-  engine::EngineOptions engine;
-  rpki::RouterKeysOptions router_keys;
-};
 
 void ProtectSecrets() {
   umask(077);  // The socket's mode is what gives its owner alone every right.
@@ -47,7 +38,7 @@ void ProtectSecrets() {
 
 // Must precede the first thread, so that all inherit the mask and only sigwait sees the signals.
 sigset_t BlockSignals() {
-  signal(SIGPIPE, SIG_IGN);
+  for (const int failed_write : {SIGPIPE, SIGXFSZ}) signal(failed_write, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int each : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, each);
@@ -55,63 +46,21 @@ sigset_t BlockSignals() {
   return signals;
 }
 
-absl::StatusOr<std::vector<std::string>> ListenAddresses(std::string_view flag,
-                                                         std::string_view value,
-                                                         bool loopback_only) {
-  if (value.empty()) return std::vector<std::string>();
-  const auto resolved = ResolveTcpAddress(value);
-  absl::Status status = resolved.status();
-  if (status.ok() && loopback_only) status = RequireLoopback(*resolved);
-  if (status.ok()) {
-    auto bindable = BindableAddresses(*resolved);
-    if (bindable.ok()) return bindable;
-    status = bindable.status();
-  }
-  return absl::Status(status.code(),
-                      absl::StrCat(flag, " ", crypto::Quote(value), ": ", status.message()));
-}
-
-absl::StatusOr<Settings> Prepare(const Flags& flags) {
-  const crypto::Backend backend = flags.backend.value_or(crypto::BestBackend());
-  if (!CpuSupports(backend)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "--backend ", BackendName(backend), " needs ", BackendNeeds(backend),
-        ", which this CPU lacks; its best back end is ", BackendName(crypto::BestBackend())));
-  }
-  const auto given = flags.state_dir.empty()
-                         ? client::DefaultStateDir()
-                         : absl::StatusOr<std::filesystem::path>(flags.state_dir);
-  if (!given.ok()) return given.status();
-  const std::filesystem::path state_dir = given->lexically_normal();  // As clients spell it.
-  if (absl::Status status = PrepareStateDir(state_dir); !status.ok()) return status;
-
-  const auto tcp = ListenAddresses("--listen", flags.listen, !flags.allow_plaintext);
-  if (!tcp.ok()) return tcp.status();
-  const auto metrics = ListenAddresses("--metrics-listen", flags.metrics_listen, false);
-  if (!metrics.ok()) return metrics.status();
-  return Settings{
-      .state_dir = state_dir,
-      .tcp = *tcp,
-      .metrics = *metrics,
-      .engine = {.keys_dir = state_dir / "keys",
-                 .backend = backend,
-                 .threads = flags.threads != 0 ? flags.threads : UsableCpus(),
-                 .table_memory_bytes = flags.table_memory_mib << 20,
-                 .allow_weak_curves = flags.allow_weak_curves},
-      .router_keys = {.files = flags.router_keys, .slurm_files = flags.slurm, .caches = flags.rtr},
-  };
-}
-
 // The socket comes last, so a server that answers there has started whole.
 absl::Status Listen(const Settings& settings, const Core& core, RpcServer& server) {
   absl::Status status;
   if (!settings.metrics.empty()) status = core.metrics.Listen(settings.metrics);
   if (status.ok() && !settings.tcp.empty()) {
-    status = server.Listen(core, Caller::kAnonymous, settings.tcp);
+    status = server.Listen(core, Door::kTcp, settings.tcp);
+  }
+  if (status.ok() && !settings.client_socket.empty()) {
+    const std::string address = client::UnixAddress(settings.client_socket);
+    status = server.Listen(core, Door::kClientSocket, {&address, 1});
+    if (status.ok()) status = OpenToGroup(settings.client_socket, settings.client_group);
   }
   if (!status.ok()) return status;
   const std::string socket = client::SocketAddress(settings.state_dir);
-  return server.Listen(core, Caller::kOwner, {&socket, 1});
+  return server.Listen(core, Door::kOwnerSocket, {&socket, 1});
 }
 
 void LogStart(const Settings& settings, const engine::Engine& engine) {
@@ -121,13 +70,58 @@ void LogStart(const Settings& settings, const engine::Engine& engine) {
   for (const auto& address : settings.metrics) {
     LOG(INFO) << "Metrics are at http://" << address << "/metrics";
   }
-  for (const auto& address : settings.tcp) LOG(INFO) << "Serving verification on " << address;
+  for (const auto& address : settings.tcp) {
+    LOG(INFO) << "Serving on " << address
+              << (settings.access.tls.key.empty() ? ", verification only" : ", with TLS");
+  }
+  if (!settings.client_socket.empty())
+    LOG(INFO) << "Serving the group on " << settings.client_socket.native();
   LOG(INFO) << "Serving on " << SocketPath(settings.state_dir).native();
 }
 
+absl::Status WithAdvice(const absl::Status& status) {
+  if (!absl::IsUnauthenticated(status)) return status;
+  return absl::UnauthenticatedError(absl::StrCat(
+      status.message(),
+      "; check --store-key, or change it with --convert-keys and --previous-store-key"));
+}
+
+absl::Status ConvertKeys(const engine::EngineOptions& options) {
+  const auto store =
+      keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
+  if (!store.ok()) return WithAdvice(store.status());
+  std::cout << "Converted " << (*store)->converted() << " of " << (*store)->size() << " keys\n";
+  const std::vector<absl::Status> damage = (*store)->DamagedFiles();
+  for (const absl::Status& each : damage) LOG(ERROR) << each.message();
+  return damage.empty() ? absl::OkStatus()
+                        : absl::DataLossError("damaged files were left as they are");
+}
+
+// Keeps the files up to date until a signal says to stop.
+void Watch(const sigset_t& signals, const Core& core, RpcServer& server) {
+  const timespec second{.tv_sec = 1};
+  while (true) {
+    const int received =
+        sigtimedwait(&signals, nullptr, core.access.has_files() ? &second : nullptr);
+    if (received == SIGTERM || received == SIGINT) return;
+    if (received == SIGHUP) {
+      LOG(INFO) << "Reading the files again";
+      core.router_keys.Reload();
+    }
+    const uint64_t policy = core.access.policy_version();
+    if (const absl::Status status = core.access.Refresh(received == SIGHUP); !status.ok()) {
+      LOG(ERROR) << status.message() << "; the last good one stays";
+    }
+    if (core.access.policy_version() != policy) server.OnPolicyChanged();
+  }
+}
+
 absl::Status Serve(Settings settings, const sigset_t& signals) {
+  if (settings.engine.encryption.convert) return ConvertKeys(settings.engine);
+  Access access(settings.access);
+  if (absl::Status status = access.Refresh(/*force=*/true); !status.ok()) return status;
   const auto engine = engine::Engine::Create(settings.engine);
-  if (!engine.ok()) return engine.status();
+  if (!engine.ok()) return WithAdvice(engine.status());
   for (const absl::Status& damage : (*engine)->keys().store().DamagedFiles()) {
     LOG(ERROR) << damage.message();
   }
@@ -139,17 +133,15 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
 
   std::vector<std::string_view> method_names;
   for (const Method& method : AllMethods()) method_names.push_back(method.name);
-  Metrics metrics(**engine, **router_keys, std::move(method_names));
+  Metrics metrics(**engine, **router_keys, access, std::move(method_names));
 
   const absl::Cleanup stopper = [&server] { server.Stop(); };
-  absl::Status status = Listen(settings, {**engine, **router_keys, metrics}, server);
+  const Core core{**engine, **router_keys, metrics, access};
+  absl::Status status = Listen(settings, core, server);
   if (!status.ok()) return status;
   LogStart(settings, **engine);
 
-  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
-    LOG(INFO) << "Reading the files of router keys again";
-    (*router_keys)->Reload();
-  }
+  Watch(signals, core, server);
   LOG(INFO) << "Stopping";
   return absl::OkStatus();
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "crypto/base/pages.h"
 #include "crypto/curves/registry.h"
 #include "prometheus/collectable.h"
 #include "prometheus/exposer.h"
@@ -106,6 +107,23 @@ void AddEngine(Families& page, const engine::Engine& engine) {
   Gauge(page, "pathseal_damaged_key_files",
         "Key files that did not load. The log names them; restore them from a backup.")
       .Add({}, stats.damaged_key_files);
+  Counter(page, "pathseal_snapshot_signs_total",
+          "Times that the clock was set or the machine restored, so that the nonce pools were "
+          "dropped. If machines get restored, use --hedged-nonces.")
+      .Add({}, stats.snapshots);
+  Gauge(
+      page, "pathseal_secrets_locked",
+      "1 if all stored keys and pooled nonces are kept out of swap. If not, raise RLIMIT_MEMLOCK.")
+      .Add({}, crypto::Pages::LockFailures() == 0);
+}
+
+void AddAccess(Families& page, const Access& access) {
+  Gauge(page, "pathseal_access_files_current",
+        "0 while the policy or a TLS file is broken, and an older one serves. The log says why.")
+      .Add({}, access.up_to_date());
+  Counter(page, "pathseal_audit_lines_lost_total",
+          "Lines that could not be written to the audit log. Check its disk.")
+      .Add({}, access.audit().lost());
 }
 
 void AddRouterKeys(Families& page, const rpki::RouterKeys& router_keys) {
@@ -157,11 +175,12 @@ struct MethodCounts {
 
 class Metrics::Page final : public prometheus::Collectable {
  public:
-  Page(const engine::Engine& engine, const rpki::RouterKeys& router_keys,
+  Page(const engine::Engine& engine, const rpki::RouterKeys& router_keys, const Access& access,
        std::vector<std::string_view> method_names)
       : methods(method_names.size()),
         engine_(engine),
         router_keys_(router_keys),
+        access_(access),
         method_names_(std::move(method_names)) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
@@ -169,6 +188,7 @@ class Metrics::Page final : public prometheus::Collectable {
     AddOperations(page);
     AddRequests(page);
     AddEngine(page, engine_);
+    AddAccess(page, access_);
     AddRouterKeys(page, router_keys_);
     return {std::make_move_iterator(page.begin()), std::make_move_iterator(page.end())};
   }
@@ -223,6 +243,7 @@ class Metrics::Page final : public prometheus::Collectable {
 
   const engine::Engine& engine_;
   const rpki::RouterKeys& router_keys_;
+  const Access& access_;
   const std::vector<std::string_view> method_names_;
 };
 
@@ -231,8 +252,8 @@ struct Metrics::Endpoint : prometheus::Exposer {
 };
 
 Metrics::Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_keys,
-                 std::vector<std::string_view> methods)
-    : page_(std::make_shared<Page>(engine, router_keys, std::move(methods))) {}
+                 const Access& access, std::vector<std::string_view> methods)
+    : page_(std::make_shared<Page>(engine, router_keys, access, std::move(methods))) {}
 
 Metrics::~Metrics() = default;
 

@@ -15,6 +15,7 @@
 #include "engine/engine.h"
 #include "engine/paths/validate.h"
 #include "rpki/router_keys.h"
+#include "server/access/access.h"
 
 namespace pathseal::server {
 
@@ -23,8 +24,8 @@ enum class Operation { kSign, kVerify, kEcdh, kPathSign, kPathValidate };
 // Thread-safe. Everything is counted once per batch, and every series exists from the start.
 class Metrics {
  public:
-  // `engine` and `router_keys` are read at each scrape, and must outlive this.
-  Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_keys,
+  // The first three are read at each scrape, and must outlive this.
+  Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_keys, const Access& access,
           std::vector<std::string_view> methods);
   ~Metrics();
 

@@ -14,9 +14,9 @@ void OpenCalls::Remove(OpenCall* call) {
   if (calls_.empty()) emptied_.notify_all();
 }
 
-void OpenCalls::AnnounceRouterKeys() {
+void OpenCalls::Announce(void (OpenCall::*notice)()) {
   const std::lock_guard lock(mutex_);
-  for (OpenCall* call : calls_) call->OnRouterKeysChanged();
+  for (OpenCall* call : calls_) (call->*notice)();
 }
 
 bool OpenCalls::Drain(std::chrono::milliseconds limit) {

@@ -9,12 +9,13 @@
 
 namespace pathseal::server {
 
-// Both notices come under the lock of OpenCalls, so they must be brief and not call back into it.
+// Notices come under the lock of OpenCalls, so they must be brief and not call back into it.
 class OpenCall {
  public:
   // Ends the call as soon as it owes no answer.
   virtual void Drain() {}
   virtual void OnRouterKeysChanged() {}
+  virtual void OnPolicyChanged() {}
 
  protected:
   ~OpenCall() = default;
@@ -29,7 +30,7 @@ class OpenCalls {
   // No notice reaches the call after this.
   void Remove(OpenCall* call);
 
-  void AnnounceRouterKeys();
+  void Announce(void (OpenCall::*notice)());
 
   // Drains every call, and waits for all to be removed. False if `limit` passed first.
   bool Drain(std::chrono::milliseconds limit);

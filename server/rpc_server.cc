@@ -16,15 +16,15 @@
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "server/services.h"
+#include "server/tls_credentials.h"
 
 namespace pathseal::server {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kListenerMemory = size_t{512} << 20;
-constexpr size_t kBacklogBytes = kListenerMemory / 2;  // So that we refuse before gRPC cancels.
-constexpr size_t kBacklogRequests = 1024;
+constexpr size_t kListenerMemory = size_t{256} << 20;
+constexpr int kMaxConnections = 1024;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.
 constexpr auto kDrainLimit = 8s;           // Container runtimes kill after 10.
@@ -36,6 +36,9 @@ void SetLimits(grpc::ServerBuilder& builder) {
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(kListenerMemory).SetMaxThreads(kMaxReflectionThreads));
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, kMaxConnections);
+  // Probing would let a client send megabytes on each stream that is not being read.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // gRPC would inflate a request whole before it looks at the size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
@@ -54,14 +57,18 @@ void InitializeGrpc() {
 
 class RpcServer::Listener {
  public:
-  Listener(RpcServer& owner, const Core& core, Caller caller,
-           std::span<const std::string> addresses)
-      : router_keys_(core.router_keys) {
-    const CallEnvironment environment{core, caller, backlog_, owner.queue_, owner.open_calls_};
+  Listener(RpcServer& owner, const Core& core, Door door, std::span<const std::string> addresses)
+      : router_keys_(core.router_keys),
+        // More threads than workers, so that some requests are being decoded while others compute.
+        scheduler_(2 * owner.workers_ + 2, 2 + owner.workers_ / 8) {
+    const CallEnvironment environment{core, door, scheduler_, owner.open_calls_};
     grpc::ServerBuilder builder;
     SetLimits(builder);
     for (const std::string& address : addresses) {
-      builder.AddListeningPort(address, grpc::InsecureServerCredentials());
+      const bool tls = door == Door::kTcp && core.access.tls() != nullptr;
+      builder.AddListeningPort(address,
+                               credentials_.emplace_back(tls ? TlsCredentials(core.access)
+                                                             : grpc::InsecureServerCredentials()));
     }
     for (const std::string_view name : kServices) {
       builder.RegisterService(services_.emplace_back(MakeService(name, environment)).get());
@@ -86,21 +93,20 @@ class RpcServer::Listener {
   grpc::HealthCheckServiceInterface& health() { return *server_->GetHealthCheckService(); }
 
   const rpki::RouterKeys& router_keys_;
-  Backlog backlog_{kBacklogRequests, kBacklogBytes};
+  Scheduler scheduler_;
+  std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };
 
-// More threads than workers, so that some requests are being decoded while others compute, and a
-// few long batches do not block the queue.
-RpcServer::RpcServer(size_t threads) : queue_(2 * threads + 2) {}
+RpcServer::RpcServer(size_t workers) : workers_(workers) {}
 
 RpcServer::~RpcServer() = default;
 
-absl::Status RpcServer::Listen(const Core& core, Caller caller,
+absl::Status RpcServer::Listen(const Core& core, Door door,
                                std::span<const std::string> addresses) {
   const std::lock_guard lock(mutex_);
-  auto listener = std::make_unique<Listener>(*this, core, caller, addresses);
+  auto listener = std::make_unique<Listener>(*this, core, door, addresses);
   if (!listener->started()) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", absl::StrJoin(addresses, ", "),
                                                "; gRPC's message above says why"));
@@ -113,7 +119,7 @@ absl::Status RpcServer::Listen(const Core& core, Caller caller,
 void RpcServer::OnRouterKeysChanged() {
   const std::lock_guard lock(mutex_);
   for (const auto& listener : listeners_) listener->UpdateHealth();
-  open_calls_.AnnounceRouterKeys();
+  open_calls_.Announce(&OpenCall::OnRouterKeysChanged);
 }
 
 void RpcServer::Stop() {

@@ -9,9 +9,7 @@
 
 #include "absl/status/status.h"
 #include "server/handlers.h"
-#include "server/methods.h"
 #include "server/open_calls.h"
-#include "server/request_queue.h"
 
 namespace pathseal::server {
 
@@ -22,14 +20,17 @@ void InitializeGrpc();
 // and strangers on TCP cannot use up the socket's memory. Thread-safe.
 class RpcServer {
  public:
-  explicit RpcServer(size_t threads);
+  explicit RpcServer(size_t workers);
   ~RpcServer();
 
   // Takes addresses as gRPC writes them. What `core` refers to must last until Stop returns.
-  absl::Status Listen(const Core& core, Caller caller, std::span<const std::string> addresses);
+  absl::Status Listen(const Core& core, Door door, std::span<const std::string> addresses);
 
   // Updates the health of BgpsecService, and tells the watchers.
   void OnRouterKeysChanged();
+
+  // Ends the streams that have lost their grant.
+  void OnPolicyChanged() { open_calls_.Announce(&OpenCall::OnPolicyChanged); }
 
   // Refuses new calls, answers the requests in hand, ends the streams and closes the listeners.
   void Stop();
@@ -37,8 +38,8 @@ class RpcServer {
  private:
   class Listener;
 
+  const size_t workers_;
   OpenCalls open_calls_;
-  RequestQueue queue_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Listener>> listeners_;
 };

@@ -5,11 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "server/backlog.h"
-#include "server/handlers.h"
-#include "server/methods.h"
-#include "server/open_calls.h"
-#include "server/request_queue.h"
+#include "server/rpc.h"
 
 namespace grpc {
 class Service;
@@ -20,15 +16,6 @@ namespace pathseal::server {
 inline constexpr std::string_view kBgpsecService = "pathseal.v1.BgpsecService";
 inline constexpr std::array<std::string_view, 3> kServices = {
     "pathseal.v1.CryptoService", "pathseal.v1.KeyService", kBgpsecService};
-
-// What the calls of one listener have in common.
-struct CallEnvironment {
-  Core core;
-  Caller caller;
-  Backlog& backlog;
-  RequestQueue& queue;
-  OpenCalls& open_calls;
-};
 
 // Serves every RPC in the descriptor of `name`, one of kServices.
 std::unique_ptr<grpc::Service> MakeService(std::string_view name,

@@ -82,10 +82,10 @@ absl::StatusOr<std::vector<TcpAddress>> ResolveTcpAddress(std::string_view host_
 absl::Status RequireLoopback(std::span<const TcpAddress> addresses) {
   const auto outside = std::ranges::find(addresses, false, &TcpAddress::IsLoopback);
   if (outside == addresses.end()) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      absl::StrCat(outside->ToString(),
-                   " is not a loopback address, and without TLS anyone on the network could forge "
-                   "verdicts; pass --allow-plaintext if you trust that network"));
+  return absl::FailedPreconditionError(absl::StrCat(
+      outside->ToString(),
+      " is not a loopback address, and without TLS anyone on the network could forge "
+      "verdicts; give --tls-cert and --tls-key, or --allow-plaintext if you trust that network"));
 }
 
 absl::StatusOr<std::vector<std::string>> BindableAddresses(std::span<const TcpAddress> addresses) {

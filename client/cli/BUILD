@@ -16,6 +16,7 @@ cc_unity_library(
         "//crypto/curves",
         "//crypto/encoding",
         "//crypto/scheme",
+        "//keystore/tls",
         "@deps//:absl",
         "@deps//:openssl",
     ],

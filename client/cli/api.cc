@@ -9,9 +9,11 @@
 #include "absl/strings/str_join.h"
 #include "client/address.h"
 #include "client/io/blob.h"
+#include "client/io/escape.h"
 #include "client/io/input.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/text.h"
+#include "keystore/tls/tls_files.h"
 
 namespace pathseal::cli {
 
@@ -27,7 +29,7 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
     return client::SocketAddress(state_dir);
   }
   // gRPC would take anything without a port, a misspelt path too, for a host to look up.
-  if (server.starts_with('/') || server.starts_with('.')) return "unix:" + server;
+  if (server.starts_with('/') || server.starts_with('.')) return client::UnixAddress(server);
   if (!absl::StrContains(server, ':') || server.starts_with("http:") ||
       server.starts_with("https:")) {
     return io::BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
@@ -36,15 +38,46 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
   return server;
 }
 
+// Sockets have no TLS.
+static absl::StatusOr<std::optional<client::TlsOptions>> ReadTls(const Common& common,
+                                                                 std::string_view address) {
+  if (address.starts_with("unix:")) return std::nullopt;
+  const auto setting = [](const std::string& flag, const char* variable) {
+    return flag.empty() ? std::string(absl::NullSafeStringView(std::getenv(variable))) : flag;
+  };
+  const keystore::TlsPaths paths = {setting(common.tls_cert, "PATHSEAL_TLS_CERT"),
+                                    setting(common.tls_key, "PATHSEAL_TLS_KEY"),
+                                    setting(common.server_ca, "PATHSEAL_SERVER_CA")};
+  const std::string server_name = setting(common.server_name, "PATHSEAL_SERVER_NAME");
+  if (paths.certificate.empty() != paths.key.empty())
+    return io::BadInput("--tls-cert and --tls-key go together");
+  if (paths.authorities.empty()) {
+    if (paths.key.empty() && server_name.empty()) return std::nullopt;
+    return io::BadInput("TLS needs --server-ca");
+  }
+  ASSIGN_OR_RETURN(const keystore::TlsFiles files, keystore::TlsFiles::Load(paths));
+  return client::TlsOptions{
+      files.authorities, files.certificate,
+      files.key.empty() ? "" : reinterpret_cast<const char*>(files.key.data()), server_name};
+}
+
 absl::StatusOr<client::Client> Connect(const Common& common) {
   ASSIGN_OR_RETURN(const std::string address, ServerAddress(common));
-  client::Client client(address);
+  ASSIGN_OR_RETURN(const auto tls, ReadTls(common, address));
+  client::Client client(address, {.tls = tls});
   const absl::Status status = client.GetServerInfo().status();
   if (status.ok()) return client;
   if (!absl::IsUnavailable(status)) return io::At(address, status);
   if (absl::StrContains(status.message(), "Permission denied")) {
-    return absl::PermissionDeniedError(
-        absl::StrCat("permission denied at ", address, "; run as the user who runs pathseald"));
+    return absl::PermissionDeniedError(absl::StrCat(
+        "permission denied at ", address,
+        "; run as the user who runs pathseald, or join the group of its --client-socket"));
+  }
+  if (!address.starts_with("unix:") && !absl::StrContains(status.message(), "Connection refused")) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot talk to ", address, ": ", io::Printable(status.message()),
+        tls ? "; check that it uses TLS, and that each side trusts the other's certificate"
+            : "; if it uses TLS, give --server-ca"));
   }
   std::string flag;
   if (!address.starts_with("unix:")) {

@@ -56,11 +56,12 @@ struct Run {
 };
 
 // Each caller has a connection of its own and one call in flight.
-absl::Status Drive(const std::string& address, const BenchOptions& options, Workload& workload,
+absl::Status Drive(const Common& common, const BenchOptions& options, Workload& workload,
                    Run& run) {
   std::vector<client::Client> clients;
   for (size_t i = 0; i < options.concurrency; ++i) {
-    RETURN_IF_ERROR(clients.emplace_back(address).CheckHealth());
+    ASSIGN_OR_RETURN(const auto client, Connect(common));
+    clients.push_back(client);
   }
   std::atomic<bool> stop = false;
   std::atomic<size_t> next = 0;
@@ -155,7 +156,7 @@ Outcome Bench(const Common& common, const BenchOptions& given) {
   io::CatchInterrupts();  // So that the workload's keys are deleted.
   ASSIGN_OR_RETURN(const auto workload, Workload::Create(client, options));
   Run run;
-  RETURN_IF_ERROR(Drive(*ServerAddress(common), options, *workload, run));
+  RETURN_IF_ERROR(Drive(common, options, *workload, run));
   ASSIGN_OR_RETURN(const uint64_t checked, workload->FinishChecks());
   Report(common, options, run, checked);
   return Exit::kOk;

@@ -21,6 +21,7 @@ using Outcome = absl::StatusOr<Exit>;
 struct Common {
   std::string server;
   std::string state_dir;
+  std::string server_ca, server_name, tls_cert, tls_key;
   io::Format format = io::Format::kTable;
 
   bool json() const { return format == io::Format::kJson; }

@@ -3,10 +3,17 @@ load("//bazel:unity.bzl", "cc_unity_library")
 # The command line's files, formats and terminal. Free of gRPC and protobuf.
 cc_unity_library(
     name = "io",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["escape.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["escape.h"],
+    ),
     visibility = ["//client:__subpackages__"],
     deps = [
+        ":escape",
         "//bgpsec",
         "//bgpsec/mrt",
         "//crypto/base",
@@ -17,4 +24,15 @@ cc_unity_library(
         "@deps//:simdjson",
         "@deps//:zlib",
     ],
+)
+
+cc_library(
+    name = "escape",
+    srcs = ["escape.cc"],
+    hdrs = ["escape.h"],
+    visibility = [
+        "//client:__subpackages__",
+        "//server/access:__pkg__",
+    ],
+    deps = ["@deps//:absl"],
 )

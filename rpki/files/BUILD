@@ -8,6 +8,7 @@ cc_unity_library(
         "entry.cc",
         "entry.h",
         "json.cc",
+        "json_object.cc",
         "load.cc",
         "watch.cc",
     ],
@@ -15,12 +16,14 @@ cc_unity_library(
         "certificate.h",
         "csv.h",
         "json.h",
+        "json_object.h",
         "load.h",
         "slurm.h",
         "watch.h",
     ],
     visibility = [
         "//rpki:__subpackages__",
+        "//server/access:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

@@ -4,40 +4,24 @@
 
 #include <algorithm>
 #include <array>
-#include <initializer_list>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "bgpsec/asn.h"
 #include "crypto/encoding/text.h"
 #include "rpki/files/entry.h"
+#include "rpki/files/json_object.h"
 
 namespace pathseal::rpki {
 namespace {
 
 using Element = simdjson::dom::element;
-using Names = std::initializer_list<std::string_view>;
 
 bool NamesKeyArray(std::string_view name) {
   const std::string folded = FoldName(name);
   return folded == "bgpseckeys" || folded == "routerkeys";
-}
-
-// The result points into `parser`.
-absl::StatusOr<simdjson::dom::object> ParseDocument(simdjson::dom::parser& parser,
-                                                    std::string& text) {
-  text.reserve(text.size() + simdjson::SIMDJSON_PADDING);  // Spares simdjson a copy.
-  Element root;
-  if (const simdjson::error_code error = parser.parse(text).get(root)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the JSON is malformed or cut short: ", simdjson::error_message(error)));
-  }
-  simdjson::dom::object object;
-  if (root.get(object)) return absl::UnimplementedError("the JSON is not an object");
-  return object;
 }
 
 std::string TextOf(Element value) {
@@ -75,31 +59,6 @@ absl::Status AddFeedKeys(std::string_view name, Element value, KeyList& list) {
     }
   }
   return absl::OkStatus();
-}
-
-absl::Status CheckMembers(simdjson::dom::object object, std::string_view where, Names allowed) {
-  std::vector<std::string_view> seen;
-  for (const auto [name, value] : object) {
-    if (std::ranges::count(allowed, name) == 0) {
-      return absl::InvalidArgumentError(absl::StrCat(where, " has the unknown member ",
-                                                     crypto::Quote(name), "; it may have ",
-                                                     absl::StrJoin(allowed, ", ")));
-    }
-    if (std::ranges::count(seen, name) != 0) {
-      return absl::InvalidArgumentError(absl::StrCat(where, " has the member ", name, " twice"));
-    }
-    seen.push_back(name);
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<simdjson::dom::object> CheckedObject(Element value, std::string_view where,
-                                                    Names allowed) {
-  simdjson::dom::object object;
-  if (value.get(object))
-    return absl::InvalidArgumentError(absl::StrCat(where, " is not an object"));
-  if (absl::Status status = CheckMembers(object, where, allowed); !status.ok()) return status;
-  return object;
 }
 
 // Calls `visit` on each entry of the list `name` in `section`. An absent list is empty.

@@ -49,8 +49,8 @@ void Client::Run() {
     {
       const std::lock_guard lock(mutex_);
       // A cache that hangs up straight after each response earns no fresh start.
-      if (state_.error.ok() && Clock::now() - start > pause) pause = kFirstPause;
-      state_.error = error;
+      if (state_.error.empty() && Clock::now() - start > pause) pause = kFirstPause;
+      state_.error = error.message();
       ++state_.failures;
     }
     on_change_();
@@ -98,7 +98,7 @@ void Client::Publish(Sync sync) {
     if (sync.keys) state_.keys = std::make_shared<const KeyList>(*std::move(sync.keys));
     state_.expires = Clock::now() + sync.timers.expire;
     state_.updated = absl::Now();
-    state_.error = absl::OkStatus();
+    state_.error.clear();
   }
   on_change_();
 }

@@ -20,7 +20,7 @@ struct CacheState {
   std::shared_ptr<const KeyList> keys;  // As of the last whole response; null before the first.
   Clock::time_point expires;            // The keys must not be used from then on.
   std::optional<absl::Time> updated;
-  absl::Status error;  // Of the last attempt.
+  std::string error;  // Of the last attempt; empty if it succeeded.
   uint64_t failures = 0;
 };
 

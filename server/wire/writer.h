@@ -65,7 +65,6 @@ class Writer {
     if (size > buffer_.size() - size_) Grow(size);
   }
 
-  void Clear() { size_ = 0; }
   ByteView bytes() const { return {buffer_.data(), size_}; }
 
  private:

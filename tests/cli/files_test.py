@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from tests.cli.command import Cli, as_saved
 from tests.e2e.harness import free_address, program, serve, short_folder
 from tests.e2e.oracle import Key, verifies
+from tests.e2e.pki import Certificate, grant, tls_flags
 
 
 @pytest.fixture(scope="module")
@@ -275,3 +276,25 @@ def test_csr_is_what_openssl_expects(cli):
         assert "verify OK" in text and "ROUTER-0000FBF0" in text and "C0000201" in text
         assert cli("key export router").out in text
     assert "dotted quad" in cli.error("key csr router --router-id edge1")
+
+
+def test_mutual_tls(tmp_path):
+    authority, address = Certificate(), free_address()
+    client = Certificate(authority, "job.example")
+    flags = tls_flags(tmp_path, authority, grant("job.example", "create sign", "mine"))
+    cli = Cli(tmp_path, address)
+    cli.write("cert", client.pem)
+    cli.write("key", client.key.replace(b"\n", b"\r\n"))
+    cli.write("other", Certificate().pem)
+    tls = "--server-ca client-ca --server-name localhost"
+    with serve("--listen", address, *flags):
+        cli(f"key create mine {tls} --tls-cert cert --tls-key key")
+        assert "client certificate" in cli.error(f"sign --key mine cert {tls}")
+        assert "give --server-ca" in cli.error("info")
+        assert "trusts" in cli.error("info --server-ca other --server-name localhost")
+        assert "go together" in cli.error(f"info {tls} --tls-key key")
+        assert "not the key of" in cli.error(f"info {tls} --tls-cert cert --tls-key tls-key")
+        cli.env |= {"PATHSEAL_TLS_CERT": "cert", "PATHSEAL_TLS_KEY": "key"}
+        cli(f"sign --key mine cert -o signature {tls}")
+        cli(f"verify --key mine --signature signature cert {tls}")
+        assert 'create on "theirs"' in cli.error(f"key create theirs {tls}")

@@ -5,6 +5,8 @@ filegroup(
     srcs = [
         "harness.py",
         "oracle.py",
+        "pki.py",
+        "wire.py",
     ],
     visibility = ["//tests:__subpackages__"],
 )
@@ -14,6 +16,12 @@ filegroup(
     src = src,
     data = [
         ":harness",
+        "//docs:security.md",
+        "//docs:server.md",
         "//server:pathseald",
-    ] + (["//docs:server.md"] if src == "process_test.py" else []),
+    ],
+    tags = ["no-sanitizer"] if src in [
+        "limits_test.py",
+        "memory_test.py",
+    ] else [],
 ) for src in glob(["*_test.py"])]

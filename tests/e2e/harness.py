@@ -99,8 +99,13 @@ def fails(code: grpc.StatusCode, pattern: str = "") -> Iterator[None]:
 class Client:
     """Stubs of every service at one address."""
 
-    def __init__(self, target: str) -> None:
-        self.channel = grpc.insecure_channel(target, CHANNEL_OPTIONS)
+    def __init__(self, target: str, tls: grpc.ChannelCredentials | None = None, **options) -> None:
+        options = CHANNEL_OPTIONS + [(f"grpc.{name}", value) for name, value in options.items()]
+        self.channel = (
+            grpc.secure_channel(target, tls, options)
+            if tls
+            else grpc.insecure_channel(target, options)
+        )
         self.crypto = crypto_pb2_grpc.CryptoServiceStub(self.channel)
         self.keys = keys_pb2_grpc.KeyServiceStub(self.channel)
         self.bgpsec = bgpsec_pb2_grpc.BgpsecServiceStub(self.channel)
@@ -127,7 +132,7 @@ class Client:
 class Server(Client):
     """A running pathseald, with stubs on its socket."""
 
-    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...]) -> None:
+    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...], **spawn) -> None:
         self.state_dir = state_dir
         self.socket = state_dir / "pathseald.sock"
         self.target = f"unix:{self.socket}"
@@ -135,7 +140,7 @@ class Server(Client):
         self._log = log
         command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
         with log.open("wb") as out:
-            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out)
+            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out, **spawn)
         super().__init__(self.target)
 
     def log(self) -> str:
@@ -158,6 +163,11 @@ class Server(Client):
         command = [program("promtool"), "check", "metrics"]
         subprocess.run(command, input=self.metrics_page(), text=True, check=True)
 
+    def memory_mib(self, kind: str) -> float:
+        """Such as VmRSS, or VmHWM for its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
+
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""
         self.process.send_signal(how)
@@ -165,10 +175,10 @@ class Server(Client):
 
 
 @contextmanager
-def serve(*flags: str | Path, state_dir: Path | None = None) -> Iterator[Server]:
+def serve(*flags: str | Path, state_dir: Path | None = None, **spawn) -> Iterator[Server]:
     """Yields a healthy server. Unless the test stopped it, it must then exit cleanly."""
     with short_folder() as scratch:
-        server = Server(state_dir or scratch / "state", scratch / "log", flags)
+        server = Server(state_dir or scratch / "state", scratch / "log", flags, **spawn)
         try:
             wait_for(
                 lambda: server.process.poll() is not None or server.status() == SERVING,
@@ -186,6 +196,16 @@ def serve(*flags: str | Path, state_dir: Path | None = None) -> Iterator[Server]
             server.channel.close()
             server.process.kill()
             server.process.wait()
+
+
+def status_of(client: Client, method, request: bytes = b"") -> grpc.StatusCode:
+    """Of a call, or of a stream's first batch."""
+    try:
+        response = client.call(method, request)
+    except grpc.RpcError as error:
+        return error.code()
+    number = response.error.code if method.client_streaming else 0
+    return next(code for code in grpc.StatusCode if code.value[0] == number)
 
 
 def refusal(*flags: str | Path, state_dir: str | Path | None = None) -> str:

@@ -1,4 +1,4 @@
-"""pathseald as an operator meets it: flags, listeners, access, signals, metrics and its manual."""
+"""pathseald as an operator meets it: flags, listeners, signals, metrics and its manual."""
 
 import json
 import os
@@ -10,7 +10,6 @@ import subprocess
 import time
 from pathlib import Path
 
-import grpc
 import pytest
 from grpc import StatusCode
 from grpc_health.v1.health_pb2 import HealthCheckRequest
@@ -34,16 +33,6 @@ from tests.e2e.harness import (
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
 
 MANUAL = Path("docs/server.md").read_text()
-OPEN_METHODS = {
-    "Verify",
-    "BatchVerify",
-    "StreamVerify",
-    "GetServerInfo",
-    "ValidatePaths",
-    "StreamValidatePaths",
-    "ListRouterKeys",
-    "WatchRouterKeys",
-}
 
 
 def output_of(*command):
@@ -53,34 +42,6 @@ def output_of(*command):
 def documented(pattern):
     """The first cells of the manual's tables that match."""
     return set(re.findall(rf"^\| `({pattern})\b", MANUAL, re.MULTILINE))
-
-
-def status_of(client, method):
-    try:
-        client.call(method, b"")
-    except grpc.RpcError as error:
-        return error.code()
-    return StatusCode.OK
-
-
-def test_tcp_answers_only_the_open_methods():
-    address = free_address()
-    with serve("--listen", address) as server:
-        stranger = Client(address)
-        for name, method in METHODS.items():
-            on_socket = status_of(server, method)
-            assert on_socket not in (StatusCode.PERMISSION_DENIED, StatusCode.UNIMPLEMENTED), name
-            wanted = on_socket if name in OPEN_METHODS else StatusCode.PERMISSION_DENIED
-            assert status_of(stranger, method) == wanted, name
-        denied = server.metric("pathseal_requests_total", code="PERMISSION_DENIED")
-        assert denied == len(METHODS) - len(OPEN_METHODS)
-
-        key = Key()
-        request = crypto_pb2.VerifyRequest(
-            key={"name": key.store(server)}, message=b"m", signature=key.sign(b"m")
-        )
-        assert stranger.crypto.Verify(request).valid
-        assert stranger.status() == SERVING
 
 
 def test_grpcurl_finds_and_calls_every_service():
@@ -107,6 +68,10 @@ def test_grpcurl_finds_and_calls_every_service():
         ["--listen", "9791"],
         ["--metrics-listen", "127.0.0.1:0"],
         ["--unheard-of"],
+        ["--policy", "policy.json"],
+        ["--tls-cert", "cert.pem"],
+        ["--client-group", "no such group", "--client-socket", "s"],
+        ["--store-key-credential", "key"],
     ],
 )
 def test_a_bad_flag_is_named(flags):
@@ -206,35 +171,6 @@ def test_a_cancelled_request_is_dropped():
         wait_for(lambda: server.metric("pathseal_requests_total", code="CANCELLED"), "the drop")
 
 
-def test_overload_is_refused_at_once_and_passes():
-    address = free_address()
-    with serve(*SLOW, "--listen", address) as server:
-        key = Key()
-        item = {"message": b"m", "signature": key.sign(b"m")}
-        long, short = (
-            crypto_pb2.BatchVerifyRequest(keys=[key.ref], items=[item] * n) for n in (65536, 20)
-        )
-        clients = [Client(address) for _ in range(6)]
-        # These hold all four request threads, so whatever follows has to wait.
-        calls = [clients[0].crypto.BatchVerify.future(long) for _ in range(4)]
-        wait_for(lambda: server.metric("pathseal_table_misses_total") == 4 * 65536, "the work")
-        calls += [each.crypto.BatchVerify.future(short) for each in clients for _ in range(171)]
-
-        refused = len(calls) - 1024
-        wait_for(lambda: sum(call.done() for call in calls) >= refused, "the refusals")
-        codes = [call.code() for call in calls if call.done()]
-        assert codes == [StatusCode.RESOURCE_EXHAUSTED] * refused
-        assert server.metric("pathseal_requests_total", code="RESOURCE_EXHAUSTED") == refused
-        assert clients[0].crypto.Verify(crypto_pb2.VerifyRequest(key=key.ref, **item)).valid
-        on_socket = server.crypto.BatchVerify.future(short)
-
-        for call in calls:
-            call.cancel()
-        assert on_socket.result().all_valid
-        wait_for(lambda: server.metric("pathseal_requests_total") == len(calls) + 2, "the drops")
-        assert clients[0].crypto.BatchVerify(short).all_valid
-
-
 def test_no_core_dumps_and_no_work_when_idle():
     with serve() as server:
         process = Path(f"/proc/{server.process.pid}")
@@ -318,11 +254,6 @@ def test_the_manual_lists_every_flag():
     flags = set(re.findall(r"^ +(?:-h, +)?(--[a-z-]+)", options, re.MULTILINE))
     assert documented("--[a-z-]+") == flags
     assert set(re.findall("--[a-z-]+", examples)) < flags
-
-
-def test_the_manual_lists_every_rpc_and_who_may_call_it():
-    rows = dict(re.findall(r"^\| `([A-Z][a-z]\w+)` \| (yes|no) ", MANUAL, re.MULTILINE))
-    assert rows == {name: "yes" if name in OPEN_METHODS else "no" for name in METHODS}
 
 
 def test_the_manual_lists_every_metric_and_its_labels(tmp_path):

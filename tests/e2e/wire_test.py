@@ -1,8 +1,6 @@
-"""The server's own protobuf reader beside the real library's, and the limits on messages."""
+"""The server's own protobuf reader beside the real library's."""
 
 import random
-import re
-from pathlib import Path
 
 import grpc
 import pytest
@@ -11,11 +9,12 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc import StatusCode
 from pathseal.v1 import bgpsec_pb2, crypto_pb2, keys_pb2
 
-from tests.e2e.harness import METHODS, fails, serve
+from tests.e2e.harness import METHODS, serve
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
+from tests.e2e.wire import nested, varint
 
 KEY, ROUTER = Key(), Key(64496)
-MAX_ITEMS, MAX_BYTES = 65536, 32 << 20
+MAX_ITEMS = 65536
 BAD_ARGUMENT = StatusCode.INVALID_ARGUMENT.value[0]
 
 
@@ -30,16 +29,6 @@ def server(tmp_path_factory):
                 )
             )
         yield server
-
-
-def varint(value, padding=0):
-    groups = [value >> shift & 0x7F for shift in range(0, value.bit_length() or 1, 7)]
-    groups += [0] * padding
-    return bytes([group | 0x80 for group in groups[:-1]] + groups[-1:])
-
-
-def nested(number, content):
-    return varint(number << 3 | 2) + varint(len(content)) + content
 
 
 def answer(server, method, request):
@@ -163,32 +152,6 @@ def test_groups_cannot_nest_without_end(server):
     assert answer(server, "Verify", b"\x0b" * (1 << 20)) == (BAD_ARGUMENT, None)
 
 
-def peak_mib(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) >> 10
-
-
-def test_a_flood_of_items_is_refused_before_it_is_parsed():
-    """Every repeated field of every request, since a forgotten one would cost a gigabyte."""
-    fields = [
-        (method, field)
-        for method in METHODS.values()
-        for field in method.input_type.fields
-        if field.is_repeated
-    ]
-    assert len(fields) >= 7
-    with serve() as server:
-        before = peak_mib(server)
-        for method, field in fields:
-            with fails(StatusCode.INVALID_ARGUMENT, "65,?536"):
-                server.call(method, nested(field.number, b"") * (MAX_ITEMS + 1))
-        with fails(StatusCode.INVALID_ARGUMENT, "65,?536"):
-            server.call(METHODS["BatchVerify"], nested(2, b"") * (MAX_BYTES // 2))
-        in_parts = nested(1, nested(2, b"")) * (1 << 20)
-        assert answer(server, "StreamVerify", in_parts) == (BAD_ARGUMENT, None)
-        assert peak_mib(server) - before < 256
-
-
 def test_the_largest_batch_lists_its_first_errors(server):
     response = server.crypto.BatchVerify(crypto_pb2.BatchVerifyRequest(items=[{}] * MAX_ITEMS))
     assert response.verdicts == [crypto_pb2.VERDICT_ERROR] * MAX_ITEMS
@@ -197,19 +160,3 @@ def test_the_largest_batch_lists_its_first_errors(server):
         session={"local_as": 1, "peer_as": 2}, routes=[{}] * MAX_ITEMS
     )
     assert len(server.bgpsec.ValidatePaths(request).results) == MAX_ITEMS
-
-
-def test_a_message_may_have_32_mib(server):
-    request = crypto_pb2.SignRequest(key_name="s", message=bytes(MAX_BYTES - 8))
-    assert request.ByteSize() == MAX_BYTES
-    assert server.crypto.Sign(request).signature
-    for method in ("Sign", "StreamSign"):
-        with fails(StatusCode.RESOURCE_EXHAUSTED):
-            server.call(METHODS[method], bytes(MAX_BYTES + 1))
-
-
-@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
-def test_compressed_requests_are_refused(server, compression):
-    request = crypto_pb2.SignRequest(key_name="s", message=bytes(1 << 20))
-    with fails(StatusCode.UNIMPLEMENTED, "(?i)compression"):
-        server.crypto.Sign(request, compression=compression)

@@ -1,6 +1,8 @@
-#include "server/state_dir.h"
+#include "server/sockets.h"
 
+#include <grp.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace pathseal::server {
@@ -34,13 +37,8 @@ bool IsListening(const std::string& path) {
 fs::path SocketPath(const fs::path& state_dir) { return state_dir / "pathseald.sock"; }
 
 absl::Status PrepareStateDir(const fs::path& state_dir) {
-  const std::string socket_path = SocketPath(state_dir);
-  if (socket_path.size() > kMaxSocketPath) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the socket's path ", socket_path, " has ", socket_path.size(), " bytes, and Linux allows ",
-        kMaxSocketPath, "; give --state-dir a shorter path, or a short symbolic link"));
-  }
-
+  if (absl::Status status = CheckSocketPath(SocketPath(state_dir), "--state-dir"); !status.ok())
+    return status;
   std::error_code error;
   fs::create_directories(state_dir, error);
   if (!error && access(state_dir.c_str(), W_OK | X_OK) != 0) {
@@ -54,6 +52,16 @@ absl::Status PrepareStateDir(const fs::path& state_dir) {
     LOG(WARNING) << "Any user may write to " << state_dir << ", and so pose as this server";
   }
 
+  return absl::OkStatus();
+}
+
+absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag) {
+  if (socket_path.size() > kMaxSocketPath) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the socket's path ", socket_path, " has ", socket_path.size(), " bytes, and Linux allows ",
+        kMaxSocketPath, "; give ", flag, " a shorter path, or a short symbolic link"));
+  }
+  std::error_code error;
   const fs::file_status existing = fs::symlink_status(socket_path, error);
   if (!fs::exists(existing)) return absl::OkStatus();
   if (!fs::is_socket(existing)) {
@@ -62,7 +70,31 @@ absl::Status PrepareStateDir(const fs::path& state_dir) {
   }
   if (IsListening(socket_path)) {
     return absl::FailedPreconditionError(absl::StrCat("another server is running on ", socket_path,
-                                                      "; stop it, or choose another --state-dir"));
+                                                      "; stop it, or choose another ", flag));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<gid_t>> FindGroup(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  if (const group* entry = getgrnam(name.c_str())) return entry->gr_gid;
+  if (gid_t number; absl::SimpleAtoi(name, &number)) return number;
+  return absl::NotFoundError("--client-group: there is no group " + name);
+}
+
+absl::Status OpenToGroup(const fs::path& socket, std::optional<gid_t> group) {
+  if (group && lchown(socket.c_str(), -1, *group) != 0) {
+    return absl::ErrnoToStatus(errno,
+                               absl::StrCat("cannot give ", socket.native(), " to group ", *group,
+                                            ", of which this user must be a member"));
+  }
+  if (chmod(socket.c_str(), 0660) != 0)
+    return absl::ErrnoToStatus(errno, "cannot open up " + socket.native());
+  std::error_code error;
+  const fs::path folder = fs::absolute(socket, error).parent_path();
+  if ((fs::status(folder, error).permissions() &
+       (fs::perms::group_exec | fs::perms::others_exec)) == fs::perms::none) {
+    LOG(WARNING) << "No other user may enter " << folder << ", so none can reach the client socket";
   }
   return absl::OkStatus();
 }

@@ -1,0 +1,42 @@
+// The one access check.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/access/policy.h"
+
+namespace pathseal::server {
+
+// Where a call came in.
+enum class Door {
+  kOwnerSocket,   // Only the server's user can open it.
+  kClientSocket,  // A group can.
+  kTcp,
+};
+
+struct Caller {
+  Door door;
+  std::vector<std::string> identities;  // Of a verified client certificate.
+  std::string address;                  // On TCP.
+};
+
+// Thread-safe.
+class Gate {
+ public:
+  void SetPolicy(Policy policy);
+
+  // OK or PERMISSION_DENIED. Without a key, tells whether the caller has the right on any.
+  absl::Status Check(const Caller& caller, Right right, std::optional<std::string_view> key) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Policy> policy_ = std::make_shared<Policy>();
+};
+
+}  // namespace pathseal::server

@@ -1,0 +1,165 @@
+#include "server/rpc.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "grpc/grpc_security_constants.h"
+#include "grpcpp/security/auth_context.h"
+#include "server/weigh.h"
+
+namespace pathseal::server {
+namespace {
+
+// Handing a request of this size to another thread would add much to its latency.
+constexpr Load kLight = {.requests = 1, .bytes = 4096, .items = 8};
+
+// The message in one piece. That is a copy only if it arrived in several.
+grpc::Slice Flatten(const grpc::ByteBuffer& message) {
+  grpc::Slice slice;
+  if (!message.TrySingleSlice(&slice).ok()) message.DumpToSingleSlice(&slice).IgnoreError();
+  return slice;
+}
+
+void Wipe(const grpc::Slice& slice) {
+  crypto::Wipe(const_cast<uint8_t*>(slice.begin()), slice.size());
+}
+
+}  // namespace
+
+absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+
+grpc::ByteBuffer ToMessage(wire::Writer writer) {
+  auto* owner = new wire::Writer(std::move(writer));
+  const ByteView bytes = owner->bytes();
+  const grpc::Slice slice(
+      const_cast<uint8_t*>(bytes.data()), bytes.size(),
+      [](void* writer) { delete static_cast<wire::Writer*>(writer); }, owner);
+  return {&slice, 1};
+}
+
+Rpc::Rpc(const google::protobuf::MethodDescriptor& descriptor, const CallEnvironment& environment)
+    : environment_(environment),
+      path_(absl::StrCat("/", descriptor.service()->full_name(), "/", descriptor.name())),
+      index_(std::ranges::find(AllMethods(), descriptor.name(), &Method::name) -
+             AllMethods().begin()),
+      streamed_(descriptor.client_streaming()) {
+  CHECK_LT(index_, AllMethods().size()) << path_ << " has no entry in the table of methods";
+}
+
+Caller Rpc::Identify(const grpc::CallbackServerContext& context) const {
+  Caller caller{.door = environment_.door};
+  if (caller.door != Door::kTcp || method().right == Right::kNone) return caller;
+  caller.address = absl::StrReplaceAll(context.peer(),
+                                       {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+  // TLS has refused any certificate that does not verify.
+  const auto authentication = context.auth_context();
+  if (authentication == nullptr) return caller;
+  for (const grpc::string_ref& name :
+       authentication->FindPropertyValues(GRPC_PEER_DNS_PROPERTY_NAME)) {
+    // The colon is what tells the two kinds apart, so neither may pose as the other.
+    if (name.find(':') == grpc::string_ref::npos)
+      caller.identities.emplace_back(name.data(), name.size());
+  }
+  for (const grpc::string_ref& name :
+       authentication->FindPropertyValues(GRPC_PEER_URI_PROPERTY_NAME)) {
+    if (name.find(':') != grpc::string_ref::npos)
+      caller.identities.emplace_back(name.data(), name.size());
+  }
+  return caller;
+}
+
+absl::Status Rpc::Authorize(const Caller& caller, std::optional<std::string_view> key) const {
+  Access& access = environment_.core.access;
+  absl::Status status = access.gate().Check(caller, method().right, key);
+  if (!status.ok()) access.audit().Record({caller, method().name, key, 0, status.code()});
+  return status;
+}
+
+absl::Status Rpc::Admit(const Caller& caller) const {
+  return environment_.open_calls.draining() ? ShuttingDown() : Authorize(caller, std::nullopt);
+}
+
+std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request) const {
+  const Load load = Weigh(request, streamed_, method().cost == Cost::kByTargets);
+  const bool quick = method().cost == Cost::kByItems || method().cost == Cost::kByTargets;
+  return quick && load.Within(kLight) ? std::nullopt : std::optional(load);
+}
+
+absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out) const {
+  const Core& core = environment_.core;
+  if (absl::Status status = request.call.Check(); !status.ok()) return status;
+  // The owner passes any check, and is spared the extra decoding.
+  if (!method().names_key() ||
+      (exchange.caller.door == Door::kOwnerSocket && !core.access.audit().enabled())) {
+    return method().handler(core, request, out);
+  }
+  // The handler's own decoder, so that the two cannot disagree about the name.
+  std::string_view key;
+  absl::Status status = request.Decode([&](const wire::Field& field) { field.Read(1, key); });
+  if (status.ok()) status = Authorize(exchange.caller, key);
+  if (!status.ok()) return status;
+  if (keystore::CheckKeyName(key).ok() || key.empty()) exchange.key = key;
+
+  status = method().handler(core, request, out);
+  if (method().right != Right::kRead) {
+    core.access.audit().Record(
+        {exchange.caller, method().name, key, status.ok() ? request.items_done : 0, status.code()});
+  }
+  return status;
+}
+
+absl::Status Rpc::Answer(Exchange& exchange) const {
+  const grpc::Slice bytes = Flatten(exchange.request);
+  const bool secret = method().right == Right::kImport;
+  if (!secret) Discard(exchange.request);
+  Request request{
+      .bytes = {bytes.begin(), bytes.size()},
+      .streamed = streamed_,
+      .call = {exchange.context.deadline(), [&] { return exchange.context.IsCancelled(); }},
+      .may_see =
+          [&](std::string_view name) {
+            return environment_.core.access.gate().Check(exchange.caller, Right::kRead, name).ok();
+          },
+  };
+  wire::Writer out;
+  absl::Status status;
+  const auto handle = [&] { status = Handle(exchange, request, out); };
+  streamed_ ? out.Nested(1, handle) : handle();
+  if (!status.ok()) out = {};
+  if (streamed_ && !status.ok()) {
+    out.Nested(2, [&] {
+      out.Number(1, status.code());
+      out.Text(2, status.message());
+    });
+  }
+  if (secret) Wipe(bytes);
+  Discard(exchange.request);
+  ToMessage(std::move(out)).Swap(&exchange.response);
+  Count(status, exchange.arrival);
+  return status;
+}
+
+absl::Status Rpc::Refuse(Exchange& exchange, absl::Status status) const {
+  Discard(exchange.request);
+  Count(status, exchange.arrival);
+  return status;
+}
+
+void Rpc::Discard(grpc::ByteBuffer& request) const {
+  if (std::vector<grpc::Slice> slices;
+      method().right == Right::kImport && request.Dump(&slices).ok()) {
+    for (const grpc::Slice& slice : slices) Wipe(slice);
+  }
+  request.Clear();
+}
+
+void Rpc::Count(const absl::Status& status, std::chrono::steady_clock::time_point arrival) const {
+  environment_.core.metrics.CountRequest(index_, status.code(),
+                                         std::chrono::steady_clock::now() - arrival);
+}
+
+}  // namespace pathseal::server

@@ -1,0 +1,95 @@
+#include "server/settings.h"
+
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "client/address.h"
+#include "crypto/encoding/text.h"
+#include "server/cpus.h"
+#include "server/sockets.h"
+#include "server/tcp_address.h"
+
+namespace pathseal::server {
+namespace {
+
+absl::StatusOr<std::vector<std::string>> ListenAddresses(std::string_view flag,
+                                                         std::string_view value,
+                                                         bool loopback_only) {
+  if (value.empty()) return std::vector<std::string>();
+  const auto resolved = ResolveTcpAddress(value);
+  absl::Status status = resolved.status();
+  if (status.ok() && loopback_only) status = RequireLoopback(*resolved);
+  if (status.ok()) {
+    auto bindable = BindableAddresses(*resolved);
+    if (bindable.ok()) return bindable;
+    status = bindable.status();
+  }
+  return absl::Status(status.code(),
+                      absl::StrCat(flag, " ", crypto::Quote(value), ": ", status.message()));
+}
+
+absl::StatusOr<std::filesystem::path> StoreKeyFile(const Flags& flags) {
+  if (flags.store_key_credential.empty()) return flags.store_key;
+  const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
+  if (folder != nullptr && folder[0] != '\0')
+    return std::filesystem::path(folder) / flags.store_key_credential;
+  return absl::FailedPreconditionError(
+      "--store-key-credential: systemd passed no credentials; add LoadCredential= to the unit");
+}
+
+}  // namespace
+
+absl::StatusOr<Settings> Prepare(const Flags& flags) {
+  const crypto::Backend backend = flags.backend.value_or(crypto::BestBackend());
+  if (!CpuSupports(backend)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "--backend ", BackendName(backend), " needs ", BackendNeeds(backend),
+        ", which this CPU lacks; its best back end is ", BackendName(crypto::BestBackend())));
+  }
+  const auto given = flags.state_dir.empty()
+                         ? client::DefaultStateDir()
+                         : absl::StatusOr<std::filesystem::path>(flags.state_dir);
+  if (!given.ok()) return given.status();
+  const std::filesystem::path state_dir = given->lexically_normal();  // As clients spell it.
+  if (absl::Status status = PrepareStateDir(state_dir); !status.ok()) return status;
+
+  const auto store_key = StoreKeyFile(flags);
+  if (!store_key.ok()) return store_key.status();
+
+  const std::filesystem::path client_socket =
+      std::filesystem::path(flags.client_socket).lexically_normal();
+  if (absl::Status status = CheckSocketPath(client_socket, "--client-socket"); !status.ok())
+    return status;
+  // The owner's socket would take its place, and with it the group's mode.
+  std::error_code ignored;
+  if (client_socket.filename() == SocketPath(state_dir).filename() &&
+      equivalent(absolute(client_socket).parent_path(), state_dir, ignored)) {
+    return absl::InvalidArgumentError("--client-socket must differ from the state folder's socket");
+  }
+  const auto client_group = FindGroup(flags.client_group);
+  if (!client_group.ok()) return client_group.status();
+
+  const auto tcp =
+      ListenAddresses("--listen", flags.listen, !flags.allow_plaintext && flags.tls_cert.empty());
+  if (!tcp.ok()) return tcp.status();
+  const auto metrics = ListenAddresses("--metrics-listen", flags.metrics_listen, false);
+  if (!metrics.ok()) return metrics.status();
+  return Settings{
+      .state_dir = state_dir,
+      .client_socket = client_socket,
+      .client_group = *client_group,
+      .tcp = *tcp,
+      .metrics = *metrics,
+      .access = {{flags.tls_cert, flags.tls_key, flags.client_ca}, flags.policy, flags.audit_log},
+      .engine = {.keys_dir = state_dir / "keys",
+                 .backend = backend,
+                 .threads = flags.threads != 0 ? flags.threads : UsableCpus(),
+                 .table_memory_bytes = flags.table_memory_mib << 20,
+                 .allow_weak_curves = flags.allow_weak_curves,
+                 .encryption = {*store_key, flags.convert_keys, flags.previous_store_key},
+                 .signing = {flags.hedged_nonces, flags.verify_signatures}},
+      .router_keys = {.files = flags.router_keys, .slurm_files = flags.slurm, .caches = flags.rtr},
+  };
+}
+
+}  // namespace pathseal::server

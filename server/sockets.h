@@ -1,0 +1,28 @@
+// The folder and the files of the server's Unix sockets.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace pathseal::server {
+
+std::filesystem::path SocketPath(const std::filesystem::path& state_dir);
+
+// Makes the folder if need be, and checks its socket as CheckSocketPath does.
+absl::Status PrepareStateDir(const std::filesystem::path& state_dir);
+
+// gRPC replaces whatever has a socket's name, so this refuses all but a dead server's socket.
+absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag);
+
+// By name or number; empty for an empty name.
+absl::StatusOr<std::optional<gid_t>> FindGroup(const std::string& name);
+
+// Lets a group connect: the one given, or the one that the socket has.
+absl::Status OpenToGroup(const std::filesystem::path& socket, std::optional<gid_t> group);
+
+}  // namespace pathseal::server
