@@ -25,9 +25,9 @@ class Tables {
         window_(window),
         bytes_(window > 0 ? KeyTableBytes(owners[0].curve(), window) : 64),
         memory_(crypto::Pages::Huge(bytes_ * owners.size())) {
+    const size_t words = bytes_ / sizeof(uint64_t);
     for (const crypto::PrivateKey& owner : owners) {
-      storage_.push_back(static_cast<uint64_t*>(memory_.data()) +
-                         keys_.size() * bytes_ / sizeof(uint64_t));
+      storage_.push_back(static_cast<uint64_t*>(memory_.data()) + keys_.size() * words);
       keys_.push_back(&owner.public_key());
     }
     if (window > 0) Build();

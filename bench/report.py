@@ -10,6 +10,8 @@ from bench.results import PEERS, Results
 
 Rows = Iterator[list[str]]
 
+LEAK = 4.5
+
 OPERATIONS = {
     "sign": "Sign",
     "verify_table": "Verify, key has a table",
@@ -96,6 +98,23 @@ def latencies(r: Results) -> Rows:
         yield [call.capitalize(), f"{median:.0f}", f"{ratio:.2f}×", f"{tail:,.0f}"]
 
 
+def timing_leaks(r: Results) -> Rows:
+    backends = r.matching("timing/control/(.*)")[::-1]
+    yield [f"Welch's t; above {LEAK} is a leak", *backends]
+    for what in r.matching("timing/(.*)/.*"):
+        yield [
+            what.capitalize(),
+            *(f"{r.counter(f'timing/{what}/{b}', 't'):.1f}" for b in backends),
+        ]
+
+
+def check_timing(r: Results) -> None:
+    for name in r.matching("(timing/.*)"):
+        if (r.counter(name, "t") > LEAK) != ("control" in name):
+            verdict = "the planted leak went unseen" if "control" in name else "the time leaks"
+            raise SystemExit(f"{name}: {verdict}")
+
+
 def against_openssl(how: str) -> Callable[[Results], Rows]:
     def rows(r: Results) -> Rows:
         backends = r.matching(f"P-256/{how}_sign/(.*)")[::-1]
@@ -123,6 +142,7 @@ TABLES = [
     workers,
     cold_starts,
     latencies,
+    timing_leaks,
     against_openssl("lone"),
     against_openssl("batch"),
     against_crypto_mb,
@@ -144,6 +164,7 @@ def main(json_path: str, chart_path: str) -> None:
     with suppress(KeyError):
         Path(chart_path).write_text(chart.draw(results))
         print(f"\nWrote {chart_path}")
+    check_timing(results)
 
 
 if __name__ == "__main__":

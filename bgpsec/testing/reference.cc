@@ -12,6 +12,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
 namespace pathseal::reference {
@@ -46,7 +47,7 @@ std::string Environment(const char* name) {
 
 std::string FromHex(std::string_view hex) {
   std::string bytes;
-  CHECK(absl::HexStringToBytes(hex, &bytes)) << hex;
+  CHECK(absl::HexStringToBytes(absl::StrReplaceAll(hex, {{" ", ""}}), &bytes)) << hex;
   return bytes;
 }
 

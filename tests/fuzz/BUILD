@@ -1,0 +1,51 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
+config_setting(
+    name = "instrumented",
+    define_values = {"fuzzing": "on"},
+)
+
+cc_unity_library(
+    name = "targets",
+    testonly = True,
+    srcs = glob(["*.cc"]),
+    hdrs = ["target.h"],
+    deps = [
+        "//bgpsec",
+        "//bgpsec/mrt",
+        "//bgpsec/testing:reference",
+        "//crypto/encoding",
+        "//keystore",
+        "//rpki:testing",
+        "//rpki/files",
+        "//rpki/rtr",
+        "//server/access",
+        "//tests/differential:oracle",
+        "//tests/support:subjects",
+        "@deps//:absl",
+    ],
+    alwayslink = True,
+)
+
+# Needs --config=asan, which instruments the parsers.
+cc_binary(
+    name = "fuzzer",
+    testonly = True,
+    linkopts = ["-fsanitize=fuzzer"],
+    target_compatible_with = select({
+        ":instrumented": [],
+        "//conditions:default": ["@platforms//:incompatible"],
+    }),
+    deps = [":targets"],
+)
+
+sh_test(
+    name = "fuzz_test",
+    srcs = ["fuzz.sh"],
+    args = [
+        "$(rootpath :fuzzer)",
+        "@",
+        "3",
+    ],
+    data = [":fuzzer"],
+)

@@ -1,0 +1,115 @@
+"""`./run soak [MINUTES]`: a temporary server at four times its capacity, on a loopback socket.
+
+The server gets one CPU and this client the others. A machine's speed drifts, so each minute of
+overload is compared with the peak rate just before and after it.
+"""
+
+import asyncio
+import os
+import sys
+import time
+from dataclasses import dataclass, field
+from statistics import mean
+
+from tests.e2e.harness import serve, short_folder
+from tests.e2e.oracle import Key, write_router_keys
+from tests.soak.traffic import Traffic
+
+OVERLOAD = 4
+
+
+@dataclass
+class Report:
+    """Rates are batches a second, for each round."""
+
+    peaks: list[float] = field(default_factory=list)
+    offered: list[float] = field(default_factory=list)
+    useful: list[float] = field(default_factory=list)
+    memory_mib: list[float] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    nonces: int = 0
+    repeated_nonces: int = 0
+
+
+async def repeat(action, until: float, pause: float = 0) -> None:
+    while time.monotonic() < until:
+        await action()
+        await asyncio.sleep(pause)
+
+
+async def peak_rate(traffic: Traffic, seconds: float) -> float:
+    """With enough callers to keep the server busy, and nothing else going on."""
+    start, before = time.monotonic(), traffic.done
+    await asyncio.gather(*(repeat(traffic.send_batch, start + seconds) for _ in range(8)))
+    return (traffic.done - before) / (time.monotonic() - start)
+
+
+async def overload(traffic: Traffic, rate: float, seconds: float) -> tuple[float, float]:
+    """Sends at `rate` whatever comes back. Returns the rates sent, and answered rightly."""
+    start, before, sent = time.monotonic(), traffic.done, 0
+    async with asyncio.TaskGroup() as tasks:
+        for trouble in (traffic.churn_a_key, traffic.misbehave):
+            tasks.create_task(repeat(trouble, start + seconds, pause=0.1))
+        while (elapsed := time.monotonic() - start) < seconds:
+            for _ in range(min(int(elapsed * rate) - sent, 50)):
+                tasks.create_task(traffic.send_batch())
+                sent += 1
+            await asyncio.sleep(0.005)
+        return sent / elapsed, (traffic.done - before) / elapsed
+
+
+async def drive(server, routers, keys_file, rounds: int, seconds: float) -> Report:
+    traffic = Traffic(server, routers, keys_file)
+    await peak_rate(traffic, seconds / 20)  # Tables are built here.
+    report = Report(peaks=[await peak_rate(traffic, seconds / 12)], faults=traffic.faults)
+    for _ in range(rounds):
+        offered, useful = await overload(traffic, OVERLOAD * report.peaks[-1], seconds)
+        report.offered.append(offered)
+        report.useful.append(useful)
+        report.memory_mib.append(server.memory_mib("VmRSS"))
+        report.peaks.append(await peak_rate(traffic, seconds / 12))
+        print(
+            f"offered {offered:.0f}, useful {useful:.0f}, peak {report.peaks[-1]:.0f} batches a second; {report.memory_mib[-1]:.0f} MiB",
+            flush=True,
+        )
+    print(", ".join(f"{what}: {count:,}" for what, count in traffic.counts.items()))
+    for channel in traffic.channels:
+        await channel.close()
+    report.nonces, report.repeated_nonces = len(traffic.nonces), traffic.repeated_nonces()
+    return report
+
+
+def soak(rounds: int, seconds: float) -> Report:
+    first, *others = sorted(os.sched_getaffinity(0))
+    routers = [Key(64496 + 2 * i) for i in range(50)]
+    with short_folder() as folder:
+        keys_file = write_router_keys(folder / "keys.json", routers)
+        os.sched_setaffinity(0, others or [first])
+        flags = ["--router-keys", keys_file, "--table-memory", "16", "--audit-log", folder / "log"]
+        with serve(*flags, preexec_fn=lambda: os.sched_setaffinity(0, [first])) as server:
+            return asyncio.run(drive(server, routers, keys_file, rounds, seconds))
+
+
+def main(minutes: str = "10") -> int:
+    report = soak(int(minutes), 60)
+    peak, memory = mean(report.peaks), report.memory_mib
+    half = (len(memory) + 1) // 2
+    checks = {
+        f"offered {mean(report.offered) / peak:.1f} times the peak": mean(report.offered)
+        >= 0.95 * OVERLOAD * mean(report.peaks[:-1]),
+        f"useful throughput {mean(report.useful) / peak:.0%} of the peak": mean(report.useful)
+        >= 0.8 * peak,
+        f"{len(report.faults)} wrong answers {sorted(set(report.faults)) or ''}": not report.faults,
+        f"{report.repeated_nonces} repeats among {report.nonces:,} nonces": not report.repeated_nonces,
+        f"at most {max(memory[:half]):.0f} MiB in the first half, {max(memory):.0f} in all": max(
+            memory
+        )
+        <= 1.1 * max(memory[:half]),
+    }
+    for line, holds in checks.items():
+        print("ok  " if holds else "FAIL", line)
+    return 0 if all(checks.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
