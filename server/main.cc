@@ -1,4 +1,5 @@
 // pathseald: puts the parts together, serves until a signal, and takes them apart.
+#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +18,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/address.h"
 #include "openssl/crypto.h"
+#include "server/cpus.h"
 #include "server/flags.h"
 #include "server/methods.h"
 #include "server/rpc_server.h"
@@ -34,6 +36,13 @@ void ProtectSecrets() {
   prctl(PR_SET_DUMPABLE, 0);  // A piped core handler ignores the limit. This also bars ptrace.
   // The configuration would be sought where libcrypto was built, and it can load code.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+}
+
+// By default, each of many arenas would keep the memory of the largest messages that it has seen.
+void BoundTheHeap() {
+  mallopt(M_ARENA_MAX, UsableCpus());
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
 // Must precede the first thread, so that all inherit the mask and only sigwait sees the signals.
@@ -151,6 +160,7 @@ int Main(int argc, char** argv) {
   const std::variant<Flags, int> flags = ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&flags)) return *exit_status;
 
+  BoundTheHeap();
   const sigset_t signals = BlockSignals();
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);

@@ -23,7 +23,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kListenerMemory = size_t{256} << 20;
+// gRPC 1.78 takes a whole message in before it looks at the size, so only this stops a huge one.
+constexpr size_t kListenerMemory = size_t{160} << 20;
 constexpr int kMaxConnections = 1024;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.

@@ -32,8 +32,9 @@ def capped(*flags):
     """The server must stay within the cap, and serve as ever afterwards."""
     with serve("--threads", "1", *flags, preexec_fn=cap_memory) as server:
         yield server
-        assert verify(Client(server.target), 100).all_valid
-        print("peak:", server.memory_mib("VmHWM"))
+        client = Client(server.target)
+        wait_for(client.status, "the server to take connections")
+        assert verify(client, 100).all_valid
         assert server.memory_mib("VmHWM") < CAP_MIB
 
 
