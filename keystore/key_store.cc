@@ -50,8 +50,7 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   if (!store_key.ok()) return store_key.status();
   const absl::StatusOr<StoreKeyHandle> previous = ReadStoreKey(encryption.previous_key_file);
   if (!previous.ok()) return previous.status();
-  std::vector<const StoreKey*> older_keys;
-  if (encryption.convert) older_keys = {nullptr, previous->get()};
+  const StoreKey* older_key = encryption.convert ? previous->get() : store_key->get();
 
   absl::StatusOr<std::unique_ptr<Folder>> folder = Folder::Open(path);
   if (!folder.ok()) return folder.status();
@@ -61,7 +60,7 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   for (std::string_view name : *files) {
     if (name.starts_with('.') || !absl::ConsumeSuffix(&name, kSuffix)) continue;
     absl::Status status =
-        crypto::WipingStack(kStackBytes, [&] { return store->Load(name, backend, older_keys); });
+        crypto::WipingStack(kStackBytes, [&] { return store->Load(name, backend, older_key); });
     if (!status.ok()) return status;
   }
   // Only once every file has opened, so that a mistaken store key ends up on none of them.
@@ -75,7 +74,7 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
 
 // A damaged file is noted, and no error.
 absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
-                            std::span<const StoreKey* const> older_keys) {
+                            const StoreKey* older_key) {
   const absl::StatusOr<crypto::SecretBytes> file = folder_->Read(FileName(name));
   if (!file.ok()) {
     damaged_.emplace(name, absl::DataLossError(file.status().message()));
@@ -83,9 +82,8 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
   }
   absl::StatusOr<StoredKey> key = Deserialize(*file, store_key_.get(), backend);
   const bool outdated = absl::IsUnauthenticated(key.status());
-  for (const StoreKey* older : older_keys) {
-    if (!absl::IsUnauthenticated(key.status())) break;
-    absl::StatusOr<StoredKey> attempt = Deserialize(*file, older, backend);
+  if (outdated) {
+    absl::StatusOr<StoredKey> attempt = Deserialize(*file, older_key, backend);
     if (!absl::IsUnauthenticated(attempt.status())) key = std::move(attempt);
   }
   if (key.ok() && key->name == name) {

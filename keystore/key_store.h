@@ -8,7 +8,6 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +25,8 @@ class Folder;
 
 struct Encryption {
   std::filesystem::path key_file;  // Of the store key. Empty for a plain store.
-  // Rewrite the files that are plain or under the previous key. Otherwise they are refused, or
-  // whoever can write to the folder could add a key to an encrypted store.
+  // Rewrite the files that are under the previous key, or plain if there is none. All others are
+  // refused, or whoever can write to the folder could add a key to an encrypted store.
   bool convert = false;
   std::filesystem::path previous_key_file;
 };
@@ -58,7 +57,7 @@ class KeyStore {
   absl::Status Delete(std::string_view name, ByteView ski);
 
   size_t size() const;
-  size_t converted() const { return converted_.size(); }  // By Open.
+  const std::vector<std::string>& converted() const { return converted_; }  // By Open.
 
   // For each key file that did not load, an error that names it. Such files are left as they are.
   std::vector<absl::Status> DamagedFiles() const;
@@ -68,8 +67,7 @@ class KeyStore {
 
   KeyStore(std::unique_ptr<Folder> folder, StoreKeyHandle store_key);
 
-  absl::Status Load(std::string_view name, crypto::Backend backend,
-                    std::span<const StoreKey* const> older_keys);
+  absl::Status Load(std::string_view name, crypto::Backend backend, const StoreKey* older_key);
   crypto::SecretBytes Encode(const StoredKey& key) const;
 
   const std::unique_ptr<Folder> folder_;

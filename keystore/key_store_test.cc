@@ -96,8 +96,10 @@ TEST_F(KeyStoreTest, FinishesAConversionThatWasCutShort) {
     EXPECT_EQ(KeyStore::Open(path_, crypto::BestBackend(), {key_file}).status().code(),
               StatusCode::kUnauthenticated);
   }
+  // To a change of the store key, a plain file is an intruder.
+  EXPECT_FALSE(KeyStore::Open(path_, crypto::BestBackend(), {kStoreKey, true, kStoreKey}).ok());
   Reopen({.key_file = kStoreKey, .convert = true});
-  EXPECT_EQ(store_->converted(), 1u);
+  EXPECT_EQ(store_->converted(), std::vector<std::string>{"router"});
   Reopen({.key_file = kStoreKey});
   EXPECT_EQ(store_->size(), 2u);
   EXPECT_EQ(FileCount(), 2u);

@@ -3,14 +3,15 @@
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <openssl/kdf.h>
-#include <openssl/rand.h>
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "crypto/encoding/text.h"
+#include "crypto/scheme/hash.h"
 #include "keystore/folder.h"
 
 namespace pathseal::keystore {
@@ -83,8 +84,13 @@ absl::StatusOr<StoreKey> StoreKey::FromFile(const std::filesystem::path& path) {
 crypto::SecretBytes StoreKey::Seal(ByteView context, ByteView secret) const {
   crypto::SecretBytes sealed(kNonceSize + secret.size() + kTagSize);
   uint8_t* body = sealed.data() + kNonceSize;
-  CHECK(RAND_bytes(sealed.data(), kNonceSize) == 1 &&
-        RunGcm(true, derived_->data(), sealed.data(), context, secret, body, body + secret.size()));
+  // A function of what is sealed, so that not even a cloned machine uses it for anything else.
+  const crypto::Digest both = ComputeDigest(
+      crypto::Hash::kSha256, {ComputeDigest(crypto::Hash::kSha256, {context}).view(), secret});
+  const crypto::Digest nonce =
+      ComputeHmac(crypto::Hash::kSha256, ByteView(*derived_).last(kKeySize), both.view());
+  std::copy_n(nonce.bytes.begin(), kNonceSize, sealed.begin());
+  CHECK(RunGcm(true, derived_->data(), sealed.data(), context, secret, body, body + secret.size()));
   return sealed;
 }
 

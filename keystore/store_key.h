@@ -24,9 +24,9 @@ class StoreKey {
   static absl::StatusOr<StoreKey> FromFile(const std::filesystem::path& path);
 
   // Public. It tells a wrong key from a changed file.
-  ByteView id() const { return ByteView(*derived_).last(kIdSize); }
+  ByteView id() const { return ByteView(*derived_).subspan(kKeySize, kIdSize); }
 
-  // A random nonce, the ciphertext and the tag, which also covers `context`.
+  // A nonce, the ciphertext and the tag, which also covers `context`.
   crypto::SecretBytes Seal(ByteView context, ByteView secret) const;
   std::optional<crypto::SecretBytes> Open(ByteView context, ByteView sealed) const;
 
@@ -35,7 +35,8 @@ class StoreKey {
 
   StoreKey() = default;
 
-  crypto::Secret<std::array<uint8_t, kKeySize + kIdSize>> derived_;
+  // The key of the cipher, the identifier, and the key that makes nonces.
+  crypto::Secret<std::array<uint8_t, 2 * kKeySize + kIdSize>> derived_;
 };
 
 }  // namespace pathseal::keystore

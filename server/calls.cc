@@ -64,10 +64,7 @@ class QueuedCall final : public TrackedCall<grpc::ServerUnaryReactor> {
 
   QueuedCall* Begin(const Load& load) {
     Track();
-    if (!scheduler().Submit(*this, load)) {
-      Refuse(absl::ResourceExhaustedError(
-          "too much work is waiting; try again later, or send batches on a stream"));
-    }
+    if (!scheduler().Submit(*this, load)) Displace();
     return this;
   }
 
@@ -75,6 +72,11 @@ class QueuedCall final : public TrackedCall<grpc::ServerUnaryReactor> {
     const absl::Status status = rpc_.Answer(exchange_);
     scheduler().Answered(*this, exchange_.response.Length());
     Finish(ToGrpc(status));
+  }
+
+  void Displace() override {
+    Refuse(absl::ResourceExhaustedError(
+        "too much work is waiting; try again later, or send batches on a stream"));
   }
 
   void OnCancel() override {

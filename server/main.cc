@@ -45,6 +45,14 @@ void BoundTheHeap() {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
+// The usual soft limit is what one listener's connections could use up.
+void AllowAllDescriptors() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
 // Must precede the first thread, so that all inherit the mask and only sigwait sees the signals.
 sigset_t BlockSignals() {
   for (const int failed_write : {SIGPIPE, SIGXFSZ}) signal(failed_write, SIG_IGN);
@@ -90,16 +98,19 @@ void LogStart(const Settings& settings, const engine::Engine& engine) {
 
 absl::Status WithAdvice(const absl::Status& status) {
   if (!absl::IsUnauthenticated(status)) return status;
-  return absl::UnauthenticatedError(absl::StrCat(
-      status.message(),
-      "; check --store-key, or change it with --convert-keys and --previous-store-key"));
+  return absl::UnauthenticatedError(
+      absl::StrCat(status.message(),
+                   "; check --store-key. If you are changing the store's encryption, use "
+                   "--convert-keys; if not, find out where the file came from"));
 }
 
 absl::Status ConvertKeys(const engine::EngineOptions& options) {
   const auto store =
       keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
   if (!store.ok()) return WithAdvice(store.status());
-  std::cout << "Converted " << (*store)->converted() << " of " << (*store)->size() << " keys\n";
+  for (const std::string& name : (*store)->converted()) std::cout << name << "\n";
+  std::cout << "Converted " << (*store)->converted().size() << " of " << (*store)->size()
+            << " keys\n";
   const std::vector<absl::Status> damage = (*store)->DamagedFiles();
   for (const absl::Status& each : damage) LOG(ERROR) << each.message();
   return damage.empty() ? absl::OkStatus()
@@ -161,6 +172,7 @@ int Main(int argc, char** argv) {
   if (const int* exit_status = std::get_if<int>(&flags)) return *exit_status;
 
   BoundTheHeap();
+  AllowAllDescriptors();
   const sigset_t signals = BlockSignals();
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);

@@ -1,5 +1,8 @@
 #include "server/rpc_server.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -25,7 +28,7 @@ using namespace std::chrono_literals;
 
 // gRPC 1.78 takes a whole message in before it looks at the size, so only this stops a huge one.
 constexpr size_t kListenerMemory = size_t{160} << 20;
-constexpr int kMaxConnections = 1024;
+constexpr long kMaxConnections = 1024;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.
 constexpr auto kDrainLimit = 8s;           // Container runtimes kill after 10.
@@ -37,7 +40,10 @@ void SetLimits(grpc::ServerBuilder& builder) {
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(kListenerMemory).SetMaxThreads(kMaxReflectionThreads));
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
-  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, kMaxConnections);
+  // Three listeners must leave descriptors for the files.
+  builder.AddChannelArgument(
+      GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
+      static_cast<int>(std::min(kMaxConnections, sysconf(_SC_OPEN_MAX) / 4)));
   // Probing would let a client send megabytes on each stream that is not being read.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // gRPC would inflate a request whole before it looks at the size.

@@ -81,10 +81,35 @@ bool Scheduler::Fits(const Job& job, const Load& more) const {
          (held_[job.is_stream_] + more + job.load_).Within(limits_.per_listener);
 }
 
+bool Scheduler::MakeRoomForRequest(const Job& job) {
+  const Load& limit = limits_.per_connection;
+  const auto share = [&](const Load& load) {
+    return std::max({1.0 * load.requests / limit.requests, 1.0 * load.bytes / limit.bytes,
+                     1.0 * load.items / limit.items});
+  };
+  while (!Fits(job, {})) {
+    double most = share(job.connection_->held[false] + job.load_);
+    if (most > 1) return false;
+    Job* newest = nullptr;
+    for (Connection* connection : turns_) {
+      if (share(connection->held[false]) <= most) continue;
+      const auto found = std::find_if(connection->waiting.rbegin(), connection->waiting.rend(),
+                                      [](Job* other) { return !other->is_stream_; });
+      if (found == connection->waiting.rend()) continue;
+      most = share(connection->held[false]);
+      newest = *found;
+    }
+    if (newest == nullptr) return false;
+    Dequeue(*newest);
+    newest->Displace();
+  }
+  return true;
+}
+
 bool Scheduler::Submit(Job& job, const Load& load) {
   const std::lock_guard lock(mutex_);
   job.load_ = load;
-  if (!job.is_stream_ && !Fits(job, {})) return false;
+  if (!job.is_stream_ && !MakeRoomForRequest(job)) return false;
   Connection& connection = *job.connection_;
   for (Load* held : {&connection.held[job.is_stream_], &held_[job.is_stream_]})
     *held = *held + load;
@@ -148,6 +173,10 @@ void Scheduler::ResumeStreams() {
 
 bool Scheduler::WithdrawRequest(Job& job) {
   const std::lock_guard lock(mutex_);
+  return Dequeue(job);
+}
+
+bool Scheduler::Dequeue(Job& job) {
   if (job.connection_->waiting.remove(&job) == 0) return false;
   if (job.connection_->waiting.empty()) turns_.remove(job.connection_);
   Release(job);

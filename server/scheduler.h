@@ -48,8 +48,9 @@ class Job {
   // On one of the scheduler's threads. It must call Scheduler::Answered.
   virtual void Run() = 0;
 
-  // These two come under the scheduler's lock, and must not call it.
-  virtual void Resume() {}  // The stream may read now.
+  // These come under the scheduler's lock, and must not call it.
+  virtual void Resume() {}    // The stream may read now.
+  virtual void Displace() {}  // The unary call has lost its place, and will not run.
   virtual void Cancel() = 0;
 
  protected:
@@ -79,7 +80,8 @@ class Scheduler {
   bool Open(Job& job, const void* connection);
   void Close(Job& job);
 
-  // False if a unary call does not fit. A stream's request is here already, and is always taken.
+  // False if a unary call does not fit, even by displacing those of connections that hold more.
+  // A stream's request is here already, and is always taken.
   bool Submit(Job& job, const Load& load);
   void Answered(Job& job, size_t response_bytes);
   void Sent(Job& job);
@@ -98,6 +100,8 @@ class Scheduler {
 
   // These need the lock.
   bool Fits(const Job& job, const Load& more) const;
+  bool MakeRoomForRequest(const Job& job);
+  bool Dequeue(Job& job);
   void Release(Job& job);
   Job* TakeNext();
   void ResumeStreams();

@@ -38,6 +38,7 @@ class SchedulerTest : public testing::Test {
       ++test.finished_;
     }
     void Resume() override { resumed = true; }
+    void Displace() override { cancelled = true; }
     void Cancel() override { cancelled = true; }
 
     SchedulerTest& test;
@@ -102,9 +103,19 @@ TEST_F(SchedulerTest, RefusesPastEachLimit) {
   EXPECT_FALSE(scheduler_.Submit(Open(0), {4, 0, 0}));
   EXPECT_FALSE(scheduler_.Submit(Open(1), {1, 91, 0}));
   TestJob& waiting = Start(1, {1, 90, 90});
-  EXPECT_FALSE(scheduler_.Submit(Open(2), kSmall));
+  EXPECT_FALSE(scheduler_.Submit(Open(0), {1, 30, 30}));
   EXPECT_TRUE(scheduler_.WithdrawRequest(waiting));
-  EXPECT_TRUE(scheduler_.Submit(Open(2), kSmall));
+  EXPECT_TRUE(scheduler_.Submit(Open(0), {1, 30, 30}));
+}
+
+TEST_F(SchedulerTest, AModestRequestDisplacesOneOfTheConnectionThatHoldsMost) {
+  Running(Start(0, {1, 20, 20}));
+  const TestJob& of_the_second = Start(0, {1, 40, 40});
+  const TestJob& older = Start(1, {1, 45, 45});
+  const TestJob& newer = Start(1, {1, 45, 45});
+  Start(2, kSmall);
+  EXPECT_TRUE(newer.cancelled);
+  EXPECT_FALSE(older.cancelled || of_the_second.cancelled);
 }
 
 TEST_F(SchedulerTest, ConnectionsTakeTurnsAndSmallRequestsPassLargeOnes) {

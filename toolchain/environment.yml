@@ -30,6 +30,7 @@ dependencies:
   - valgrind=3.27.1
   - grpcurl=1.9.3
   - python=3.12.15
+  - pip=26.2.1
   - pytest=9.1.1
   - grpcio=1.78.1
   - protobuf=6.33.5

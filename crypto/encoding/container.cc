@@ -1,5 +1,6 @@
 #include "crypto/encoding/container.h"
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ namespace pathseal::crypto {
 namespace {
 
 using absl::InvalidArgumentError;
+
+// Room for a chain of certificates. Anyone may send a public key, so this bounds their work.
+constexpr size_t kMaxBytes = 64 << 10;
 
 constexpr std::string_view kEncrypted =
     "the private key is encrypted; decrypt it first, for example with `openssl pkey`";
@@ -110,6 +114,10 @@ absl::StatusOr<const PemBlock*> Choose(const std::vector<PemBlock>& blocks, Pref
 }  // namespace
 
 absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
+  if (data.size() > kMaxBytes) {
+    return InvalidArgumentError(
+        absl::StrCat("the key has ", data.size(), " bytes; the limit is 64 KiB"));
+  }
   if (der::SoleSequence(data)) return FromDer(data);
   const absl::StatusOr<std::vector<PemBlock>> blocks = ParsePem(data);
   if (!blocks.ok()) return blocks.status();

@@ -80,7 +80,9 @@ absl::StatusOr<std::vector<PemBlock>> ParsePem(ByteView saved) {
 
     PemBlock& block = blocks.emplace_back();
     block.label = label;
-    block.encrypted = absl::StrContains(body, "Proc-Type: 4,ENCRYPTED");
+    // Base64 has no colon, so the search, whose time depends on the text, never sees a plain key.
+    block.encrypted =
+        absl::StrContains(body, ':') && absl::StrContains(body, "Proc-Type: 4,ENCRYPTED");
     if (block.encrypted) continue;
     std::optional<SecretBytes> der = DecodeBody(body);
     if (!der) {

@@ -1,10 +1,13 @@
 #include "server/access/audit_log.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <utility>
 
 #include "absl/log/log.h"
@@ -18,6 +21,7 @@ namespace {
 
 constexpr std::array kDoorNames = {"socket", "client_socket", "tcp"};
 constexpr size_t kLongestKeyName = 128;
+constexpr int kPatienceMs = 1000;
 
 // Without the closing brace.
 std::string Describe(const AuditEvent& event, absl::Time time) {
@@ -78,7 +82,13 @@ void AuditLog::Record(const AuditEvent& event) {
 void AuditLog::Write(std::string line) {
   if (mid_line_) line.insert(0, "\n");  // A line that was cut short must not spoil this one.
   for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(fd_, rest.data(), rest.size()));
+    // A pipe whose reader has stopped must not stop the signing.
+    pollfd sink = {fd_, POLLOUT};
+    errno = ETIMEDOUT;
+    const ssize_t count =
+        poll(&sink, 1, failing_ ? 0 : kPatienceMs) == 0
+            ? 0
+            : TEMP_FAILURE_RETRY(write(fd_, rest.data(), std::min<size_t>(rest.size(), PIPE_BUF)));
     if (count <= 0) {
       PLOG_IF(ERROR, !std::exchange(failing_, true)) << "Cannot write to the audit log";
       ++lost_;

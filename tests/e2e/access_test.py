@@ -17,6 +17,7 @@ from pathseal.v1.keys_pb2 import CreateKeyRequest, DeleteKeyRequest, ListKeysReq
 
 from tests.e2e.harness import (
     METHODS,
+    PATIENCE,
     SERVING,
     Client,
     fails,
@@ -287,3 +288,12 @@ def test_a_full_disk_under_the_audit_log_is_counted():
         create(server, "a", "b")
         assert server.metric("pathseal_audit_lines_lost_total") == 2
         assert server.log().count("Cannot write to the audit log") == 1
+
+
+def test_an_audit_pipe_that_nobody_reads_does_not_stop_signing(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(tmp_path / "pipe", "r+b", 0), serve("--audit-log", tmp_path / "pipe") as server:
+        create(server, "k")
+        for _ in range(1000):
+            server.crypto.Sign(SignRequest(key_name="k", message=b""), timeout=PATIENCE)
+        assert server.metric("pathseal_audit_lines_lost_total") > 0

@@ -2,16 +2,26 @@
 
 import itertools
 import resource
+import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import grpc
 import pytest
 from grpc import StatusCode
 from pathseal.v1 import bgpsec_pb2, crypto_pb2, keys_pb2
 
-from tests.e2e.harness import METHODS, PATIENCE, Client, fails, serve, status_of, wait_for
+from tests.e2e.harness import (
+    METHODS,
+    PATIENCE,
+    Client,
+    fails,
+    free_address,
+    serve,
+    status_of,
+    wait_for,
+)
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
 from tests.e2e.wire import nested
 
@@ -114,6 +124,24 @@ def test_long_names_and_keys_are_not_echoed():
         for request in ({"name": huge}, {"name": "k", "data": huge.encode()}):
             with fails(BAD_ARGUMENT, r"^.{,300}$"):
                 server.keys.ImportKey(keys_pb2.ImportKeyRequest(**request))
+        blocks = b"-----BEGIN -----AA-----END " * (1 << 20)
+        with fails(BAD_ARGUMENT, "64 KiB"):
+            server.crypto.Verify(crypto_pb2.VerifyRequest(key={"public_key": {"data": blocks}}))
+
+
+def test_idle_connections_leave_descriptors_for_the_socket():
+    host, port = free_address().split(":")
+
+    def few_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (50, 200))
+
+    with (
+        serve("--listen", f"{host}:{port}", preexec_fn=few_descriptors) as server,
+        ExitStack() as idle,
+    ):
+        for _ in range(300):
+            idle.enter_context(socket.create_connection((host, int(port))))
+        assert Client(server.target).keys.CreateKey(keys_pb2.CreateKeyRequest(name="k")).ski
 
 
 def test_overload_is_refused_at_once_and_spares_other_connections():

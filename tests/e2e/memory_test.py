@@ -12,7 +12,7 @@ from tests.e2e.harness import serve, wait_for
 from tests.e2e.oracle import Key
 
 
-def places_of(server, *needles):
+def places_of(server, *needles, min_bytes=0):
     """The flags of each writable mapping that holds one of them."""
     found = []
     process = Path(f"/proc/{server.process.pid}")
@@ -24,7 +24,11 @@ def places_of(server, *needles):
             ):
                 memory.seek(int(start, 16))
                 data = memory.read(int(end, 16) - int(start, 16)) if int(used) else b""
-                found += [set(flags.split()) for needle in needles if needle in data]
+                found += [
+                    set(flags.split())
+                    for needle in needles
+                    if needle in data and len(data) >= min_bytes
+                ]
     except PermissionError:
         pytest.skip("only root may read the server's memory")
     return found
@@ -47,5 +51,6 @@ def test_a_key_lies_in_locked_memory_alone_and_is_wiped(tmp_path):
         assert server.metric("pathseal_secrets_locked") == 1
         [flags] = places_of(server, *forms)
         assert {"lo", "dd", "wf"} <= flags  # Locked, not dumped, and wiped on fork.
+        assert flags in places_of(server, b"", min_bytes=4 << 20)  # The pool of nonces.
         server.keys.DeleteKey(DeleteKeyRequest(name=name, ski=key.ski))
         wait_for(lambda: not places_of(server, *forms), "the key to be wiped")
