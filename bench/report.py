@@ -24,11 +24,12 @@ DOUBLE, ADD, ADD_JACOBIAN = (4, 4), (8, 2), (8, 3)
 WORK = {
     "double": [(1, DOUBLE)],
     "add": [(1, ADD)],
-    "sign": [(36, ADD)],
+    "sign": [(42, ADD)],
     "verify_table": [(45, ADD)],
     "verify_new": [(255, DOUBLE), (51, ADD_JACOBIAN), (20, ADD)],
     "ecdh": [(255, DOUBLE), (51, ADD_JACOBIAN)],
 }
+WORK_ON_VECTOR = WORK | {"sign": [(36, ADD)]}  # Its table for nonces has a wider window.
 
 
 def peer_us(r: Results, curve: str, operation: str, peer: str) -> float:
@@ -54,14 +55,15 @@ def reductions(r: Results) -> Rows:
 
 def limits(r: Results) -> Rows:
     backends = r.matching("arithmetic/multiply/(.*)")
-    yield ["Time over that of the multiplications", "M", "S", *backends]
-    for part, work in WORK.items() if backends else []:
-        m, s = (sum(times * cost[i] for times, cost in work) for i in (0, 1))
-        row = [OPERATIONS.get(part, part.capitalize()), str(m), str(s)]
+    yield ["Time over that of the multiplications (their count)", *backends]
+    for part in WORK if backends else []:
+        row = [OPERATIONS.get(part, part.capitalize())]
         for b in backends:
+            work = (WORK_ON_VECTOR if b == "vector" else WORK)[part]
+            m, s = (sum(times * cost[i] for times, cost in work) for i in (0, 1))
             limit = m * r.ns(f"arithmetic/multiply/{b}") + s * r.ns(f"arithmetic/square/{b}")
             name = f"P-256/batch_{part}/{b}" if part in OPERATIONS else f"arithmetic/{part}/{b}"
-            row.append(f"{r.ns(name) / limit:.2f}")
+            row.append(f"{r.ns(name) / limit:.2f} ({m}M + {s}S)")
         yield row
 
 

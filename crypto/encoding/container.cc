@@ -16,7 +16,7 @@ namespace {
 using absl::InvalidArgumentError;
 
 // Room for a chain of certificates. Anyone may send a public key, so this bounds their work.
-constexpr size_t kMaxBytes = 64 << 10;
+constexpr size_t kMaxContainerBytes = 64 << 10;
 
 constexpr std::string_view kEncrypted =
     "the private key is encrypted; decrypt it first, for example with `openssl pkey`";
@@ -114,7 +114,7 @@ absl::StatusOr<const PemBlock*> Choose(const std::vector<PemBlock>& blocks, Pref
 }  // namespace
 
 absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
-  if (data.size() > kMaxBytes) {
+  if (data.size() > kMaxContainerBytes) {
     return InvalidArgumentError(
         absl::StrCat("the key has ", data.size(), " bytes; the limit is 64 KiB"));
   }

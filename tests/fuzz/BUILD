@@ -5,6 +5,14 @@ config_setting(
     define_values = {"fuzzing": "on"},
 )
 
+# No platform has this value. @platforms//:incompatible would need a download.
+constraint_setting(name = "needs")
+
+constraint_value(
+    name = "needs_config_asan",
+    constraint_setting = ":needs",
+)
+
 cc_unity_library(
     name = "targets",
     testonly = True,
@@ -34,7 +42,7 @@ cc_binary(
     linkopts = ["-fsanitize=fuzzer"],
     target_compatible_with = select({
         ":instrumented": [],
-        "//conditions:default": ["@platforms//:incompatible"],
+        "//conditions:default": [":needs_config_asan"],
     }),
     deps = [":targets"],
 )
