@@ -7,11 +7,12 @@
 #include "absl/strings/str_cat.h"
 #include "crypto/encoding/public_key.h"
 #include "engine/engine.h"
+#include "engine/slices.h"
 
 namespace pathseal::engine {
 namespace {
 
-constexpr size_t kPeersPerSlice = 64;
+constexpr size_t kPeersPerSlice = 64;  // On the vector back end.
 
 // So no batch can outgrow a response: a SubjectPublicKeyInfo is two coordinates and a header.
 static_assert(kMaxBatchItems * 6 * crypto::kMaxBytes < kMaxMessageBytes);
@@ -75,7 +76,8 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);
-  absl::Status status = workers_.Run(call, count, kPeersPerSlice, [&](size_t begin, size_t end) {
+  const size_t slice_size = CurveSliceSize(backend_, kPeersPerSlice);
+  absl::Status status = workers_.Run(call, count, slice_size, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
     // Each pass serves one curve: that of the first peer still waiting.
     for (size_t i = begin; i < end; ++i) {

@@ -6,12 +6,13 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "crypto/scheme/nonce.h"
+#include "engine/slices.h"
 #include "precompute/nonce_pool.h"
 
 namespace pathseal::engine {
 namespace {
 
-// About 0.3 ms if the pool is empty.
+// On the vector back end, if the pool is empty.
 constexpr size_t kSignaturesPerSlice = 256;
 
 }  // namespace
@@ -45,8 +46,9 @@ absl::Status Signer::Sign(const Call& call, const crypto::PrivateKey& key,
                           const SigningMethod& method, std::span<const ByteView> digests,
                           std::span<crypto::EncodedSignature> out) {
   CHECK_EQ(digests.size(), out.size());
+  const size_t slice_size = CurveSliceSize(backend_, kSignaturesPerSlice);
   absl::Status status =
-      workers_.Run(call, digests.size(), kSignaturesPerSlice, [&](size_t begin, size_t end) {
+      workers_.Run(call, digests.size(), slice_size, [&](size_t begin, size_t end) {
         const std::span<const ByteView> slice = digests.subspan(begin, end - begin);
         std::vector<crypto::Nonce> nonces(slice.size());
         if (method.nonce_source == NonceSource::kDeterministic) {

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/check.h"
+#include "engine/slices.h"
 #include "precompute/table_cache.h"
 
 namespace pathseal::engine {
@@ -14,7 +15,7 @@ namespace {
 
 using precompute::KeyUse;
 
-// Either takes about 0.3 ms.
+// On the vector back end.
 constexpr size_t kSliceWithTables = 192, kSliceWithoutTables = 48;
 
 struct BatchKeys {
@@ -53,15 +54,16 @@ std::vector<uint32_t> OrderItems(const BatchKeys& keys) {
 }
 
 // Where each slice of the ordered items ends. Those without a table come first.
-std::vector<size_t> SliceEnds(const BatchKeys& keys) {
+std::vector<size_t> SliceEnds(const BatchKeys& keys, crypto::Backend backend) {
+  const size_t with_tables = CurveSliceSize(backend, kSliceWithTables);
+  const size_t without_tables = CurveSliceSize(backend, kSliceWithoutTables);
   const size_t count = keys.use_of_item.size();
   size_t slow = 0;
   for (const KeyUse& use : keys.uses) slow += use.table.window == 0 ? use.count : 0;
-  if (count <= kSliceWithoutTables) return {count};
+  if (count <= without_tables) return {count};
   std::vector<size_t> ends;
   for (size_t end = 0; end < count; ends.push_back(end)) {
-    end = end < slow ? std::min(slow, end + kSliceWithoutTables)
-                     : std::min(count, end + kSliceWithTables);
+    end = end < slow ? std::min(slow, end + without_tables) : std::min(count, end + with_tables);
   }
   return ends;
 }
@@ -89,7 +91,7 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
         CHECK_OK(workers_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
   const std::vector<uint32_t> order = OrderItems(keys);
-  const std::vector<size_t> ends = SliceEnds(keys);
+  const std::vector<size_t> ends = SliceEnds(keys, backend_);
 
   return workers_.Run(call, ends.size(), 1, [&](size_t index, size_t) {
     const size_t begin = index == 0 ? 0 : ends[index - 1];

@@ -1,10 +1,10 @@
-load("//crypto/curves:prime_curve.bzl", "curve_defines")
+load("//crypto/curves:prime_curve.bzl", "KERNEL_COPTS", "curve_defines")
 
 # The kernels export whole operations only, so these files compile them again.
 cc_library(
     name = "arithmetic",
     srcs = glob(["*.cc"]),
-    copts = ["-Wno-psabi"],
+    copts = KERNEL_COPTS,
     local_defines = curve_defines(
         "bench/arithmetic/parameters.h",
         "MeasuredParameters",

@@ -1,5 +1,12 @@
 """Turns a curve's parameter file into its kernels."""
 
+KERNEL_COPTS = [
+    # Vectors are passed only within a file, so their calling convention does not matter.
+    "-Wno-psabi",
+    # A multiplication in machine words is short of registers.
+    "-fomit-frame-pointer",
+]
+
 def curve_defines(header, parameters, inline_multiply):
     """What crypto/kernels/this_curve.h needs."""
     return ["PATHSEAL_CURVE=" + parameters, 'PATHSEAL_CURVE_HEADER=\\"%s\\"' % header] + (["PATHSEAL_INLINE_MULTIPLY"] if inline_multiply else [])
@@ -14,8 +21,7 @@ def prime_curve(name, parameters, inline_multiply = False, **kwargs):
       **kwargs: For the library `name`.
     """
     common = dict(
-        # Vectors are passed only within a file, so their calling convention does not matter.
-        copts = ["-Wno-psabi"],
+        copts = KERNEL_COPTS,
         local_defines = curve_defines("%s/%s.h" % (native.package_name(), name), parameters, inline_multiply),
     )
     native.cc_library(

@@ -121,7 +121,7 @@ struct Field {
   PATHSEAL_INLINE static Field AddReduced(Words a, const Words& b) {
     uint8_t carry = 0, borrow = 0;
     PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) a[i] = AddCarry(a[i], b[i], carry);
-    const uint64_t top = AddCarry(0, 0, carry);
+    const uint64_t top = Opaque(uint64_t{carry});  // Cheaper than another addition.
     PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) a[i] = SubtractBorrow(a[i], kM[i], borrow);
     return AddModulusIf(SubtractBorrow(top, 0, borrow), a);
   }

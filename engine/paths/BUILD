@@ -4,7 +4,6 @@ cc_unity_library(
     name = "paths",
     srcs = [
         "sign.cc",
-        "slices.h",
         "validate.cc",
     ],
     hdrs = [

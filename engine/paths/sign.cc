@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "crypto/scheme/hash.h"
-#include "engine/paths/slices.h"
+#include "engine/slices.h"
 #include "keystore/stored_key.h"
 
 namespace pathseal::engine {

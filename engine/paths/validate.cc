@@ -9,7 +9,7 @@
 #include "bgpsec/path.h"
 #include "crypto/curves/registry.h"
 #include "crypto/scheme/verify.h"
-#include "engine/paths/slices.h"
+#include "engine/slices.h"
 
 namespace pathseal::engine {
 namespace {
