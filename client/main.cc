@@ -476,8 +476,9 @@ class Program {
 int main(int argc, char** argv) {
   namespace cli = pathseal::cli;
   namespace io = pathseal::io;
-  // The configuration would be sought where libcrypto was built.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  // The configuration would be sought where libcrypto was built. And gRPC's threads outlive main,
+  // so OpenSSL must not be taken apart at exit.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
   absl::InitializeLog();
 
   const cli::Outcome outcome = cli::Program().Run(argc, argv);

@@ -34,8 +34,9 @@ void ProtectSecrets() {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   prctl(PR_SET_DUMPABLE, 0);  // A piped core handler ignores the limit. This also bars ptrace.
-  // The configuration would be sought where libcrypto was built, and it can load code.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  // The configuration would be sought where libcrypto was built, and it can load code. And gRPC's
+  // threads outlive main, so OpenSSL must not be taken apart at exit.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
 }
 
 // By default, each of many arenas would keep the memory of the largest messages that it has seen.

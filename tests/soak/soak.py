@@ -69,7 +69,8 @@ async def drive(server, routers, keys_file, rounds: int, seconds: float) -> Repo
         report.memory_mib.append(server.memory_mib("VmRSS"))
         report.peaks.append(await peak_rate(traffic, seconds / 12))
         print(
-            f"offered {offered:.0f}, useful {useful:.0f}, peak {report.peaks[-1]:.0f} batches a second; {report.memory_mib[-1]:.0f} MiB",
+            f"offered {offered:.0f}, useful {useful:.0f}, peak {report.peaks[-1]:.0f} batches "
+            f"a second; {report.memory_mib[-1]:.0f} MiB",
             flush=True,
         )
     print(", ".join(f"{what}: {count:,}" for what, count in traffic.counts.items()))
@@ -94,21 +95,19 @@ def main(minutes: str = "10") -> int:
     report = soak(int(minutes), 60)
     peak, memory = mean(report.peaks), report.memory_mib
     half = (len(memory) + 1) // 2
-    checks = {
-        f"offered {mean(report.offered) / peak:.1f} times the peak": mean(report.offered)
-        >= 0.95 * OVERLOAD * mean(report.peaks[:-1]),
-        f"useful throughput {mean(report.useful) / peak:.0%} of the peak": mean(report.useful)
-        >= 0.8 * peak,
-        f"{len(report.faults)} wrong answers {sorted(set(report.faults)) or ''}": not report.faults,
-        f"{report.repeated_nonces} repeats among {report.nonces:,} nonces": not report.repeated_nonces,
-        f"at most {max(memory[:half]):.0f} MiB in the first half, {max(memory):.0f} in all": max(
-            memory
-        )
-        <= 1.1 * max(memory[:half]),
-    }
-    for line, holds in checks.items():
+    early, most = max(memory[:half]), max(memory)
+    offered, useful = mean(report.offered) / mean(report.peaks[:-1]), mean(report.useful) / peak
+    faults, repeats = report.faults, report.repeated_nonces
+    checks = [
+        (offered >= 0.95 * OVERLOAD, f"offered {offered:.1f} times the peak"),
+        (useful >= 0.8, f"useful throughput {useful:.0%} of the peak"),
+        (not faults, f"{len(faults)} wrong answers {sorted(set(faults)) or ''}"),
+        (not repeats, f"{repeats} repeats among {report.nonces:,} nonces"),
+        (most <= 1.1 * early, f"at most {early:.0f} MiB in the first half, {most:.0f} in all"),
+    ]
+    for holds, line in checks:
         print("ok  " if holds else "FAIL", line)
-    return 0 if all(checks.values()) else 1
+    return 0 if all(holds for holds, _ in checks) else 1
 
 
 if __name__ == "__main__":
