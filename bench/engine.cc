@@ -147,6 +147,7 @@ void RegisterColdStart(size_t route_count, size_t key_count) {
              state.counters["table_bytes"] = static_cast<double>(engine->stats().tables.bytes);
            })
       ->Iterations(1)
+      ->Repetitions(3)
       ->MeasureProcessCPUTime();
 }
 

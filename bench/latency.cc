@@ -124,7 +124,7 @@ void Latency(benchmark::State& state) {
 }
 
 [[maybe_unused]] const auto* const kRegistered =
-    Register("server", "latency", "socket", 1, Latency)->Iterations(kIdleRounds);
+    Register("server", "latency", "socket", 1, Latency)->Iterations(kIdleRounds)->Repetitions(3);
 
 }  // namespace
 }  // namespace pathseal::bench

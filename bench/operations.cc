@@ -124,8 +124,9 @@ void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batc
 void RegisterWindow(int window) {
   const auto workload = []() -> const Workload& { return Workload::Of(crypto::P256(), 256); };
   const Backend backend = crypto::BestBackend();
-  Register("window", "verify", std::to_string(window), kBatch,
-           [=](State& s) { Verify(s, backend, workload(), window, kBatch); });
+  Register("window", "verify", std::to_string(window), kBatch, [=](State& s) {
+    Verify(s, backend, workload(), window, kBatch);
+  })->Repetitions(20);
   Register("window", "build", std::to_string(window), 8, [=](State& state) {
     Tables tables(backend, window, std::span(workload().keys).first(8));
     for ([[maybe_unused]] auto _ : state) tables.Build();

@@ -20,7 +20,8 @@ namespace {
 
 using crypto::Integer;
 
-constexpr size_t kCalls = 30'000;
+constexpr size_t kCalls = 30'000, kNeighbours = 30;
+static_assert(kCalls % kNeighbours == 0);
 
 struct Timing {
   Integer scalar;
@@ -46,6 +47,17 @@ double WelchT(std::span<const Timing> timings, double cutoff) {
   return std::abs(mean(0) - mean(1)) / std::sqrt(error(0) + error(1) + 1e-9);
 }
 
+// A machine's speed drifts by far more than a leak, so each time is taken from its neighbours'
+// median. The coin is independent of the drift, and both classes lose the same.
+void RemoveDrift(std::span<Timing> timings) {
+  for (; !timings.empty(); timings = timings.subspan(kNeighbours)) {
+    const std::span block = timings.first(kNeighbours);
+    std::ranges::sort(block, {}, &Timing::ticks);
+    const double median = block[kNeighbours / 2].ticks;
+    for (Timing& timing : block) timing.ticks -= median;
+  }
+}
+
 void MeasureLeak(benchmark::State& state, const std::function<void(const Integer&)>& operation) {
   std::mt19937 coin(1);
   std::vector<Timing> timings(kCalls);
@@ -64,6 +76,7 @@ void MeasureLeak(benchmark::State& state, const std::function<void(const Integer
       timing.ticks = static_cast<double>(__rdtsc() - start);
     }
   }
+  RemoveDrift(timings);
   // Interruptions only add time, and would drown a small difference.
   std::ranges::sort(timings, {}, &Timing::ticks);
   double t = 0;

@@ -20,7 +20,7 @@ OVERLOAD = 4
 
 @dataclass
 class Report:
-    """Rates are batches a second, for each round."""
+    """Rates are batches of average cost a second, for each round."""
 
     peaks: list[float] = field(default_factory=list)
     offered: list[float] = field(default_factory=list)
@@ -44,6 +44,16 @@ async def peak_rate(traffic: Traffic, seconds: float) -> float:
     return (traffic.done - before) / (time.monotonic() - start)
 
 
+async def weigh_batches(traffic: Traffic, seconds: float) -> None:
+    """An overloaded server admits more of the small batches, which must not pass for more work."""
+    costs = {}
+    for batch in traffic.batches:
+        traffic.take_turns([batch])
+        costs[batch[0]] = 1 / await peak_rate(traffic, seconds)
+    traffic.weights = {method: cost / mean(costs.values()) for method, cost in costs.items()}
+    traffic.take_turns(traffic.batches)
+
+
 async def overload(traffic: Traffic, rate: float, seconds: float) -> tuple[float, float]:
     """Sends at `rate` whatever comes back. Returns the rates sent, and answered rightly."""
     start, before, sent = time.monotonic(), traffic.done, 0
@@ -61,6 +71,7 @@ async def overload(traffic: Traffic, rate: float, seconds: float) -> tuple[float
 async def drive(server, routers, keys_file, rounds: int, seconds: float) -> Report:
     traffic = Traffic(server, routers, keys_file)
     await peak_rate(traffic, seconds / 20)  # Tables are built here.
+    await weigh_batches(traffic, seconds / 12)
     report = Report(peaks=[await peak_rate(traffic, seconds / 12)], faults=traffic.faults)
     for _ in range(rounds):
         offered, useful = await overload(traffic, OVERLOAD * report.peaks[-1], seconds)

@@ -28,7 +28,7 @@ class Traffic:
             grpc.aio.insecure_channel(server.target, CHANNEL_OPTIONS) for _ in range(4)
         ]
         self.signer, own = Key(), Key()
-        self.done = 0
+        self.done = 0.0  # Batches that were answered, each by its weight.
         self.counts = Counter()
         self.faults = []
         self.nonces = array("Q")  # 64 bits of each r.
@@ -38,7 +38,11 @@ class Traffic:
             self.validation(),
             self.agreement(own, own.store(server, "ECDH")),
         ]
-        self.turns = itertools.cycle(itertools.product(self.channels, self.batches))
+        self.weights = {method: 1.0 for method, *_ in self.batches}
+        self.take_turns(self.batches)
+
+    def take_turns(self, batches):
+        self.turns = itertools.cycle(itertools.product(self.channels, batches))
 
     def signing(self, name):
         def check(response):
@@ -121,7 +125,7 @@ class Traffic:
             return
         if not is_right(response_type.FromString(response)):
             self.faults.append(f"{method}: a wrong answer")
-        self.done += 1
+        self.done += self.weights[method]
 
     async def churn_a_key(self):
         name, channel = os.urandom(8).hex(), random.choice(self.channels)
