@@ -17,37 +17,39 @@ namespace {
 
 using benchmark::State;
 using crypto::Backend;
+using crypto::TableLayout;
 
 class Tables {
  public:
-  Tables(Backend backend, int window, std::span<const crypto::PrivateKey> owners)
+  Tables(Backend backend, TableLayout layout, std::span<const crypto::PrivateKey> owners)
       : backend_(backend),
-        window_(window),
-        bytes_(window > 0 ? KeyTableBytes(owners[0].curve(), window) : 64),
+        layout_(layout),
+        bytes_(layout.window > 0 ? KeyTableBytes(owners[0].curve(), layout) : 64),
         memory_(crypto::Pages::Huge(bytes_ * owners.size())) {
     const size_t words = bytes_ / sizeof(uint64_t);
     for (const crypto::PrivateKey& owner : owners) {
       storage_.push_back(static_cast<uint64_t*>(memory_.data()) + keys_.size() * words);
       keys_.push_back(&owner.public_key());
     }
-    if (window > 0) Build();
+    if (layout.window > 0) Build();
   }
 
-  void Build() { BuildKeyTablesVartime(backend_, window_, keys_, storage_); }
-  crypto::KeyTable of(size_t sample) const { return {storage_[sample % storage_.size()], window_}; }
+  void Build() { BuildKeyTablesVartime(backend_, layout_, keys_, storage_); }
+  crypto::KeyTable of(size_t sample) const { return {storage_[sample % storage_.size()], layout_}; }
   size_t bytes_each() const { return bytes_; }
 
  private:
   Backend backend_;
-  int window_;
+  TableLayout layout_;
   size_t bytes_;
   crypto::Pages memory_;
   std::vector<const crypto::PublicKey*> keys_;
   std::vector<uint64_t*> storage_;
 };
 
-void Verify(State& state, Backend backend, const Workload& workload, int window, size_t batch) {
-  const Tables tables(backend, window, workload.keys);
+void Verify(State& state, Backend backend, const Workload& workload, TableLayout layout,
+            size_t batch) {
+  const Tables tables(backend, layout, workload.keys);
   std::vector<crypto::VerifyItem> items(kSamples);
   for (size_t i = 0; i < kSamples; ++i) {
     items[i] = {&workload.key_of(i).public_key(), tables.of(i), workload.digests[i].view(),
@@ -62,7 +64,7 @@ void Verify(State& state, Backend backend, const Workload& workload, int window,
   verify_next();  // Builds the generator's table.
   for ([[maybe_unused]] auto _ : state) verify_next();
   Expect(state, std::ranges::count(verdicts, crypto::Verdict::kValid) == std::ssize(verdicts));
-  if (window > 0) state.counters["table_bytes"] = static_cast<double>(tables.bytes_each());
+  if (layout.window > 0) state.counters["table_bytes"] = static_cast<double>(tables.bytes_each());
 }
 
 // Signs kSamples digests, `batch` at a time.
@@ -106,7 +108,7 @@ void Ecdh(State& state, Backend backend, const Workload& workload, size_t batch)
 void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batch) {
   // A few keys in heavy use, which get the widest table.
   constexpr size_t kHotKeys = 8;
-  constexpr int kWidest = precompute::kTierWindows.back();
+  constexpr TableLayout kWidest = precompute::kTierLayouts.back();
   const auto add = [&](const char* what, size_t items, size_t keys, auto run) {
     Register(curve.name, std::string(batch > 1 ? "batch_" : "lone_") + what, BackendName(backend),
              items, [=, &curve](State& state) { run(state, Workload::Of(curve, keys)); });
@@ -116,19 +118,20 @@ void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batc
   add("verify_table", batch, kHotKeys,
       [=](State& s, const Workload& w) { Verify(s, backend, w, kWidest, batch); });
   add("verify_new", batch, kSamples,
-      [=](State& s, const Workload& w) { Verify(s, backend, w, 0, batch); });
+      [=](State& s, const Workload& w) { Verify(s, backend, w, {}, batch); });
   add("ecdh", batch, kSamples, [=](State& s, const Workload& w) { Ecdh(s, backend, w, batch); });
 }
 
 // Adalier's trade of memory for speed, over too many keys for the CPU's cache.
-void RegisterWindow(int window) {
+void RegisterLayout(TableLayout layout) {
+  const std::string name = std::to_string(layout.window) + "," + std::to_string(layout.combs);
   const auto workload = []() -> const Workload& { return Workload::Of(crypto::P256(), 256); };
   const Backend backend = crypto::BestBackend();
-  Register("window", "verify", std::to_string(window), kBatch, [=](State& s) {
-    Verify(s, backend, workload(), window, kBatch);
+  Register("window", "verify", name, kBatch, [=](State& s) {
+    Verify(s, backend, workload(), layout, kBatch);
   })->Repetitions(20);
-  Register("window", "build", std::to_string(window), 8, [=](State& state) {
-    Tables tables(backend, window, std::span(workload().keys).first(8));
+  Register("window", "build", name, 8, [=](State& state) {
+    Tables tables(backend, layout, std::span(workload().keys).first(8));
     for ([[maybe_unused]] auto _ : state) tables.Build();
   });
 }
@@ -140,7 +143,8 @@ void RegisterWindow(int window) {
     for (const size_t batch : {kBatch, size_t{1}})
       RegisterOperations(crypto::P256(), backend, batch);
   }
-  for (const int window : {2, 4, 6, 7, 8, 10, 12}) RegisterWindow(window);
+  for (const TableLayout comb : {TableLayout{6, 1}, {8, 1}, {8, 2}}) RegisterLayout(comb);
+  for (const int window : {2, 4, 6, 7, 8, 10, 12}) RegisterLayout({window});
   return true;
 }();
 

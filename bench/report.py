@@ -68,11 +68,12 @@ def limits(r: Results) -> Rows:
 
 
 def windows(r: Results) -> Rows:
-    yield ["Window", "KiB a key", "Build, µs", "Verify, µs"]
-    for window in r.matching("window/verify/(.*)"):
-        size = r.counter(f"window/verify/{window}", "table_bytes") / 1024
-        build, verify = (r.us(f"window/{what}/{window}") for what in ("build", "verify"))
-        yield [window, f"{size:,.0f}", f"{build:.0f}", f"{verify:.2f}"]
+    yield ["Window", "Combs", "KiB a key", "Build, µs", "Verify, µs"]
+    for layout in r.matching("window/verify/(.*)"):
+        window, combs = layout.split(",")
+        size = r.counter(f"window/verify/{layout}", "table_bytes") / 1024
+        build, verify = (r.us(f"window/{what}/{layout}") for what in ("build", "verify"))
+        yield [window, combs if int(combs) else "", f"{size:,.0f}", f"{build:.0f}", f"{verify:.2f}"]
 
 
 def workers(r: Results) -> Rows:

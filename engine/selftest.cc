@@ -20,7 +20,8 @@ using crypto::Backend;
 using crypto::PrivateKey;
 
 constexpr size_t kFullBatch = 17;  // Two of the widest vectors, and a tail.
-constexpr int kWindow = 4;
+constexpr auto kLayouts =
+    std::to_array<crypto::TableLayout>({{.window = 6, .combs = 1}, {.window = 4}});
 constexpr auto kEncoding = crypto::SignatureEncoding::kP1363;
 
 bool Signs(Backend backend, size_t count, const PrivateKey& key, ByteView digest,
@@ -75,16 +76,15 @@ absl::Status SelfTest(Backend backend, const KnownAnswer& answer) {
   if (!key.ok()) return failure("loading a key");
 
   const crypto::PublicKey* public_key = &key->public_key();
-  std::vector<uint64_t> table(KeyTableBytes(curve, kWindow) / sizeof(uint64_t));
-  uint64_t* words = table.data();
-  BuildKeyTablesVartime(backend, kWindow, {&public_key, 1}, {&words, 1});
-
   for (const size_t count : {size_t{1}, kFullBatch}) {
     if (!Signs(backend, count, *key, digest.view(), AsBytes(signature))) return failure("signing");
     crypto::VerifyItem item{public_key, {}, digest.view(), AsBytes(signature), kEncoding};
     if (!Verifies(backend, count, item)) return failure("verification");
-    item.table = {words, kWindow};
-    if (!Verifies(backend, count, item)) return failure("verification with a table");
+    for (const crypto::TableLayout layout : kLayouts) {
+      const std::vector<uint64_t> table = BuildKeyTableVartime(backend, layout, *public_key);
+      item.table = {table.data(), layout};
+      if (!Verifies(backend, count, item)) return failure("verification with a table");
+    }
     if (!Agrees(backend, count, *key, AsBytes(secret))) return failure("ECDH");
   }
   return absl::OkStatus();

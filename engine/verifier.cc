@@ -14,9 +14,10 @@ namespace pathseal::engine {
 namespace {
 
 using precompute::KeyUse;
+using precompute::kTierLayouts;
 
-// On the vector back end.
-constexpr size_t kSliceWithTables = 192, kSliceWithoutTables = 48;
+// Items in a slice, on the vector back end.
+constexpr std::array<size_t, kTierLayouts.size()> kTierSlices = {48, 96, 160, 192, 192};
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
@@ -36,36 +37,33 @@ BatchKeys CountKeys(std::span<const crypto::VerifyItem> items) {
   return keys;
 }
 
-// The items, counting-sorted by window and then by key. Slices then fill their lanes and find
-// a key's table in the CPU's cache, and the slowest start first.
-std::vector<uint32_t> OrderItems(const BatchKeys& keys) {
+// The items, counting-sorted by tier and then by key, and cut into slices of one tier. Slices then
+// fill their lanes and find a key's table in the CPU's cache, and the slowest start first.
+struct Plan {
+  std::vector<uint32_t> order;
+  std::vector<size_t> slice_ends;
+};
+
+Plan PlanSlices(const BatchKeys& keys, crypto::Backend backend) {
+  Plan plan{.order = std::vector<uint32_t>(keys.use_of_item.size())};
   std::vector<uint32_t> next_place(keys.uses.size());
-  uint32_t place = 0;
-  for (const int window : precompute::kTierWindows) {
+  size_t place = 0;
+  for (size_t tier = 0; tier < kTierLayouts.size(); ++tier) {
+    size_t end = place;
     for (size_t i = 0; i < keys.uses.size(); ++i) {
-      if (keys.uses[i].table.window != window) continue;
+      if (keys.uses[i].table.layout != kTierLayouts[tier]) continue;
       next_place[i] = place;
       place += keys.uses[i].count;
     }
+    while (end < place) {
+      end = std::min(place, end + CurveSliceSize(backend, kTierSlices[tier]));
+      plan.slice_ends.push_back(end);
+    }
   }
-  std::vector<uint32_t> order(keys.use_of_item.size());
-  for (size_t i = 0; i < order.size(); ++i) order[next_place[keys.use_of_item[i]]++] = i;
-  return order;
-}
-
-// Where each slice of the ordered items ends. Those without a table come first.
-std::vector<size_t> SliceEnds(const BatchKeys& keys, crypto::Backend backend) {
-  const size_t with_tables = CurveSliceSize(backend, kSliceWithTables);
-  const size_t without_tables = CurveSliceSize(backend, kSliceWithoutTables);
-  const size_t count = keys.use_of_item.size();
-  size_t slow = 0;
-  for (const KeyUse& use : keys.uses) slow += use.table.window == 0 ? use.count : 0;
-  if (count <= without_tables) return {count};
-  std::vector<size_t> ends;
-  for (size_t end = 0; end < count; ends.push_back(end)) {
-    end = end < slow ? std::min(slow, end + without_tables) : std::min(count, end + with_tables);
-  }
-  return ends;
+  // Too little to be worth waking a worker for.
+  if (place <= CurveSliceSize(backend, kTierSlices[0])) plan.slice_ends = {place};
+  for (size_t i = 0; i < place; ++i) plan.order[next_place[keys.use_of_item[i]]++] = i;
+  return plan;
 }
 
 }  // namespace
@@ -90,18 +88,18 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
         // Tables outlive the call that earned them, so its end does not stop their building.
         CHECK_OK(workers_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
-  const std::vector<uint32_t> order = OrderItems(keys);
-  const std::vector<size_t> ends = SliceEnds(keys, backend_);
+  const Plan plan = PlanSlices(keys, backend_);
+  const std::vector<size_t>& ends = plan.slice_ends;
 
   return workers_.Run(call, ends.size(), 1, [&](size_t index, size_t) {
     const size_t begin = index == 0 ? 0 : ends[index - 1];
-    const auto indices = std::span(order).subspan(begin, ends[index] - begin);
+    const auto indices = std::span(plan.order).subspan(begin, ends[index] - begin);
     std::vector<crypto::VerifyItem> slice;
     slice.reserve(indices.size());
     for (const uint32_t i : indices) {
       slice.emplace_back(items[i]).table = keys.uses[keys.use_of_item[i]].table;
     }
-    std::array<crypto::Verdict, kSliceWithTables> verdicts;
+    std::array<crypto::Verdict, kTierSlices.back()> verdicts;
     VerifyBatchVartime(backend_, slice, std::span(verdicts).first(slice.size()));
     for (size_t i = 0; i < indices.size(); ++i) out[indices[i]] = verdicts[i];
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -22,11 +23,12 @@ constexpr double kBuildBudgetPerItem = 2;
 // Once memory is full, a batch gives up after so many searches for victims that find none.
 constexpr size_t kFailedSearchesPerBatch = 4;
 
-// Tables built together: enough to fill the widest lanes, unless that would hold a CPU for long.
-constexpr size_t kTablesPerTask = 8;
-constexpr size_t kBytesPerTask = 600 << 10;
+// Tables built together: enough to fill lanes and share inversions, unless that would hold a CPU
+// for long.
+constexpr size_t kTablesPerTask = 32;
+constexpr double kBuildCostPerTask = 40;
 
-crypto::KeyTable ViewOf(const Table& table) { return {table.words, kTierWindows[table.tier]}; }
+crypto::KeyTable ViewOf(const Table& table) { return {table.words, kTierLayouts[table.tier]}; }
 
 }  // namespace
 
@@ -161,8 +163,9 @@ void TableCache::Build(std::span<Promotion> promotions, RunTasks run_tasks) cons
   std::ranges::sort(promotions, std::greater(), kind);  // The longest tasks first.
   std::vector<std::span<Promotion>> tasks;
   while (!promotions.empty()) {
-    const size_t bytes = promotions[0].tiers->bytes(promotions[0].new_table->tier);
-    const size_t most = std::min({kTablesPerTask, kBytesPerTask / bytes, promotions.size()});
+    const size_t affordable =
+        kBuildCostPerTask / promotions[0].tiers->build_cost(promotions[0].new_table->tier);
+    const size_t most = std::min({kTablesPerTask, std::bit_floor(affordable), promotions.size()});
     size_t size = 1;
     while (size < most && kind(promotions[size]) == kind(promotions[0])) ++size;
     tasks.push_back(promotions.first(size));
@@ -176,7 +179,7 @@ void TableCache::Build(std::span<Promotion> promotions, RunTasks run_tasks) cons
       keys[i] = &task[i].new_table->key;
       storage[i] = task[i].new_table->words;
     }
-    BuildKeyTablesVartime(backend_, kTierWindows[task[0].new_table->tier],
+    BuildKeyTablesVartime(backend_, kTierLayouts[task[0].new_table->tier],
                           std::span(keys).first(task.size()),
                           std::span(storage).first(task.size()));
   });
@@ -198,7 +201,7 @@ void TableCache::Publish(std::span<const Promotion> promotions, Lease& lease) {
 
 void TableCache::Record(std::span<const KeyUse> uses) {
   for (const KeyUse& use : uses) {
-    (use.table.window == 0 ? misses_ : hits_) += use.count;
+    (use.table.layout.window == 0 ? misses_ : hits_) += use.count;
     uses_since_halving_ += use.count;
   }
   if (uses_since_halving_ < half_life_) return;

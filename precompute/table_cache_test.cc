@@ -14,9 +14,10 @@ namespace {
 using crypto::BestBackend;
 using crypto::P256;
 using crypto::PublicKey;
+using crypto::TableLayout;
 
 constexpr size_t kSlab = Slabs::kSlabBytes;
-constexpr size_t kWidest = kTierWindows.size() - 1;
+constexpr size_t kWidest = kTierLayouts.size() - 1;
 
 const Tiers& P256Tiers() {
   static const Tiers tiers(P256());
@@ -54,24 +55,19 @@ std::vector<KeyUse> Uses(std::span<const PublicKey> keys, uint32_t count) {
 size_t Use(TableCache& cache, std::span<const PublicKey> keys, uint32_t count) {
   std::vector<KeyUse> uses = Uses(keys, count);
   const TableCache::Lease lease = cache.Acquire(uses, RunHere);
-  return std::ranges::count_if(uses, [](const KeyUse& use) { return use.table.window != 0; });
+  return std::ranges::count_if(uses,
+                               [](const KeyUse& use) { return use.table.layout.window != 0; });
 }
 
-int WindowAfter(TableCache& cache, const PublicKey& key, uint32_t count) {
+TableLayout LayoutAfter(TableCache& cache, const PublicKey& key, uint32_t count) {
   KeyUse use{&key, count};
   const TableCache::Lease lease = cache.Acquire({&use, 1}, RunHere);
-  return use.table.window;
-}
-
-std::vector<uint64_t> BuildAlone(const PublicKey* key, int window) {
-  std::vector<uint64_t> table(KeyTableBytes(P256(), window) / sizeof(uint64_t));
-  uint64_t* words = table.data();
-  BuildKeyTablesVartime(BestBackend(), window, {&key, 1}, {&words, 1});
-  return table;
+  return use.table.layout;
 }
 
 bool IsIntact(const KeyUse& use) {
-  const std::vector<uint64_t> expected = BuildAlone(use.key, use.table.window);
+  const std::vector<uint64_t> expected =
+      BuildKeyTableVartime(BestBackend(), use.table.layout, *use.key);
   return std::equal(expected.begin(), expected.end(), use.table.words);
 }
 
@@ -79,10 +75,11 @@ TEST(TableCacheTest, AKeyEarnsItsTablesByUse) {
   TableCache cache(BestBackend(), 8 * kSlab);
   const PublicKey key = NewKeys(1)[0];
   ASSERT_GT(UsesFor(1), 1u);
-  for (uint32_t use = 1; use < UsesFor(1); ++use) EXPECT_EQ(WindowAfter(cache, key, 1), 0);
+  for (uint32_t use = 1; use < UsesFor(1); ++use)
+    EXPECT_EQ(LayoutAfter(cache, key, 1), TableLayout());
   EXPECT_EQ(cache.stats().bytes, 0u);
-  EXPECT_EQ(WindowAfter(cache, PublicKey(key), 1), kTierWindows[1]);
-  EXPECT_EQ(WindowAfter(cache, key, UsesFor(kWidest)), kTierWindows[kWidest]);
+  EXPECT_EQ(LayoutAfter(cache, PublicKey(key), 1), kTierLayouts[1]);
+  EXPECT_EQ(LayoutAfter(cache, key, UsesFor(kWidest)), kTierLayouts[kWidest]);
   const TableCacheStats stats = cache.stats();
   EXPECT_EQ(stats.misses, UsesFor(1) - 1);
   EXPECT_EQ(stats.hits, 1 + UsesFor(kWidest));
@@ -93,9 +90,9 @@ TEST(TableCacheTest, AKeyEarnsItsTablesByUse) {
 TEST(TableCacheTest, LoneCallsNeverBuildTheWidestTable) {
   TableCache cache(BestBackend(), 8 * kSlab);
   const PublicKey key = NewKeys(1)[0];
-  for (uint32_t use = 4 * UsesFor(kWidest); use > 0; --use) WindowAfter(cache, key, 1);
-  EXPECT_EQ(WindowAfter(cache, key, 1), kTierWindows[kWidest - 1]);
-  EXPECT_EQ(WindowAfter(cache, key, 256), kTierWindows[kWidest]);
+  for (uint32_t use = 4 * UsesFor(kWidest); use > 0; --use) LayoutAfter(cache, key, 1);
+  EXPECT_EQ(LayoutAfter(cache, key, 1), kTierLayouts[kWidest - 1]);
+  EXPECT_EQ(LayoutAfter(cache, key, 256), kTierLayouts[kWidest]);
 }
 
 TEST(TableCacheTest, NoMemoryMeansNoTables) {
@@ -118,15 +115,15 @@ TEST(TableCacheTest, BuildsOneTableForCopiesOfAKey) {
 TEST(TableCacheTest, DoesNotWaitForOrRepeatABuildUnderWay) {
   TableCache cache(BestBackend(), 8 * kSlab);
   const PublicKey key = NewKeys(1)[0];
-  int window_before = 0;
+  TableLayout before;
   for (const size_t tier : {size_t{1}, kWidest}) {
     KeyUse use{&key, UsesFor(tier)};
     const auto lease = cache.Acquire({&use, 1}, [&](size_t count, auto task) {
-      EXPECT_EQ(WindowAfter(cache, key, UsesFor(tier)), window_before);
+      EXPECT_EQ(LayoutAfter(cache, key, UsesFor(tier)), before);
       RunHere(count, task);
     });
     EXPECT_TRUE(IsIntact(use));
-    window_before = use.table.window;
+    before = use.table.layout;
   }
   EXPECT_EQ(cache.stats().builds, 2u);
 }
@@ -144,12 +141,12 @@ TEST(TableCacheTest, AScanPushesNoHotKeyOut) {
 TEST(TableCacheTest, MemoryFollowsDemandBetweenTiers) {
   TableCache cache(BestBackend(), kSlab, /*half_life=*/UsesFor(1) * PerSlab(1));
   const PublicKey busy = NewKeys(1)[0];
-  ASSERT_EQ(WindowAfter(cache, busy, 10 * UsesFor(kWidest)), kTierWindows[kWidest]);
+  ASSERT_EQ(LayoutAfter(cache, busy, 10 * UsesFor(kWidest)), kTierLayouts[kWidest]);
   const std::vector<PublicKey> many = NewKeys(PerSlab(1));
   EXPECT_EQ(Use(cache, many, UsesFor(1)), 0u);
   for (int batch = 0; batch < 20; ++batch) Use(cache, many, UsesFor(1));
   EXPECT_EQ(Use(cache, many, 1), many.size());
-  EXPECT_EQ(WindowAfter(cache, NewKeys(1)[0], 60'000), kTierWindows[kWidest]);
+  EXPECT_EQ(LayoutAfter(cache, NewKeys(1)[0], 60'000), kTierLayouts[kWidest]);
   EXPECT_EQ(cache.stats().evictions, 1 + many.size());
   EXPECT_EQ(cache.stats().bytes, kSlab);
 }
@@ -169,7 +166,7 @@ TEST(TableCacheTest, ATableInUseIsNotEvicted) {
 }
 
 TEST(TableCacheTest, ThreadsGetTheRightTablesWithinTheBudget) {
-  TableCache cache(BestBackend(), 2 * kSlab, /*half_life=*/200);
+  TableCache cache(BestBackend(), 2 * kSlab, /*half_life=*/100 * UsesFor(2));
   const std::vector<PublicKey> keys = NewKeys(400);
   std::vector<std::jthread> threads(4);
   for (size_t seed = 0; seed < threads.size(); ++seed) {
@@ -177,10 +174,10 @@ TEST(TableCacheTest, ThreadsGetTheRightTablesWithinTheBudget) {
       std::mt19937 random(seed);
       for (size_t batch = 0; batch < 40; ++batch) {
         std::vector<KeyUse> uses = Uses(std::span(keys).subspan(9 * batch + random() % 30, 8),
-                                        1 + random() % (2 * UsesFor(1)));
-        if (batch % 10 == 0) uses[1].count = UsesFor(2);
+                                        1 + random() % (4 * UsesFor(2)));
+        if (batch % 10 == 0) uses[1].count = UsesFor(3);
         const TableCache::Lease lease = cache.Acquire(uses, RunHere);
-        EXPECT_TRUE(uses[0].table.window == 0 || IsIntact(uses[0]));
+        EXPECT_TRUE(uses[0].table.layout.window == 0 || IsIntact(uses[0]));
         EXPECT_LE(cache.stats().bytes, 2 * kSlab);
       }
     });

@@ -9,6 +9,7 @@ namespace {
 // A newcomer must be worth this many times its victims, so that equals never take turns.
 constexpr double kEvictionMargin = 2;
 constexpr size_t kSlabsPerSearch = 4;
+constexpr size_t kCandidatesPerSlab = 64;  // It may hold a thousand tables.
 
 double Worth(const Table& table) { return table.tiers->Saving(0, table.tier, table.uses); }
 
@@ -26,6 +27,7 @@ Table* TableStore::Add(const Table& table) {
   Table* added = tables_[slot->slab].emplace_back(std::make_unique<Table>(table)).get();
   added->slot = *slot;
   added->words = slabs_.Words(*slot);
+  added->place = tables_[slot->slab].size() - 1;
   added->pins = 1;
   return added;
 }
@@ -34,6 +36,7 @@ bool TableStore::MakeRoom(size_t bytes, double worth) {
   const double max_worth = worth / kEvictionMargin;
   for (size_t i = 0; i < std::min(kSlabsPerSearch, slabs_.size()); ++i) {
     hand_ = (hand_ + 1) % slabs_.size();
+    if (hand_ == 0) first_candidate_ += kCandidatesPerSlab;
     // A slab of another size is weighed against a slab full of tables like the newcomer.
     if (slabs_.HasSlotsFor(hand_, bytes)
             ? EvictColdest(hand_, max_worth)
@@ -45,10 +48,12 @@ bool TableStore::MakeRoom(size_t bytes, double worth) {
 }
 
 bool TableStore::EvictColdest(size_t slab, double max_worth) {
+  const auto& tables = tables_[slab];
   Table* coldest = nullptr;
-  for (const std::unique_ptr<Table>& table : tables_[slab]) {
+  for (size_t i = 0; i < std::min(kCandidatesPerSlab, tables.size()); ++i) {
+    Table* table = tables[(first_candidate_ + i) % tables.size()].get();
     if (table->pins == 0 && Worth(*table) < max_worth) {
-      coldest = table.get();
+      coldest = table;
       max_worth = Worth(*table);
     }
   }
@@ -92,7 +97,9 @@ void TableStore::FreeIfUnused(Table& table) {
   if (table.listed || table.pins > 0) return;
   slabs_.Free(table.slot);
   auto& neighbours = tables_[table.slot.slab];
-  neighbours.erase(std::ranges::find(neighbours, &table, &std::unique_ptr<Table>::get));
+  neighbours.back()->place = table.place;
+  std::swap(neighbours[table.place], neighbours.back());
+  neighbours.pop_back();
 }
 
 void TableStore::HalveUses() {

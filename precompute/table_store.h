@@ -26,6 +26,7 @@ struct Table {
   uint64_t uses;  // Recent ones.
   uint64_t* words = nullptr;
   Slabs::Slot slot{};
+  uint32_t place = 0;  // Among the tables of its slab.
   uint32_t pins = 0;
   bool built = false;
   bool being_replaced = false;  // By one of a higher tier.
@@ -76,7 +77,8 @@ class TableStore {
   Slabs slabs_;
   std::vector<std::vector<std::unique_ptr<Table>>> tables_;  // By slab.
   absl::flat_hash_set<Table*, Hash, Equal> listed_;
-  size_t hand_ = 0;  // The slab that MakeRoom last looked at.
+  size_t hand_ = 0;             // The slab that MakeRoom last looked at.
+  size_t first_candidate_ = 0;  // In each slab, on this turn of the hand.
   uint64_t evictions_ = 0;
 };
 

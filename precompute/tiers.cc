@@ -5,13 +5,13 @@
 namespace pathseal::precompute {
 
 Tiers::Tiers(const crypto::Curve& curve) {
-  const double unit = VerifyCost(curve, 0);
+  const double unit = VerifyCost(curve, {});
   tiers_[0] = {.bytes = 0, .build_cost = 0, .verify_cost = 1};
   for (size_t tier = 1; tier < tiers_.size(); ++tier) {
-    const int window = kTierWindows[tier];
-    tiers_[tier] = {.bytes = KeyTableBytes(curve, window),
-                    .build_cost = KeyTableBuildCost(curve, window) / unit,
-                    .verify_cost = VerifyCost(curve, window) / unit};
+    const crypto::TableLayout layout = kTierLayouts[tier];
+    tiers_[tier] = {.bytes = KeyTableBytes(curve, layout),
+                    .build_cost = KeyTableBuildCost(curve, layout) / unit,
+                    .verify_cost = VerifyCost(curve, layout) / unit};
   }
 }
 

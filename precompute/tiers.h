@@ -8,8 +8,10 @@
 
 namespace pathseal::precompute {
 
-// The window of each tier, narrowest first. Tier 0 is no table.
-inline constexpr std::array kTierWindows = {0, 4, 7, 10};
+// The layout of each tier, smallest first. Tier 0 is no table. Most keys see little use, and
+// memory is most of a table's price, so the low tiers are combs.
+inline constexpr auto kTierLayouts = std::to_array<crypto::TableLayout>(
+    {{}, {.window = 6, .combs = 1}, {.window = 8, .combs = 2}, {.window = 7}, {.window = 10}});
 
 class Tiers {
  public:
@@ -33,7 +35,7 @@ class Tiers {
     double build_cost, verify_cost;
   };
 
-  std::array<Tier, kTierWindows.size()> tiers_;
+  std::array<Tier, kTierLayouts.size()> tiers_;
 };
 
 }  // namespace pathseal::precompute

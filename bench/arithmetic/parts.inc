@@ -43,7 +43,7 @@ inline void Doublings(benchmark::State& state) {
 inline void Additions(benchmark::State& state) {
   const Addend addend = {Generator(), {}};
   Xyzz sum = MulBase(Splat(Parameters::kB));
-  for ([[maybe_unused]] auto _ : state) sum = Add(sum, addend);
+  for ([[maybe_unused]] auto _ : state) Add(sum, addend, sum);
   bench::Expect(state, !AnyVartime(IsZero(sum.zz)));
 }
 

@@ -35,7 +35,9 @@ PATHSEAL_INLINE BoothDigit BoothDigitAt(const FoldedScalar& k, size_t window, si
 template <class Projective>
 struct BoothSum {
   PATHSEAL_INLINE void Include(const Projective& addend_alone, const Addend& addend, Mask zero) {
-    point = Select(zero, point, Select(empty, addend_alone, Add(point, addend)));
+    Projective sum;
+    Add(point, addend, sum);
+    point = Select(zero, point, Select(empty, addend_alone, sum));
     empty = empty & zero;
   }
 
@@ -53,7 +55,7 @@ class BaseTable {
     while (kOrderBits % window == 1) --window;
     return window;
   }();
-  static constexpr TableShape kShape = ShapeOf(kWindow);
+  static constexpr TableShape kShape = ShapeOf({kWindow});
   static_assert(kWindow * (kShape.rows - 1) + 2 <= kOrderBits);
 
   static const BaseTable& Get() {
@@ -78,7 +80,7 @@ class BaseTable {
   BaseTable() {
     std::vector<uint64_t> plain(kShape.words());
     const TableJob job = {&kGenerator, plain.data()};
-    BuildTables(kWindow, Spacing::kConsecutive, {&job, 1});
+    BuildTables(kShape, Spacing::kConsecutive, {&job, 1});
     const uint64_t* entry = plain.data();
     for (auto& row : rows_) {
       for (auto& group : row) {
@@ -127,8 +129,8 @@ inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
   Jacobian doubled = ToJacobian(base);
   Double(doubled, 1);
   std::vector<Xyzz> sums = {ToXyzz(base), ToXyzz(doubled)};
-  sums.reserve(kPointMultiples);
-  while (sums.size() < kPointMultiples) sums.push_back(Add(sums.back(), base));
+  sums.resize(kPointMultiples);
+  for (size_t i = 2; i < kPointMultiples; ++i) Add(sums[i - 1], base, sums[i]);
   const SecretVector<Affine> affine = ToAffine(sums);
   return {affine.begin(), affine.end()};
 }

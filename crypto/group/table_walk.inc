@@ -15,37 +15,50 @@ struct Step {
   }
 };
 
-// Appends the steps whose sum is u times each lane's point, for u < n.
+// The bits of `words` from `first` on that a row's teeth stand for.
+PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, size_t first) {
+  if (shape.passes == 1) return BitsAt(words, first, shape.window);
+  Word bits{};
+  for (size_t i = 0; i < shape.window; ++i) bits |= BitsAt(words, first + i * shape.passes, 1) << i;
+  return bits;
+}
+
+// Appends the steps that make u times each lane's point, for u < n, the highest pass first.
 //
-// The digits are all odd, so none is zero and no lane ever skips a step. An odd u < 2^(wr) is
-// the sum of (2b - (2^w - 1)) * 2^(wi) over the r digits b of (u - 1)/2 + 2^(wr - 1).
-// For an even u, the steps make n - u and are negated.
-inline void AppendStepsVartime(const Words& u, const Rows& tables, int window,
+// No digit is zero, so no lane ever skips a step. An odd u < 2^L is the sum of (2b - 1) * 2^i
+// over the L bits b of (u - 1)/2 + 2^(L - 1). For an even u, the steps make n - u and are negated.
+inline void AppendStepsVartime(const Words& u, const Rows& tables, const TableShape& shape,
                                std::vector<Step>& steps) {
-  const TableShape shape = ShapeOf(window);
   const Mask even = ~IsOdd(u[0]);
   Words opposite;
   Subtract(Splat(Parameters::kN), u, opposite);
   const Words odd = Select(even, opposite, u);
-  Word row_address = __builtin_bit_cast(Word, tables);
-  for (size_t row = 0; row < shape.rows; ++row) {
-    Word digit = BitsAt(odd, row * window + 1, window);
-    if (row + 1 == shape.rows) digit |= shape.columns;
-    const Mask negative = ~IsOdd(digit >> (window - 1));
-    const Word column = (digit ^ negative.bits) & (shape.columns - 1);
-    steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)), negative ^ even});
-    row_address += shape.row_words() * sizeof(uint64_t);
+  for (size_t pass = shape.passes; pass-- > 0;) {
+    Word row_address = __builtin_bit_cast(Word, tables);
+    for (size_t row = 0; row < shape.rows; ++row) {
+      Word digit = BitsOfTeeth(shape, odd, row * shape.window * shape.passes + pass + 1);
+      if (row + 1 == shape.rows && pass + 1 == shape.passes) digit |= shape.columns;
+      const Mask negative = ~IsOdd(digit >> (shape.window - 1));
+      const Word column = (digit ^ negative.bits) & (shape.columns - 1);
+      steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)), negative ^ even});
+      row_address += shape.row_words() * sizeof(uint64_t);
+    }
+  }
+}
+
+// Calls visit(i, entry) for each step.
+PATHSEAL_INLINE void ForEachEntryVartime(std::span<const Step> steps, auto visit) {
+  constexpr size_t kAhead = 3;  // Additions that cover a read from memory.
+  for (size_t i = 0; i < std::min(kAhead, steps.size()); ++i) steps[i].PrefetchVartime();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (i + kAhead < steps.size()) steps[i + kAhead].PrefetchVartime();
+    visit(i, steps[i].LoadVartime());
   }
 }
 
 // start + the steps' entries; infinity in each lane that met an exceptional addition.
 inline Xyzz WalkVartime(Xyzz sum, std::span<const Step> steps) {
-  constexpr size_t kAhead = 3;  // Additions that cover a read from memory.
-  for (size_t i = 0; i < std::min(kAhead, steps.size()); ++i) steps[i].PrefetchVartime();
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (i + kAhead < steps.size()) steps[i + kAhead].PrefetchVartime();
-    sum = Add(sum, steps[i].LoadVartime());
-  }
+  ForEachEntryVartime(steps, [&](size_t, const Addend& entry) { Add(sum, entry, sum); });
   return sum;
 }
 
@@ -72,21 +85,23 @@ inline Xyzz WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
 
   Xyzz sum = WalkVartime(ToXyzz(shared[0].LoadVartime()), std::span(shared).subspan(1, whole - 1));
   if (rest > 0)
-    sum = Select(IsOdd((place - rest) >> 63), Add(sum, shared.back().LoadVartime()), sum);
+    sum = Select(IsOdd((place - rest) >> 63), WalkVartime(sum, {&shared.back(), 1}), sum);
   for (uint64_t distance = 1; distance < spread; distance *= 2) {
     sum = Add(sum, Permute(sum, kLaneNumbers ^ distance));
   }
   return sum;
 }
 
+constexpr TableShape kGeneratorShape = ShapeOf(kGeneratorLayout);
+
 // The generator's table for public scalars, built on first use.
 inline Rows GeneratorTables() {
   static const uint64_t* const table = [] {
     // Never freed, since other threads may still verify while the process exits.
     static const Pages* const pages =
-        new Pages(Pages::Huge(ShapeOf(kGeneratorWindow).words() * sizeof(uint64_t)));
+        new Pages(Pages::Huge(kGeneratorShape.words() * sizeof(uint64_t)));
     const TableJob job = {&kGenerator, static_cast<uint64_t*>(pages->data())};
-    BuildTables(kGeneratorWindow, Spacing::kOdd, {&job, 1});
+    BuildTables(kGeneratorShape, Spacing::kOdd, {&job, 1});
     return job.table;
   }();
   Rows tables;

@@ -4,7 +4,7 @@ constexpr size_t kFieldBits = BitLengthVartime(Parameters::kP);
 constexpr size_t kOrderBits = BitLengthVartime(Parameters::kN);
 constexpr Point kGenerator = {Parameters::kGx, Parameters::kGy};
 
-constexpr TableShape ShapeOf(int window) { return {kFieldBits, kOrderBits, window}; }
+constexpr TableShape ShapeOf(TableLayout layout) { return {kFieldBits, kOrderBits, layout}; }
 
 constexpr size_t VectorsFor(size_t items) { return (items + kLanes - 1) / kLanes; }
 
@@ -42,6 +42,12 @@ inline void StoreEntries(const Affine& points, std::span<uint64_t* const> rows, 
     StoreLane(x, lane, entry);
     StoreLane(y, lane, entry + kWords);
   }
+}
+
+inline std::vector<uint64_t*> TablesOf(std::span<const TableJob> jobs) {
+  std::vector<uint64_t*> tables(jobs.size());
+  std::ranges::transform(jobs, tables.begin(), &TableJob::table);
+  return tables;
 }
 
 enum class Spacing {
@@ -85,16 +91,14 @@ inline std::vector<Affine> Multiples(std::span<const Affine> bases, size_t count
 
 // Writes the first entry of every row. The doublings of a key depend on each other, so here the
 // lanes hold keys.
-inline void StartRows(int window, std::span<const TableJob> jobs) {
-  const TableShape shape = ShapeOf(window);
-  std::vector<uint64_t*> tables;
-  for (const TableJob& job : jobs) tables.push_back(job.table);
+inline void StartRows(const TableShape& shape, std::span<const TableJob> jobs) {
+  const std::vector<uint64_t*> tables = TablesOf(jobs);
   std::vector<Xyzz> starts(shape.rows);
   for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
     Jacobian p =
         ToJacobian({GatherPoints(jobs, v, [](const TableJob& job) { return job.key; }), {}});
     for (size_t row = 0; row < shape.rows; ++row) {
-      if (row > 0) Double(p, window);
+      if (row > 0) Double(p, shape.window);
       starts[row] = ToXyzz(p);
     }
     const SecretVector<Affine> affine = ToAffine(starts);
@@ -127,11 +131,11 @@ void InChunks(std::span<T> items, size_t size, auto process) {
   }
 }
 
-inline void BuildTables(int window, Spacing spacing, std::span<const TableJob> jobs) {
+// For shapes of one pass.
+inline void BuildTables(const TableShape& shape, Spacing spacing, std::span<const TableJob> jobs) {
   // Enough vectors to share each inversion well, and few enough to stay in the L2 cache.
   constexpr size_t kVectorsAtOnce = 512;
-  const TableShape shape = ShapeOf(window);
-  StartRows(window, jobs);
+  StartRows(shape, jobs);
   std::vector<uint64_t*> rows;
   for (const TableJob& job : jobs) {
     for (size_t row = 0; row < shape.rows; ++row)

@@ -86,18 +86,23 @@ PATHSEAL_INLINE Chord FollowChord(const auto& x, const auto& y, const auto& dx, 
   return {sum_x, MulSub(dy, scaled_x - sum_x, y, dx3), dx2, dx3};
 }
 
-// Cost: 8M + 2S.
-[[gnu::noinline]] Xyzz Add(const Xyzz& p, const Addend& q) {
+// Cost: 8M + 2S. `sum` may be p, which spares a running sum a copy at each step.
+[[gnu::noinline]] void Add(const Xyzz& p, const Addend& q, Xyzz& sum) {
   const Chord c = FollowChord(p.x, p.y, Carry(q.point.x * p.zz - p.x), Carry(q.y() * p.zzz - p.y));
-  return {c.x, c.y, p.zz * c.dx2, p.zzz * c.dx3};
+  sum.x = c.x;
+  sum.y = c.y;
+  sum.zz = p.zz * c.dx2;
+  sum.zzz = p.zzz * c.dx3;
 }
 
-// Cost: 8M + 3S.
-[[gnu::noinline]] Jacobian Add(const Jacobian& p, const Addend& q) {
+// Cost: 8M + 3S. `sum` may be p.
+[[gnu::noinline]] void Add(const Jacobian& p, const Addend& q, Jacobian& sum) {
   const auto zz = Square(p.z);
   const auto dx = Carry(q.point.x * zz - p.x);
   const Chord c = FollowChord(p.x, p.y, dx, Carry(q.y() * p.z * zz - p.y));
-  return {c.x, c.y, p.z * dx};
+  sum.x = c.x;
+  sum.y = c.y;
+  sum.z = p.z * dx;
 }
 
 // Cost: 12M + 2S.
@@ -110,7 +115,8 @@ PATHSEAL_INLINE Chord FollowChord(const auto& x, const auto& y, const auto& dx, 
 
 // Right for every p, at about twice the cost of Add.
 inline Xyzz AddComplete(const Xyzz& p, const Addend& q) {
-  const Xyzz sum = Add(p, q);
+  Xyzz sum;
+  Add(p, q, sum);
   Jacobian doubled = ToJacobian(q);
   Double(doubled, 1);
   // Where dx = 0, sum.x is dy^2.

@@ -6,6 +6,7 @@
 #include "crypto/group/tables.inc"
 #include "crypto/group/secret_multiply.inc"
 #include "crypto/group/table_walk.inc"
+#include "crypto/group/combs.inc"
 #include "crypto/kernels/public_kernels.inc"
 #include "crypto/kernels/secret_kernels.inc"
 // clang-format on

@@ -13,8 +13,10 @@ inline bool DecompressVartime(bool y_is_odd, Point& point) {
   return ContainsVartime(point);
 }
 
-inline void BuildTablesVartime(int window, std::span<const TableJob> jobs) {
-  BuildTables(window, Spacing::kOdd, jobs);
+inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> jobs) {
+  const TableShape shape = ShapeOf(layout);
+  if (layout.combs == 0) return BuildTables(shape, Spacing::kOdd, jobs);
+  InChunks(jobs, 32, [&](auto chunk) { BuildCombs(shape, chunk); });
 }
 
 // Whether p is finite and its x is r modulo n, without inverting z.
@@ -31,18 +33,18 @@ inline Mask HasAbscissaVartime(const Xyzz& p, const Words& r) {
   return matches & ~IsZero(p.zz);
 }
 
-// Verifies jobs that share a window, and few enough to share one inversion of every s.
+// Verifies jobs that share a layout, and few enough to share one inversion of every s.
 class Verification {
  public:
-  Verification(int window, std::span<VerifyJob> jobs) : window_(window) {
+  Verification(TableLayout layout, std::span<VerifyJob> jobs) : layout_(layout) {
     // The last vector gives its spare lanes to the jobs that it has.
     const size_t rest = jobs.size() % kLanes;
-    last_spread_ = rest > 0 && window > 0 ? kLanes / std::bit_ceil(rest) : 1;
+    last_spread_ = rest > 0 && !doubles() ? kLanes / std::bit_ceil(rest) : 1;
     lanes_.reserve(jobs.size() + kLanes);
     for (size_t i = 0; i < jobs.size(); ++i) {
       lanes_.insert(lanes_.end(), i < jobs.size() - rest ? 1 : last_spread_, &jobs[i]);
     }
-    steps_.reserve(ShapeOf(kGeneratorWindow).rows + (window > 0 ? ShapeOf(window).rows : 0));
+    steps_.reserve(kGeneratorShape.rows + kOrderBits / 4);
   }
 
   void RunVartime() {
@@ -50,7 +52,7 @@ class Verification {
     std::vector<Fn> inverses(vectors);
     for (size_t v = 0; v < vectors; ++v) inverses[v] = Enter<Fn>(Read(v, &VerifyJob::s));
     InvertAll<Fn>(inverses);
-    if (window_ == 0) MakeKeyMultiples(vectors);
+    if (layout_.window == 0) MakeKeyMultiples(vectors);
 
     for (size_t v = 0; v < vectors; ++v) {
       // A plain integer times one in Montgomery form is plain.
@@ -66,44 +68,65 @@ class Verification {
 
  private:
   std::span<VerifyJob* const> lanes() const { return lanes_; }
+  bool doubles() const { return layout_.window == 0 || layout_.combs > 0; }
 
   Words Read(size_t vector, Integer VerifyJob::* field) const {
     return Gather(lanes(), vector, [&](const VerifyJob* job) { return (job->*field).data(); });
   }
 
+  Affine Keys(size_t vector) const {
+    return GatherPoints(lanes(), vector, [](const VerifyJob* job) { return job->key; });
+  }
+
   void MakeKeyMultiples(size_t vectors) {
     std::vector<Affine> keys(vectors);
-    for (size_t v = 0; v < vectors; ++v)
-      keys[v] = GatherPoints(lanes(), v, [](const VerifyJob* job) { return job->key; });
+    for (size_t v = 0; v < vectors; ++v) keys[v] = Keys(v);
     key_multiples_ = PointMultiples(keys);
+  }
+
+  void AppendKeyStepsVartime(size_t vector, const Words& u2) {
+    Rows tables;
+    for (size_t lane = 0; lane < kLanes; ++lane)
+      tables[lane] = ItemAt(lanes(), vector, lane)->table;
+    AppendStepsVartime(u2, tables, ShapeOf(layout_), steps_);
+  }
+
+  // u2*Q, from a comb or without a table.
+  Xyzz KeyMultipleVartime(size_t vector, const Words& u2) {
+    if (layout_.window == 0) return MulPoint(u2, &key_multiples_[vector * kPointMultiples]);
+    steps_.clear();
+    AppendKeyStepsVartime(vector, u2);
+    const Xyzz multiple = WalkCombVartime(ShapeOf(layout_), steps_);
+    if (!AnyVartime(IsZero(multiple.zz))) return multiple;
+    const Affine keys = Keys(vector);
+    return MulPoint(u2, PointMultiples({&keys, 1}).data());
   }
 
   // u1*G + u2*Q.
   Xyzz SumVartime(size_t vector, const Words& u1, const Words& u2, size_t spread) {
+    Xyzz start;
+    if (doubles()) start = KeyMultipleVartime(vector, u2);
     steps_.clear();
-    AppendStepsVartime(u1, GeneratorTables(), kGeneratorWindow, steps_);
-    if (window_ > 0) {
-      Rows tables;
-      for (size_t lane = 0; lane < kLanes; ++lane)
-        tables[lane] = ItemAt(lanes(), vector, lane)->table;
-      AppendStepsVartime(u2, tables, window_, steps_);
+    AppendStepsVartime(u1, GeneratorTables(), kGeneratorShape, steps_);
+    std::span<const Step> rest = steps_;
+    if (!doubles()) {
+      AppendKeyStepsVartime(vector, u2);
+      start = ToXyzz(steps_[0].LoadVartime());
+      rest = std::span(steps_).subspan(1);
     }
-    const std::span<const Step> rest = std::span(steps_).subspan(window_ > 0 ? 1 : 0);
-    const Xyzz start = window_ > 0 ? ToXyzz(steps_[0].LoadVartime())
-                                   : MulPoint(u2, &key_multiples_[vector * kPointMultiples]);
     const Xyzz sum = spread > 1 ? WalkSpreadVartime(steps_, spread) : WalkVartime(start, rest);
     return AnyVartime(IsZero(sum.zz)) ? WalkCompleteVartime(start, rest) : sum;
   }
 
-  const int window_;
+  const TableLayout layout_;
   size_t last_spread_;
   std::vector<VerifyJob*> lanes_;
   std::vector<Affine> key_multiples_;
   std::vector<Step> steps_;
 };
 
-inline void VerifyVartime(int window, std::span<VerifyJob> jobs) {
+inline void VerifyVartime(TableLayout layout, std::span<VerifyJob> jobs) {
   // Without tables, each vector needs 16 multiples of its keys in the cache.
-  InChunks(jobs, kLanes * (window > 0 ? 128 : 32),
-           [&](std::span<VerifyJob> chunk) { Verification(window, chunk).RunVartime(); });
+  InChunks(jobs, kLanes * (layout.window > 0 ? 128 : 32),
+           [&](std::span<VerifyJob> chunk) { Verification(layout, chunk).RunVartime(); });
 }

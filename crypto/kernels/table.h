@@ -15,6 +15,16 @@ struct Point {
   bool operator==(const Point&) const = default;
 };
 
+// The kind of a key's table. The default is no table.
+struct TableLayout {
+  int window = 0;  // Scalar bits per addition.
+  // With 0, each window of a scalar has its own row, and nothing is doubled. Otherwise there are
+  // only so many rows, which are far smaller and quicker to build.
+  int combs = 0;
+
+  bool operator==(const TableLayout&) const = default;
+};
+
 // Needs e < n, and r and s in [1, n-1].
 struct VerifyJob {
   Integer e, r, s;
@@ -53,9 +63,9 @@ struct KernelTable {
   bool (*contains_vartime)(const Point& point);
   // Sets point.y from point.x < p; false if there is no such point.
   bool (*decompress_vartime)(bool y_is_odd, Point& point);
-  void (*build_tables_vartime)(int window, std::span<const TableJob> jobs);
-  // Every job has a table of that window, or none if it is 0.
-  void (*verify_vartime)(int window, std::span<VerifyJob> jobs);
+  void (*build_tables_vartime)(TableLayout layout, std::span<const TableJob> jobs);
+  // Every job has a table of that layout.
+  void (*verify_vartime)(TableLayout layout, std::span<VerifyJob> jobs);
 
   void (*mul_base)(std::span<const Integer> k, std::span<Point> out);
   void (*make_nonces)(std::span<const Integer> k, std::span<NonceValues> out);
@@ -75,21 +85,29 @@ const KernelTable& VectorKernels();
 template <class Parameters>
 const KernelTable& EmulatedKernels();
 
-// The window of the generator's table for verification.
-inline constexpr int kGeneratorWindow = 13;
+// Of the generator's table for verification.
+inline constexpr TableLayout kGeneratorLayout = {.window = 13};
 
-// A key's table has a row for each `window` bits of a scalar. Row i holds the odd multiples
-// of 2^(window * i) * Q below 2^window, each as x then y in the back end's Montgomery form.
+// A scalar is read in `passes`, with a doubling between them and one addition from each row.
+// Row i has `window` teeth: the points 2^(passes * j) * Q, from j = window * i on. An entry sums
+// them all: the last as it is, and each other one negated unless its bit of the column is set.
+// With one pass, those are the odd multiples of the first tooth below 2^window.
+// Entries are x then y, in the back end's Montgomery form.
 struct TableShape {
-  constexpr TableShape(size_t field_bits, size_t order_bits, int window)
-      : rows((order_bits + window - 1) / window),
+  constexpr TableShape(size_t field_bits, size_t order_bits, TableLayout layout)
+      : window(layout.window),
+        rows(layout.combs > 0 ? layout.combs : (order_bits + window - 1) / window),
+        passes((order_bits + rows * window - 1) / (rows * window)),
         columns(size_t{1} << (window - 1)),
         entry_words(2 * ((field_bits + 63) / 64)) {}
+
+  // Whether an entry and twice a tooth, as multiples of their row's first tooth, sum to under n.
+  constexpr bool IsSound(size_t order_bits) const { return (window - 1) * passes + 2 < order_bits; }
 
   constexpr size_t row_words() const { return columns * entry_words; }
   constexpr size_t words() const { return rows * row_words(); }
 
-  size_t rows, columns, entry_words;
+  size_t window, rows, passes, columns, entry_words;
 };
 
 }  // namespace pathseal::crypto

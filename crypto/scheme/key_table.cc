@@ -1,5 +1,6 @@
 #include "crypto/scheme/key_table.h"
 
+#include <array>
 #include <vector>
 
 #include "crypto/scheme/internal.h"
@@ -10,40 +11,53 @@ namespace {
 // In field multiplications. Most of an entry's cost is that of the fresh memory under it.
 constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 36;
 
-TableShape ShapeOf(const Curve& curve, int window) {
-  Require(window >= kMinWindow && window <= kMaxWindow, "a table's window is out of range");
-  return {curve.field_bits, curve.order_bits, window};
+TableShape ShapeOf(const Curve& curve, TableLayout layout) {
+  Require(layout.window >= kMinWindow && layout.window <= kMaxWindow,
+          "a table's window is out of range");
+  const TableShape shape(curve.field_bits, curve.order_bits, layout);
+  Require(shape.IsSound(curve.order_bits), "a comb has too many teeth for its curve");
+  return shape;
 }
 
 }  // namespace
 
-size_t KeyTableBytes(const Curve& curve, int window) {
-  return ShapeOf(curve, window).words() * sizeof(uint64_t);
+size_t KeyTableBytes(const Curve& curve, TableLayout layout) {
+  return ShapeOf(curve, layout).words() * sizeof(uint64_t);
 }
 
-size_t KeyTableBuildCost(const Curve& curve, int window) {
-  const TableShape shape = ShapeOf(curve, window);
+size_t KeyTableBuildCost(const Curve& curve, TableLayout layout) {
+  const TableShape shape = ShapeOf(curve, layout);
   return curve.order_bits * kDoubling + shape.rows * (shape.columns + 2) * kTableEntry;
 }
 
-size_t VerifyCost(const Curve& curve, int window) {
-  const size_t generator = ShapeOf(curve, kGeneratorWindow).rows * kAddition;
-  if (window > 0) return generator + ShapeOf(curve, window).rows * kAddition;
-  return generator + curve.order_bits * kDoubling + (curve.order_bits / 5 + 16) * kAddition;
+size_t VerifyCost(const Curve& curve, TableLayout layout) {
+  const size_t generator = ShapeOf(curve, kGeneratorLayout).rows * kAddition;
+  if (layout.window == 0)
+    return generator + curve.order_bits * kDoubling + (curve.order_bits / 5 + 16) * kAddition;
+  const TableShape shape = ShapeOf(curve, layout);
+  return generator + (shape.passes - 1) * kDoubling + shape.passes * shape.rows * kAddition;
 }
 
-void BuildKeyTablesVartime(Backend backend, int window, std::span<const PublicKey* const> keys,
+void BuildKeyTablesVartime(Backend backend, TableLayout layout,
+                           std::span<const PublicKey* const> keys,
                            std::span<uint64_t* const> storage) {
   Require(keys.size() == storage.size(), "each key needs room for its table");
   if (keys.empty()) return;
   const Curve& curve = keys[0]->curve();
-  ShapeOf(curve, window);
+  ShapeOf(curve, layout);
   std::vector<TableJob> jobs(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     Require(&keys[i]->curve() == &curve, "tables that are built together must share a curve");
     jobs[i] = {&keys[i]->point(), storage[i]};
   }
-  curve.kernels(backend).build_tables_vartime(window, jobs);
+  curve.kernels(backend).build_tables_vartime(layout, jobs);
+}
+
+std::vector<uint64_t> BuildKeyTableVartime(Backend backend, TableLayout layout,
+                                           const PublicKey& key) {
+  std::vector<uint64_t> table(ShapeOf(key.curve(), layout).words());
+  BuildKeyTablesVartime(backend, layout, std::array{&key}, std::array{table.data()});
+  return table;
 }
 
 }  // namespace pathseal::crypto

@@ -22,11 +22,11 @@ void Prefetch(const VerifyItem& item) {
   }
 }
 
-// Verifies the items at `indices`, which share a curve and a window.
+// Verifies the items at `indices`, which share a curve and a table's layout.
 void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
                  std::span<const uint32_t> indices, std::span<Verdict> out) {
   const Curve& curve = items[indices[0]].key->curve();
-  const int window = items[indices[0]].table.window;
+  const TableLayout layout = items[indices[0]].table.layout;
   std::vector<VerifyJob> jobs;
   std::vector<Verdict*> verdicts;
   jobs.reserve(indices.size());
@@ -43,8 +43,8 @@ void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
                       &item.key->point(), item.table.words, false);
     verdicts.push_back(&out[i]);
   }
-  (window > 0 ? curve.kernels(backend) : KernelsFor(curve, backend, jobs.size()))
-      .verify_vartime(window, jobs);
+  (layout.window > 0 ? curve.kernels(backend) : KernelsFor(curve, backend, jobs.size()))
+      .verify_vartime(layout, jobs);
   for (size_t i = 0; i < jobs.size(); ++i)
     *verdicts[i] = jobs[i].valid ? Verdict::kValid : Verdict::kInvalid;
 }
@@ -59,7 +59,7 @@ void VerifyBatchVartime(Backend backend, std::span<const VerifyItem> items,
   for (std::span<uint32_t> rest = indices; !rest.empty();) {
     const VerifyItem& first = items[rest[0]];
     const auto others = std::ranges::partition(rest, [&](uint32_t i) {
-      return items[i].table.window == first.table.window &&
+      return items[i].table.layout == first.table.layout &&
              &items[i].key->curve() == &first.key->curve();
     });
     const size_t alike = rest.size() - others.size();

@@ -25,7 +25,7 @@ struct VerifyItem {
 };
 
 // Writes one exact verdict per item, in order. Items never affect each other, and may mix curves
-// and windows. Those with the same curve and window share lanes: prefer batches of 256 or more.
+// and layouts. Those with the same curve and layout share lanes: prefer batches of 256 or more.
 void VerifyBatchVartime(Backend backend, std::span<const VerifyItem> items, std::span<Verdict> out);
 
 // Why `item` got `verdict`; empty for kValid.

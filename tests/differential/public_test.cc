@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <tuple>
 
 #include "crypto/scheme/verify.h"
 #include "tests/differential/fixture.h"
@@ -13,6 +14,8 @@ struct Case {
   std::string key, digest, signature;
   bool valid;
 };
+
+constexpr TableLayout kNoTable, kRows = {.window = 4}, kComb = {.window = 6, .combs = 1};
 
 // A multiple of G plus a multiple of the key.
 struct Term {
@@ -41,26 +44,26 @@ class Verification : public Differential {
                    finite);
   }
 
-  // Verifies in batches of `batch_size`. Each case takes the next of `windows`.
-  void ExpectVerdicts(const std::vector<Case>& cases, const std::vector<int>& windows,
+  // Verifies in batches of `batch_size`. Each case takes the next of `layouts`.
+  void ExpectVerdicts(const std::vector<Case>& cases, const std::vector<TableLayout>& layouts,
                       size_t batch_size) {
     std::deque<PublicKey> keys;
     std::vector<VerifyItem> items;
     items.reserve(cases.size());
     for (const Case& c : cases) {
       items.push_back({&keys.emplace_back(Public(c.key)),
-                       {nullptr, windows[items.size() % windows.size()]},
+                       {nullptr, layouts[items.size() % layouts.size()]},
                        AsBytes(c.digest),
                        AsBytes(c.signature)});
     }
-    for (const int window : windows) AttachTables(window, items);
+    for (const TableLayout layout : layouts) AttachTables(layout, items);
     for (size_t first = 0; first < items.size(); first += batch_size) {
       std::vector<Verdict> verdicts(std::min(batch_size, items.size() - first));
       VerifyBatchVartime(backend_, std::span(items).subspan(first, verdicts.size()), verdicts);
       for (size_t i = first; i < first + verdicts.size(); ++i) {
         ASSERT_EQ(verdicts[i - first], cases[i].valid ? Verdict::kValid : Verdict::kInvalid)
-            << "case " << i << ", window " << items[i].table.window << ", batches of "
-            << batch_size;
+            << "case " << i << ", window " << items[i].table.layout.window << ", combs "
+            << items[i].table.layout.combs << ", batches of " << batch_size;
       }
     }
   }
@@ -68,7 +71,7 @@ class Verification : public Differential {
   // The table entries that the kernels add up for `u`, as in AppendStepsVartime.
   void AppendSteps(const Big& u, int window, Big Term::* part, std::vector<Term>& steps) const {
     const bool odd = u % 2 == 1;
-    const size_t rows = TableShape(curve_.field_bits, curve_.order_bits, window).rows;
+    const size_t rows = TableShape(curve_.field_bits, curve_.order_bits, {window}).rows;
     const Big bits = ((odd ? u : oracle_.n() - u) >> 1) + (Big(1) << (window * rows - 1));
     for (size_t shift = 0; shift < window * rows; shift += window) {
       const Big digit = (bits >> shift) % (1 << window) * 2 + 1 - (1 << window);
@@ -95,24 +98,24 @@ class Verification : public Differential {
   }
 
  private:
-  void AttachTables(int window, std::vector<VerifyItem>& items) {
-    if (window == 0) return;
+  void AttachTables(TableLayout layout, std::vector<VerifyItem>& items) {
+    if (layout.window == 0) return;
     std::vector<const PublicKey*> keys;
     std::vector<uint64_t*> storage;
     for (VerifyItem& item : items) {
-      if (item.table.window != window) continue;
-      std::vector<uint64_t>& table = tables_[{item.key->ToSec1(), window}];
+      if (item.table.layout != layout) continue;
+      std::vector<uint64_t>& table = tables_[{item.key->ToSec1(), layout.window, layout.combs}];
       if (table.empty()) {
-        table.resize(KeyTableBytes(curve_, window) / sizeof(uint64_t));
+        table.resize(KeyTableBytes(curve_, layout) / sizeof(uint64_t));
         keys.push_back(item.key);
         storage.push_back(table.data());
       }
       item.table.words = table.data();
     }
-    BuildKeyTablesVartime(backend_, window, keys, storage);
+    BuildKeyTablesVartime(backend_, layout, keys, storage);
   }
 
-  std::map<std::pair<std::string, int>, std::vector<uint64_t>> tables_;
+  std::map<std::tuple<std::string, int, int>, std::vector<uint64_t>> tables_;
 };
 
 TEST_P(Verification, EveryBatchSizeGivesExactVerdicts) {
@@ -127,23 +130,24 @@ TEST_P(Verification, EveryBatchSizeGivesExactVerdicts) {
   for (size_t size = 1; size <= kLargestBatch; ++size) {
     std::ranges::rotate(cases, cases.begin() + 1);
     const std::vector batch(cases.begin(), cases.begin() + size);
-    for (const std::vector<int>& windows : {std::vector{0}, {4}, {0, 4, 2}})
-      ExpectVerdicts(batch, windows, size);
+    for (const TableLayout layout : {kNoTable, kRows, kComb}) ExpectVerdicts(batch, {layout}, size);
+    ExpectVerdicts(batch, {kNoTable, kRows, {4, 2}, {2}}, size);
   }
 }
 
-TEST_P(Verification, EveryWindowAndALargeBatch) {
+TEST_P(Verification, EveryLayoutAndALargeBatch) {
   const Big d = oracle_.RandomScalar();
   std::vector<Case> cases(11);
   for (Case& c : cases) c = Crafted(d, oracle_.RandomScalar(), oracle_.RandomScalar());
   cases[5].key = oracle_.Multiply(d + 1);
   cases[5].valid = false;
-  for (int window = kMinWindow; window <= 10; ++window)
-    ExpectVerdicts(cases, {window}, cases.size());
+  for (int window = kMinWindow; window <= 10; ++window) {
+    for (const int combs : {0, 1, 2, 3}) ExpectVerdicts(cases, {{window, combs}}, cases.size());
+  }
   while (cases.size() < 530) cases.push_back(cases[cases.size() - 11]);
-  ExpectVerdicts(cases, {10}, cases.size());
+  ExpectVerdicts(cases, {TableLayout{10}}, cases.size());
   cases.resize(270);
-  ExpectVerdicts(cases, {0}, cases.size());
+  ExpectVerdicts(cases, {kNoTable}, cases.size());
 }
 
 TEST_P(Verification, ZeroAndExtremeDigits) {
@@ -152,31 +156,62 @@ TEST_P(Verification, ZeroAndExtremeDigits) {
   const std::vector<Big> edges = EdgeScalars();
   for (size_t i = 0; i < edges.size(); ++i)
     cases.push_back(Crafted(d, edges[edges.size() - 1 - i], edges[i]));
-  for (const int window : {0, 5}) {
-    for (const size_t size : {1, 16}) ExpectVerdicts(cases, {window}, size);
+  for (const TableLayout layout : {kNoTable, {5}, kComb, {8, 2}}) {
+    for (const size_t size : {1, 16}) ExpectVerdicts(cases, {layout}, size);
   }
 }
 
-TEST_P(Verification, DoublingAndInfinityWithinTheSumWithoutATable) {
+TEST_P(Verification, DoublingAndInfinityWithinTheSumAfterDoublings) {
   const Big u1 = oracle_.RandomScalar(), u2 = oracle_.RandomScalar();
   std::vector<Term> steps = {{0, u2}};
-  AppendSteps(u1, kGeneratorWindow, &Term::g, steps);
+  AppendSteps(u1, kGeneratorLayout.window, &Term::g, steps);
   std::vector<Case> cases;
   AddCollisions(u1, u2, {u1, 0}, {0, u2}, cases);
   for (const size_t i : {size_t{1}, size_t{2}, steps.size() / 2, steps.size() - 1}) {
     AddCollisions(u1, u2, Sum(steps, 0, i, 1), steps[i], cases);
   }
-  for (const size_t size : {1, 9}) ExpectVerdicts(cases, {0}, size);
+  for (const TableLayout layout : {kNoTable, kComb}) {
+    for (const size_t size : {1, 9}) ExpectVerdicts(cases, {layout}, size);
+  }
+}
+
+// The last step of a comb adds a*Q to (u2 - a)*Q, which is a doubling if u2 = n + 2a.
+TEST_P(Verification, DoublingWithinAComb) {
+  size_t found = 0;
+  for (int window = kMinWindow; window <= 8; ++window) {
+    const TableShape shape(curve_.field_bits, curve_.order_bits, {window, 1});
+    for (size_t column = 0; column < shape.columns; ++column) {
+      const auto bit = [&](int tooth) { return static_cast<int>(column >> tooth & 1); };
+      Big u2 = oracle_.n();
+      for (int i = 0; i < window; ++i) u2 = u2 + (Big(2) << i * shape.passes) * (2 * bit(i) - 1);
+      bool has_that_step = true;
+      for (int i = 0; i < window; ++i)
+        has_that_step &= (u2 >> (i * shape.passes + 1)) % 2 == bit(i);
+      if (!has_that_step) continue;
+      ++found;
+      const Big d = oracle_.RandomScalar(), u1 = oracle_.RandomScalar();
+      std::vector<Case> cases = {Crafted(d, u1, u2), Crafted(d, u1, u2 + 2), Crafted(d, u1, u2)};
+      cases.back().digest.back() ^= 1;
+      cases.back().valid = false;
+      ExpectVerdicts(cases, {{window, 1}}, cases.size());
+    }
+  }
+  EXPECT_GT(found, 0u);
+}
+
+TEST_P(Verification, ManyCombsBuiltTogether) {
+  std::vector<Case> cases(41);
+  for (Case& c : cases) c = Crafted(oracle_.RandomScalar(), 1, oracle_.RandomScalar());
+  ExpectVerdicts(cases, {{3, 2}}, cases.size());
 }
 
 // A small batch spreads each sum over 2, 4 or 8 lanes, where other partial sums meet.
 TEST_P(Verification, DoublingAndInfinityWithinTheSumWithATable) {
-  constexpr int kWindow = 4;
   const Big u1 = oracle_.RandomScalar(), u2 = oracle_.RandomScalar();
   std::vector<Term> steps;
-  AppendSteps(u1, kGeneratorWindow, &Term::g, steps);
+  AppendSteps(u1, kGeneratorLayout.window, &Term::g, steps);
   const size_t first_of_key = steps.size();
-  AppendSteps(u2, kWindow, &Term::q, steps);
+  AppendSteps(u2, kRows.window, &Term::q, steps);
   const size_t end = steps.size();
   std::vector<Case> cases;
   AddCollisions(u1, u2, {u1, 0}, {0, u2}, cases);
@@ -186,7 +221,7 @@ TEST_P(Verification, DoublingAndInfinityWithinTheSumWithATable) {
     if (spread > 1)
       AddCollisions(u1, u2, Sum(steps, 0, end, spread), Sum(steps, 1, end, spread), cases);
   }
-  for (const size_t size : {1, 2, 4, 8}) ExpectVerdicts(cases, {kWindow}, size);
+  for (const size_t size : {1, 2, 4, 8}) ExpectVerdicts(cases, {kRows}, size);
 }
 
 TEST_P(Verification, AnAbscissaAtOrAboveTheOrder) {
@@ -206,8 +241,8 @@ TEST_P(Verification, AnAbscissaAtOrAboveTheOrder) {
   add(1, 1, 0, true);
   add(n + 1, 1, 1 - n, false);
   add(0, 1, p - n, false);  // r + n is x modulo p, but not below p.
-  for (const int window : {0, 4}) {
-    for (const size_t size : {1, 8}) ExpectVerdicts(cases, {window}, size);
+  for (const TableLayout layout : {kNoTable, kRows, kComb}) {
+    for (const size_t size : {1, 8}) ExpectVerdicts(cases, {layout}, size);
   }
 }
 

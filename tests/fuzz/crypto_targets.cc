@@ -112,10 +112,9 @@ void Backends(ByteView input) {
   crypto::VerifyItem item = {&key.public_key(), {}, AsBytes(digest), AsBytes(signature)};
   std::vector<uint64_t> table;
   if (const int window = data.PickValueInArray({0, 2, 4}); window > 0) {
-    table.resize(KeyTableBytes(curve, window) / sizeof(uint64_t));
-    uint64_t* words = table.data();
-    BuildKeyTablesVartime(subject.backend, window, {&item.key, 1}, {&words, 1});
-    item.table = {words, window};
+    const crypto::TableLayout layout = {window, data.ConsumeIntegralInRange(0, 2)};
+    table = BuildKeyTableVartime(subject.backend, layout, *item.key);
+    item.table = {table.data(), layout};
   }
   std::vector<crypto::Verdict> verdicts(data.ConsumeIntegralInRange(1, 9));
   VerifyBatchVartime(subject.backend, std::vector(verdicts.size(), item), verdicts);
