@@ -1,8 +1,12 @@
 #include <benchmark/benchmark.h>
 
+#include <thread>
+
 #include "client/demo/machine.h"
+#include "engine/heap.h"
 
 int main(int argc, char** argv) {
+  pathseal::engine::TuneTheHeap(std::thread::hardware_concurrency());  // As the server does.
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("cpu", pathseal::demo::CpuName());

@@ -4,13 +4,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "engine/slices.h"
 
 namespace pathseal::engine {
 namespace {
 
 using absl::InvalidArgumentError;
 
-constexpr size_t kBytesPerSlice = size_t{256} << 10;
 constexpr size_t kSetUpCostInBytes = 256;  // Of hashing one message.
 
 absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
@@ -69,7 +69,7 @@ void Digests::Add(const Input& input, crypto::Hash hash, ByteView& digest) {
 absl::Status Digests::Compute(const Call& call, Workers& workers) {
   if (messages_.empty()) return absl::OkStatus();
   digests_.resize(messages_.size());
-  const size_t slice_size = std::max<size_t>(1, messages_.size() * kBytesPerSlice / work_);
+  const size_t slice_size = HashingSliceSize(messages_.size(), work_);
   return workers.Run(call, messages_.size(), slice_size, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       digests_[i] = ComputeDigest(messages_[i].hash, {*messages_[i].bytes});

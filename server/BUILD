@@ -15,6 +15,7 @@ cc_binary(
         ":version",
         "//client:address",
         "//crypto/encoding",
+        "//engine",
         "@deps//:absl",
         "@deps//:openssl",
     ],

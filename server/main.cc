@@ -1,5 +1,4 @@
 // pathseald: puts the parts together, serves until a signal, and takes them apart.
-#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +16,7 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "client/address.h"
+#include "engine/heap.h"
 #include "openssl/crypto.h"
 #include "server/cpus.h"
 #include "server/flags.h"
@@ -37,13 +37,6 @@ void ProtectSecrets() {
   // The configuration would be sought where libcrypto was built, and it can load code. And gRPC's
   // threads outlive main, so OpenSSL must not be taken apart at exit.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
-}
-
-// By default, each of many arenas would keep the memory of the largest messages that it has seen.
-void BoundTheHeap() {
-  mallopt(M_ARENA_MAX, UsableCpus());
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
 }
 
 // The usual soft limit is what one listener's connections could use up.
@@ -172,7 +165,7 @@ int Main(int argc, char** argv) {
   const std::variant<Flags, int> flags = ParseFlags(argc, argv);
   if (const int* exit_status = std::get_if<int>(&flags)) return *exit_status;
 
-  BoundTheHeap();
+  engine::TuneTheHeap(UsableCpus());
   AllowAllDescriptors();
   const sigset_t signals = BlockSignals();
   absl::InitializeLog();
