@@ -9,7 +9,8 @@ tree=$scratch/pathseal
 
 install -D --target-directory "$tree/bin" "${programs[@]}"
 install --mode 644 LICENSE README.md "$tree"
-ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }' | sort -u | grep -F "$CONDA_PREFIX/" |
+# The two programs may spell one library's path in different ways.
+ldd "${programs[@]}" | awk '$2 == "=>" && !seen[$1]++ { print $3 }' | grep -F "$CONDA_PREFIX/" |
   xargs --delimiter '\n' install -D --target-directory "$tree/lib"
 llvm-strip --strip-unneeded "$tree"/bin/* "$tree"/lib/*
 patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/*
