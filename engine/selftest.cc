@@ -1,6 +1,7 @@
 #include "engine/selftest.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -76,13 +77,16 @@ absl::Status SelfTest(Backend backend, const KnownAnswer& answer) {
   if (!key.ok()) return failure("loading a key");
 
   const crypto::PublicKey* public_key = &key->public_key();
+  std::array<std::vector<uint64_t>, kLayouts.size()> tables;
+  for (size_t i = 0; i < tables.size(); ++i)
+    tables[i] = BuildKeyTableVartime(backend, kLayouts[i], *public_key);
+
   for (const size_t count : {size_t{1}, kFullBatch}) {
     if (!Signs(backend, count, *key, digest.view(), AsBytes(signature))) return failure("signing");
     crypto::VerifyItem item{public_key, {}, digest.view(), AsBytes(signature), kEncoding};
     if (!Verifies(backend, count, item)) return failure("verification");
-    for (const crypto::TableLayout layout : kLayouts) {
-      const std::vector<uint64_t> table = BuildKeyTableVartime(backend, layout, *public_key);
-      item.table = {table.data(), layout};
+    for (size_t i = 0; i < tables.size(); ++i) {
+      item.table = {tables[i].data(), kLayouts[i]};
       if (!Verifies(backend, count, item)) return failure("verification with a table");
     }
     if (!Agrees(backend, count, *key, AsBytes(secret))) return failure("ECDH");

@@ -17,7 +17,8 @@ using precompute::KeyUse;
 using precompute::kTierLayouts;
 
 // Items in a slice, on the vector back end.
-constexpr std::array<size_t, kTierLayouts.size()> kTierSlices = {48, 96, 160, 192, 192};
+constexpr auto kTierSlices = std::to_array<size_t>({48, 96, 160, 192, 192});
+static_assert(kTierSlices.size() == kTierLayouts.size());
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
@@ -99,7 +100,7 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
     for (const uint32_t i : indices) {
       slice.emplace_back(items[i]).table = keys.uses[keys.use_of_item[i]].table;
     }
-    std::array<crypto::Verdict, kTierSlices.back()> verdicts;
+    std::array<crypto::Verdict, std::ranges::max(kTierSlices)> verdicts;
     VerifyBatchVartime(backend_, slice, std::span(verdicts).first(slice.size()));
     for (size_t i = 0; i < indices.size(); ++i) out[indices[i]] = verdicts[i];
   });
