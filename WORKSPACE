@@ -53,6 +53,7 @@ prebuilt(
         "openssl": ["libcrypto"],
         "prometheus": ["prometheus-cpp-pull"],
         "protobuf": ["protobuf"],
+        "secp256k1": ["libsecp256k1"],
         "simdjson": ["-lsimdjson"],
         "zlib": ["zlib"],
     },

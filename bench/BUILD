@@ -21,6 +21,8 @@ cc_binary(
     deps = [
         ":measure",
         "//bench/arithmetic",
+        "//bench/defences",
+        "//bench/glv:plain",
         "//bgpsec",
         "//client",
         "//client/cli",
@@ -33,6 +35,7 @@ cc_binary(
         "@crypto_mb",
         "@deps//:absl",
         "@deps//:openssl",
+        "@deps//:secp256k1",
     ],
 )
 

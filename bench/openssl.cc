@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <string>
 
 #include "bench/measure.h"
 #include "bench/workload.h"
@@ -14,10 +15,15 @@ namespace {
 using benchmark::State;
 using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
 
-Key NewKey() { return {EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free}; }
+Key NewKey(const crypto::Curve& curve) {
+  return {EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", std::string(curve.name).c_str()),
+          EVP_PKEY_free};
+}
 
 class Session {
  public:
+  explicit Session(const crypto::Curve& curve) : key_(NewKey(curve)) {}
+
   EVP_PKEY_CTX* context() const { return context_.get(); }
   bool Sign() {
     size_ = output_.size();
@@ -32,11 +38,11 @@ class Session {
   }
 
  private:
-  Key key_ = NewKey();
+  Key key_;
   std::unique_ptr<EVP_PKEY_CTX, decltype(&EVP_PKEY_CTX_free)> context_{
       EVP_PKEY_CTX_new(key_.get(), nullptr), EVP_PKEY_CTX_free};
   ByteView digest_ = Workload::Of(crypto::P256()).digests[0].view();
-  std::array<uint8_t, 80> output_;
+  std::array<uint8_t, 160> output_;
   size_t size_ = 0;
 };
 
@@ -46,26 +52,33 @@ void Repeat(State& state, Session& session, bool (Session::*operation)()) {
   Expect(state, ok);
 }
 
-[[maybe_unused]] const bool kRegistered = [] {
-  benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
-  Register("P-256", "sign", "openssl", 1, [](State& state) {
-    Session session;
+void RegisterCurve(const crypto::Curve& curve) {
+  Register(curve.name, "sign", "openssl", 1, [&curve](State& state) {
+    Session session(curve);
     EVP_PKEY_sign_init(session.context());
     Repeat(state, session, &Session::Sign);
   });
-  Register("P-256", "verify", "openssl", 1, [](State& state) {
-    Session session;
+  Register(curve.name, "verify", "openssl", 1, [&curve](State& state) {
+    Session session(curve);
     EVP_PKEY_sign_init(session.context());
     session.Sign();
     EVP_PKEY_verify_init(session.context());
     Repeat(state, session, &Session::Verify);
   });
-  Register("P-256", "ecdh", "openssl", 1, [](State& state) {
-    Session session;
+  Register(curve.name, "ecdh", "openssl", 1, [&curve](State& state) {
+    Session session(curve);
     EVP_PKEY_derive_init(session.context());
-    EVP_PKEY_derive_set_peer(session.context(), NewKey().get());
+    EVP_PKEY_derive_set_peer(session.context(), NewKey(curve).get());
     Repeat(state, session, &Session::Derive);
   });
+}
+
+[[maybe_unused]] const bool kRegistered = [] {
+  benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
+  for (const crypto::Curve* curve : crypto::AllCurves()) {
+    // OpenSSL has no plain ECDH on SM2.
+    if (curve->scheme == crypto::Scheme::kEcdsa) RegisterCurve(*curve);
+  }
   return true;
 }();
 

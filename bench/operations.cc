@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/glv/list.h"
 #include "bench/measure.h"
 #include "bench/workload.h"
 #include "crypto/base/pages.h"
@@ -47,6 +48,15 @@ class Tables {
   std::vector<uint64_t*> storage_;
 };
 
+// crypto_mb has no SM2 without hashing, so ours is timed with that too, for each item.
+void HashAsPeersDo(const Workload& workload, size_t first, size_t count) {
+  if (workload.curve.scheme != crypto::Scheme::kSm2) return;
+  for (size_t i = first; i < first + count; ++i) {
+    crypto::Digest digest = workload.Hash(i, workload.key_of(i).public_key());
+    benchmark::DoNotOptimize(digest);
+  }
+}
+
 void Verify(State& state, Backend backend, const Workload& workload, TableLayout layout,
             size_t batch) {
   const Tables tables(backend, layout, workload.keys);
@@ -58,6 +68,7 @@ void Verify(State& state, Backend backend, const Workload& workload, TableLayout
   std::vector<crypto::Verdict> verdicts(batch);
   size_t first = 0;
   const auto verify_next = [&] {
+    HashAsPeersDo(workload, first, batch);
     VerifyBatchVartime(backend, std::span(items).subspan(first, batch), verdicts);
     first = (first + batch) % kSamples;
   };
@@ -82,6 +93,7 @@ void Sign(State& state, Backend backend, const Workload& workload, size_t batch,
     }
     for (size_t first = 0; first < kSamples; first += batch) {
       const auto part = [&](auto& all) { return std::span(all).subspan(first, batch); };
+      HashAsPeersDo(workload, first, batch);
       if (!pooled) MakeRandomNonces(workload.curve, backend, part(nonces));
       SignBatch(workload.keys[0], backend, {}, part(digests), part(nonces), part(signatures));
     }
@@ -105,18 +117,23 @@ void Ecdh(State& state, Backend backend, const Workload& workload, size_t batch)
   Expect(state, secrets.front() == secrets.back());
 }
 
-void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batch) {
+enum class Which { kAll, kWithDoublings };
+
+void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batch,
+                        Which which = Which::kAll) {
   // A few keys in heavy use, which get the widest table.
   constexpr size_t kHotKeys = 8;
-  constexpr TableLayout kWidest = precompute::kTierLayouts.back();
+  const TableLayout widest = precompute::Tiers(curve).layout(precompute::kTierLayouts.size() - 1);
   const auto add = [&](const char* what, size_t items, size_t keys, auto run) {
     Register(curve.name, std::string(batch > 1 ? "batch_" : "lone_") + what, BackendName(backend),
              items, [=, &curve](State& state) { run(state, Workload::Of(curve, keys)); });
   };
-  add("sign", kSamples, kSamples,
-      [=](State& s, const Workload& w) { Sign(s, backend, w, batch, batch == 1); });
-  add("verify_table", batch, kHotKeys,
-      [=](State& s, const Workload& w) { Verify(s, backend, w, kWidest, batch); });
+  if (which == Which::kAll) {
+    add("sign", kSamples, kSamples,
+        [=](State& s, const Workload& w) { Sign(s, backend, w, batch, batch == 1); });
+    add("verify_table", batch, kHotKeys,
+        [=](State& s, const Workload& w) { Verify(s, backend, w, widest, batch); });
+  }
   add("verify_new", batch, kSamples,
       [=](State& s, const Workload& w) { Verify(s, backend, w, {}, batch); });
   add("ecdh", batch, kSamples, [=](State& s, const Workload& w) { Ecdh(s, backend, w, batch); });
@@ -143,6 +160,19 @@ void RegisterLayout(TableLayout layout) {
     for (const size_t batch : {kBatch, size_t{1}})
       RegisterOperations(crypto::P256(), backend, batch);
   }
+  const Backend best = crypto::BestBackend();
+  for (const crypto::Curve* curve : crypto::AllCurves().subspan(1)) {
+    RegisterOperations(*curve, best, kBatch);
+    if (curve->parts == 2) RegisterOperations(*curve, best, 1, Which::kWithDoublings);
+  }
+  std::apply(
+      [&](auto... plain) {
+        for (const size_t batch : {kBatch, size_t{1}})
+          (RegisterOperations(crypto::CurveOf<decltype(plain)>(), best, batch,
+                              Which::kWithDoublings),
+           ...);
+      },
+      crypto::PlainCurves());
   for (const TableLayout comb : {TableLayout{6, 1}, {8, 1}, {8, 2}}) RegisterLayout(comb);
   for (const int window : {2, 4, 6, 7, 8, 10, 12}) RegisterLayout({window});
   return true;

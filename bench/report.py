@@ -1,23 +1,14 @@
 """Prints the tables of docs/performance.md, and draws the chart. Arguments: JSON, SVG."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bench import chart
-from bench.results import PEERS, Results
-
-Rows = Iterator[list[str]]
+from bench import chart, curves
+from bench.results import OPERATIONS, PEERS, Results, Rows, beside
 
 LEAK = 4.5
-
-OPERATIONS = {
-    "sign": "Sign",
-    "verify_table": "Verify, key has a table",
-    "verify_new": "Verify, new key",
-    "ecdh": "ECDH",
-}
 
 # Field multiplications and squarings in the group operations of one item.
 DOUBLE, ADD, ADD_JACOBIAN = (4, 4), (8, 2), (8, 3)
@@ -30,14 +21,6 @@ WORK = {
     "ecdh": [(255, DOUBLE), (51, ADD_JACOBIAN)],
 }
 WORK_ON_VECTOR = WORK | {"sign": [(36, ADD)]}  # Its table for nonces has a wider window.
-
-
-def peer_us(r: Results, curve: str, operation: str, peer: str) -> float:
-    return r.us(f"{curve}/{operation.split('_')[0]}/{peer}")
-
-
-def beside(ours: float, theirs: float) -> str:
-    return f"{ours:.2f} ({theirs / ours:.{1 if theirs > 3 * ours else 2}f}×)"
 
 
 def arithmetic(r: Results) -> Rows:
@@ -123,7 +106,7 @@ def against_openssl(how: str) -> Callable[[Results], Rows]:
         backends = r.matching(f"P-256/{how}_sign/(.*)")[::-1]
         yield ["µs alone" if how == "lone" else "µs in batches", "OpenSSL", *backends]
         for operation, title in OPERATIONS.items():
-            theirs = peer_us(r, "P-256", operation, "openssl")
+            theirs = r.peer_us("P-256", operation, "openssl")
             ours = (r.us(f"P-256/{how}_{operation}/{b}") for b in backends)
             yield [title, f"{theirs:.1f}", *(beside(each, theirs) for each in ours)]
 
@@ -133,7 +116,7 @@ def against_openssl(how: str) -> Callable[[Results], Rows]:
 def against_crypto_mb(r: Results) -> Rows:
     yield ["µs in batches", PEERS["crypto_mb"], "vector"]
     for operation, title in OPERATIONS.items():
-        theirs = peer_us(r, "P-256", operation, "crypto_mb")
+        theirs = r.peer_us("P-256", operation, "crypto_mb")
         yield [title, f"{theirs:.1f}", beside(r.us(f"P-256/batch_{operation}/vector"), theirs)]
 
 
@@ -149,6 +132,9 @@ TABLES = [
     against_openssl("lone"),
     against_openssl("batch"),
     against_crypto_mb,
+    curves.against_peers,
+    curves.glv_gains,
+    curves.defences,
 ]
 
 

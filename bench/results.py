@@ -2,10 +2,26 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PEERS = {"openssl": "OpenSSL", "crypto_mb": "Intel crypto_mb"}
+PEERS = {"openssl": "OpenSSL", "crypto_mb": "Intel crypto_mb", "libsecp256k1": "libsecp256k1"}
+
+OPERATIONS = {
+    "sign": "Sign",
+    "verify_table": "Verify, key has a table",
+    "verify_new": "Verify, new key",
+    "ecdh": "ECDH",
+}
+
+# A table, its header first.
+Rows = Iterator[list[str]]
+
+
+def beside(ours: float, theirs: float) -> str:
+    digits = 0 if theirs > 30 * ours else 1 if theirs > 3 * ours else 2
+    return f"{ours:.2f} ({theirs / ours:.{digits}f}×)"
 
 
 class Results:
@@ -42,3 +58,7 @@ class Results:
 
     def us(self, name: str, clock: str = "cpu_time") -> float:
         return self.ns(name, clock) / 1000
+
+    def peer_us(self, curve: str, operation: str, peer: str) -> float:
+        """Peers have one way to verify."""
+        return self.us(f"{curve}/{operation.split('_')[0]}/{peer}")

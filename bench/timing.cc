@@ -102,8 +102,7 @@ void RegisterTimings(crypto::Backend backend) {
   };
   add("nonce", make_nonce);
   add("sign", [](const crypto::KernelTable& kernels, const Integer& secret) {
-    const crypto::NonceValues nonce = {secret, secret};
-    crypto::SignJob job = {{7}, &nonce};
+    crypto::SignJob job = {{7}, secret, &secret};
     kernels.sign(secret, {&job, 1});
   });
   add("ecdh", [peer = crypto::PrivateKey::Generate(crypto::P256(), backend).public_key()](

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "crypto/scheme/sign.h"
+#include "crypto/scheme/sm2.h"
 
 namespace pathseal::bench {
 
@@ -16,11 +17,18 @@ Workload::Workload(const crypto::Curve& curve, size_t key_count)
   std::vector<crypto::Nonce> nonces(kSamples);
   MakeRandomNonces(curve, crypto::BestBackend(), nonces);
   for (size_t i = 0; i < kSamples; ++i) {
-    digests[i] = ComputeDigest(crypto::Hash::kSha256, {AsBytes(std::to_string(i))});
+    messages.push_back(std::to_string(i));
+    digests[i] = Hash(i, key_of(i).public_key());
     const ByteView digest = digests[i].view();
     SignBatch(key_of(i), crypto::BestBackend(), {}, {&digest, 1}, {&nonces[i], 1},
               {&signatures[i], 1});
   }
+}
+
+crypto::Digest Workload::Hash(size_t sample, const crypto::PublicKey& key) const {
+  const ByteView message = AsBytes(messages[sample]);
+  if (curve.scheme != crypto::Scheme::kSm2) return ComputeDigest(crypto::Hash::kSha256, {message});
+  return ComputeDigest(crypto::Hash::kSm3, {Sm2Identity(key, AsBytes(kSm2Id)).view(), message});
 }
 
 crypto::Signature Workload::parsed(size_t sample) const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "crypto/scheme/hash.h"
@@ -13,7 +15,9 @@ namespace pathseal::bench {
 inline constexpr size_t kBatch = 256;  // One slice of the engine's.
 inline constexpr size_t kSamples = 16 * kBatch;
 
-// Sample i is a SHA-256 digest signed by key i modulo the number of keys.
+inline constexpr std::string_view kSm2Id = "1234567812345678";
+
+// Sample i is a short message signed by key i modulo the number of keys.
 struct Workload {
   // Made on first use.
   static const Workload& Of(const crypto::Curve& curve, size_t key_count = kSamples);
@@ -21,10 +25,13 @@ struct Workload {
   Workload(const crypto::Curve& curve, size_t key_count);
 
   const crypto::PrivateKey& key_of(size_t sample) const { return keys[sample % keys.size()]; }
+  // SHA-256 of the message, or on SM2 the digest that takes in the key.
+  crypto::Digest Hash(size_t sample, const crypto::PublicKey& key) const;
   crypto::Signature parsed(size_t sample) const;
 
   const crypto::Curve& curve;
   std::vector<crypto::PrivateKey> keys;
+  std::vector<std::string> messages;
   std::vector<crypto::Digest> digests;
   std::vector<crypto::EncodedSignature> signatures;  // DER.
 };

@@ -151,6 +151,8 @@ class Command {
             ->excludes(file);
     Value("--hash", "NAME", options.hash, "sha256, sha384, sha512...; by default the curve's");
     Value("--encoding", "NAME", options.encoding, "der (default), or p1363 for r||s");
+    Value("--sm2-id", "TEXT", options.sm2_id, "On SM2, the signer; 1234567812345678 by default")
+        ->excludes(digest);
     return Value("--batch", "FILE", options.batch, "Many messages, as CSV or JSON Lines")
         ->excludes(file, digest);
   }
@@ -162,7 +164,7 @@ class Command {
 class Program {
  public:
   Program() {
-    app_.description("The client of pathseald: ECDSA, ECDH and BGPsec.");
+    app_.description("The client of pathseald: ECDSA, SM2, ECDH and BGPsec.");
     app_.footer(
         "Exit status: 0 for done or valid, 1 for not valid, 2 for an error.\n"
         "`pathseal COMMAND --help` has options and examples.");

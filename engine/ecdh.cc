@@ -37,25 +37,39 @@ Peer CheckPeer(const InlineKey& encoded, const keystore::StoredKey* own, const K
   return peer;
 }
 
-// Serves those of `peers` that are on `curve`.
-void Agree(crypto::Backend backend, const crypto::Curve& curve, const keystore::StoredKey* own,
-           std::span<const Peer> peers, std::span<Agreement> out) {
-  const auto is_served = [&](const Peer& peer) { return peer.key.ok() && peer.curve == &curve; };
+// Serves the peers at `places`, which share a curve.
+void Agree(crypto::Backend backend, const keystore::StoredKey* own, std::span<const Peer> peers,
+           std::span<const uint32_t> places, std::span<Agreement> agreements) {
+  const crypto::Curve& curve = *peers[places[0]].curve;
   std::vector<crypto::PrivateKey> ephemeral;
-  if (own == nullptr) {
-    ephemeral =
-        crypto::PrivateKey::GenerateBatch(curve, backend, std::ranges::count_if(peers, is_served));
-  }
-  std::vector<crypto::EcdhItem> items;
-  items.reserve(peers.size());
-  for (size_t i = 0; i < peers.size(); ++i) {
-    if (!is_served(peers[i])) continue;
-    const crypto::PrivateKey& key = own ? *own->private_key : ephemeral[items.size()];
-    if (own == nullptr) out[i].ephemeral_public_key = EncodeSpki(key.public_key());
-    out[i].secret_size = curve.field_bytes();
-    items.push_back({&key, &*peers[i].key, {out[i].secret->data(), curve.field_bytes()}});
+  if (own == nullptr) ephemeral = crypto::PrivateKey::GenerateBatch(curve, backend, places.size());
+  std::vector<crypto::EcdhItem> items(places.size());
+  for (size_t i = 0; i < places.size(); ++i) {
+    const crypto::PrivateKey& key = own ? *own->private_key : ephemeral[i];
+    Agreement& out = agreements[places[i]];
+    if (own == nullptr) out.ephemeral_public_key = EncodeSpki(key.public_key());
+    out.secret_size = curve.field_bytes();
+    items[i] = {&key, &*peers[places[i]].key, {out.secret->data(), out.secret_size}};
   }
   EcdhBatch(backend, items);
+}
+
+// Cuts `places` into slices of one curve.
+std::vector<std::span<const uint32_t>> SliceByCurve(crypto::Backend backend,
+                                                    std::span<const Peer> peers,
+                                                    std::span<uint32_t> places) {
+  std::vector<std::span<const uint32_t>> slices;
+  while (!places.empty()) {
+    const crypto::Curve& curve = *peers[places[0]].curve;
+    const auto others =
+        std::ranges::partition(places, [&](uint32_t i) { return peers[i].curve == &curve; });
+    const size_t alike = places.size() - others.size();
+    const size_t size = CurveSliceSize(curve, backend, kPeersPerSlice);
+    for (size_t at = 0; at < alike; at += size)
+      slices.emplace_back(places.subspan(at, std::min(size, alike - at)));
+    places = others;
+  }
+  return slices;
 }
 
 }  // namespace
@@ -76,24 +90,29 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);
-  const size_t slice_size = CurveSliceSize(backend_, kPeersPerSlice);
-  absl::Status status = workers_.Run(call, count, slice_size, [&](size_t begin, size_t end) {
+  absl::Status status = workers_.Run(call, count, kKeysPerSlice, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
-    // Each pass serves one curve: that of the first peer still waiting.
-    for (size_t i = begin; i < end; ++i) {
-      if (!peers[i].key.ok() || result.agreements[i].secret_size > 0) continue;
-      Agree(backend_, *peers[i].curve, own.get(), std::span(peers).subspan(i, end - i),
-            std::span(result.agreements).subspan(i, end - i));
+  });
+  if (!status.ok()) return status;
+
+  std::vector<uint32_t> usable;
+  usable.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    Tally& tally = TallyFor(result.tallies, peers[i].curve);
+    if (peers[i].key.ok()) {
+      ++tally.ok;
+      usable.push_back(i);
+    } else {
+      ++tally.errors;
+      AddItemError(result.errors, i, peers[i].key.status());
     }
+  }
+  const auto slices = SliceByCurve(backend_, peers, usable);
+  status = workers_.Run(call, slices.size(), 1, [&](size_t index, size_t) {
+    Agree(backend_, own.get(), peers, slices[index], result.agreements);
   });
   status.Update(call.Check());
   if (!status.ok()) return status;
-
-  for (size_t i = 0; i < count; ++i) {
-    Tally& tally = TallyFor(result.tallies, peers[i].curve);
-    ++(peers[i].key.ok() ? tally.ok : tally.errors);
-    if (!peers[i].key.ok()) AddItemError(result.errors, i, peers[i].key.status());
-  }
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "crypto/scheme/sm2.h"
 #include "engine/slices.h"
 
 namespace pathseal::engine {
@@ -12,6 +13,7 @@ namespace {
 using absl::InvalidArgumentError;
 
 constexpr size_t kSetUpCostInBytes = 256;  // Of hashing one message.
+constexpr size_t kSm3Slowness = 4;         // Beside SHA-256, which has its own instructions.
 
 absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
   switch (hash) {
@@ -33,17 +35,36 @@ absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
   return InvalidArgumentError(absl::StrCat("unknown hash ", hash));
 }
 
-}  // namespace
-
-absl::StatusOr<Format> Format::From(Hash hash, Encoding encoding, ByteView sm2_id) {
+absl::StatusOr<Format> CheckFormat(Hash hash, Encoding encoding, bool low_s, ByteView sm2_id) {
   const absl::StatusOr<std::optional<crypto::Hash>> checked = CheckHash(hash);
   if (!checked.ok()) return checked.status();
   if (encoding < Encoding::kUnspecified || encoding > Encoding::kP1363) {
     return InvalidArgumentError(absl::StrCat("unknown signature encoding ", encoding));
   }
-  if (!sm2_id.empty()) return InvalidArgumentError("sm2_id applies only to keys on the SM2 curve");
-  return Format{*checked, encoding == Encoding::kP1363 ? crypto::SignatureEncoding::kP1363
-                                                       : crypto::SignatureEncoding::kDer};
+  if (absl::Status status = crypto::CheckSm2Id(sm2_id); !status.ok()) return status;
+  return Format{*checked,
+                encoding == Encoding::kP1363 ? crypto::SignatureEncoding::kP1363
+                                             : crypto::SignatureEncoding::kDer,
+                low_s, sm2_id};
+}
+
+}  // namespace
+
+absl::StatusOr<Format> Format::From(const SignOptions& options) {
+  return CheckFormat(options.hash, options.encoding, options.low_s, options.sm2_id);
+}
+
+absl::StatusOr<Format> Format::From(const VerifyOptions& options) {
+  return CheckFormat(options.hash, options.encoding, options.require_low_s, options.sm2_id);
+}
+
+absl::Status Format::CheckFit(const crypto::Curve& curve) const {
+  if (curve.scheme != crypto::Scheme::kSm2) return absl::OkStatus();
+  if (HashOn(curve) != crypto::Hash::kSm3) {
+    return InvalidArgumentError(absl::StrCat("SM2 takes only SM3, not ", HashName(HashOn(curve))));
+  }
+  if (low_s) return InvalidArgumentError("a low s is for ECDSA; an SM2 signature has only one s");
+  return absl::OkStatus();
 }
 
 absl::Status CheckInput(const Input& input, crypto::Hash hash) {
@@ -59,22 +80,42 @@ absl::Status CheckInput(const Input& input, crypto::Hash hash) {
                                            is_hex ? " (it looks like hex: decode it first)" : ""));
 }
 
-void Digests::Add(const Input& input, crypto::Hash hash, ByteView& digest) {
+void Digests::Add(const Input& input, const crypto::PublicKey& key, const Format& format,
+                  ByteView& digest) {
   digest = input.bytes;
   if (input.kind != Input::Kind::kMessage) return;
-  messages_.push_back({&digest, hash});
-  work_ += kSetUpCostInBytes + input.bytes.size();
+  const bool is_sm2 = key.curve().scheme == crypto::Scheme::kSm2;
+  messages_.push_back(
+      {&digest, format.HashOn(key.curve()), is_sm2 ? IdentityOf(key, format.sm2_id) : nullptr});
+  work_ += (kSetUpCostInBytes + input.bytes.size()) * (is_sm2 ? kSm3Slowness : 1);
+}
+
+const crypto::Digest* Digests::IdentityOf(const crypto::PublicKey& key, ByteView id) {
+  const Signer*& signer = signer_index_[{&key, id.data(), id.size()}];
+  if (signer == nullptr) {
+    signer = &signers_.emplace_back(&key, id);
+    identity_work_ += (kSetUpCostInBytes + id.size()) * kSm3Slowness;
+  }
+  return &signer->identity;
 }
 
 absl::Status Digests::Compute(const Call& call, Workers& workers) {
   if (messages_.empty()) return absl::OkStatus();
+  const auto for_each = [&](size_t count, size_t work, auto hash) {
+    return workers.Run(call, count, HashingSliceSize(count, work), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) hash(i);
+    });
+  };
+  const absl::Status status = for_each(signers_.size(), identity_work_, [&](size_t i) {
+    signers_[i].identity = Sm2Identity(*signers_[i].key, signers_[i].id);
+  });
+  if (!status.ok()) return status;
   digests_.resize(messages_.size());
-  const size_t slice_size = HashingSliceSize(messages_.size(), work_);
-  return workers.Run(call, messages_.size(), slice_size, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      digests_[i] = ComputeDigest(messages_[i].hash, {*messages_[i].bytes});
-      *messages_[i].bytes = digests_[i].view();
-    }
+  return for_each(messages_.size(), work_, [&](size_t i) {
+    const Message& message = messages_[i];
+    digests_[i] = ComputeDigest(
+        message.hash, {message.identity ? message.identity->view() : ByteView(), *message.bytes});
+    *message.bytes = digests_[i].view();
   });
 }
 

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "engine/engine.h"
 #include "engine/inputs.h"
 
@@ -11,17 +12,20 @@ namespace {
 // So no batch of signatures can outgrow a response, with its errors and framing.
 static_assert(2 * kMaxBatchItems * sizeof(crypto::EncodedSignature) < kMaxMessageBytes);
 
-absl::StatusOr<SigningMethod> CheckOptions(const SignOptions& options, const crypto::Curve& curve) {
-  const absl::StatusOr<Format> format =
-      Format::From(options.hash, options.encoding, options.sm2_id);
-  if (!format.ok()) return format.status();
-  if (format->hash == crypto::Hash::kSha1) {
+absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, NonceSource nonce_source,
+                                           const crypto::Curve& curve) {
+  if (absl::Status status = format.CheckFit(curve); !status.ok()) return status;
+  if (!format.sm2_id.empty() && curve.scheme != crypto::Scheme::kSm2) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("sm2_id applies only to keys on SM2; this one is on ", curve.name));
+  }
+  if (format.hash == crypto::Hash::kSha1) {
     return absl::InvalidArgumentError("SHA-1 is broken, and serves only to verify old signatures");
   }
-  if (absl::Status status = CheckNonceSource(options.nonce_source); !status.ok()) return status;
-  return SigningMethod{.nonce_source = options.nonce_source,
-                       .hash = format->HashOn(curve),
-                       .format = {.encoding = format->encoding, .low_s = options.low_s}};
+  if (absl::Status status = CheckNonceSource(nonce_source); !status.ok()) return status;
+  return SigningMethod{.nonce_source = nonce_source,
+                       .hash = format.HashOn(curve),
+                       .format = {.encoding = format.encoding, .low_s = format.low_s}};
 }
 
 // Moves signatures[i] to places[i], which ascend, and leaves the gaps empty.
@@ -42,7 +46,10 @@ absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignReques
   if (!handle.ok()) return handle.status();
   const keystore::StoredKey& key = **handle;
   const Call call = keys_.WhileStored(whole_call, key);
-  const absl::StatusOr<SigningMethod> method = CheckOptions(request.options, key.curve());
+  const absl::StatusOr<Format> format = Format::From(request.options);
+  if (!format.ok()) return format.status();
+  const absl::StatusOr<SigningMethod> method =
+      ChooseMethod(*format, request.options.nonce_source, key.curve());
   if (!method.ok()) return method.status();
 
   SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count), .ski = key.ski};
@@ -56,7 +63,7 @@ absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignReques
       AddItemError(result.errors, i, std::move(status));
       continue;
     }
-    digests.Add(request.items[i], method->hash, views.emplace_back());
+    digests.Add(request.items[i], key.public_key, *format, views.emplace_back());
     places.push_back(i);
   }
   absl::Status status = digests.Compute(call, workers_);

@@ -46,7 +46,7 @@ absl::Status Signer::Sign(const Call& call, const crypto::PrivateKey& key,
                           const SigningMethod& method, std::span<const ByteView> digests,
                           std::span<crypto::EncodedSignature> out) {
   CHECK_EQ(digests.size(), out.size());
-  const size_t slice_size = CurveSliceSize(backend_, kSignaturesPerSlice);
+  const size_t slice_size = CurveSliceSize(key.curve(), backend_, kSignaturesPerSlice);
   absl::Status status =
       workers_.Run(call, digests.size(), slice_size, [&](size_t begin, size_t end) {
         const std::span<const ByteView> slice = digests.subspan(begin, end - begin);

@@ -6,14 +6,23 @@
 #include <cstddef>
 
 #include "crypto/base/backend.h"
+#include "crypto/curves/curve.h"
 
 namespace pathseal::engine {
 
-// For curve operations, of which the vector back end does `on_vector` in that time. The others take
-// four to eight times as long, but still smaller slices would share their inversions badly.
-constexpr size_t CurveSliceSize(crypto::Backend backend, size_t on_vector) {
-  return backend == crypto::Backend::kVector ? on_vector : on_vector / 4;
+// For curve operations, of which the vector back end does `on_vector` in that time on 256 bits. The
+// time grows about as the cube of the size. The other back ends take four to eight times as long,
+// but still smaller slices would share their inversions badly.
+inline size_t CurveSliceSize(const crypto::Curve& curve, crypto::Backend backend,
+                             size_t on_vector) {
+  constexpr size_t kLanes = 8;
+  const double growth = std::max(1.0, curve.field_bits / 256.0);
+  const size_t vectors = std::max(2.0, on_vector / (growth * growth * growth) / kLanes);
+  return vectors * (backend == crypto::Backend::kVector ? kLanes : kLanes / 4);
 }
+
+// For parsing keys. A compressed point costs a square root: 0.5 ms a slice on most curves.
+inline constexpr size_t kKeysPerSlice = 128;
 
 // For `items` that hash `total_bytes` between them.
 inline size_t HashingSliceSize(size_t items, size_t total_bytes) {

@@ -14,15 +14,15 @@ namespace pathseal::engine {
 namespace {
 
 using precompute::KeyUse;
-using precompute::kTierLayouts;
 
 // Items in a slice, on the vector back end.
 constexpr auto kTierSlices = std::to_array<size_t>({48, 96, 160, 192, 192});
-static_assert(kTierSlices.size() == kTierLayouts.size());
+static_assert(kTierSlices.size() == precompute::kTierLayouts.size());
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
   std::vector<uint32_t> use_of_item;
+  std::vector<const crypto::Curve*> curves;
 };
 
 BatchKeys CountKeys(std::span<const crypto::VerifyItem> items) {
@@ -31,15 +31,20 @@ BatchKeys CountKeys(std::span<const crypto::VerifyItem> items) {
   absl::flat_hash_map<const crypto::PublicKey*, uint32_t> index(items.size());
   for (const crypto::VerifyItem& item : items) {
     const auto [entry, is_new] = index.try_emplace(item.key, keys.uses.size());
-    if (is_new) keys.uses.push_back({.key = item.key, .count = 0});
+    if (is_new) {
+      keys.uses.push_back({.key = item.key, .count = 0});
+      const crypto::Curve* curve = &item.key->curve();
+      if (std::ranges::count(keys.curves, curve) == 0) keys.curves.push_back(curve);
+    }
     ++keys.uses[entry->second].count;
     keys.use_of_item.push_back(entry->second);
   }
   return keys;
 }
 
-// The items, counting-sorted by tier and then by key, and cut into slices of one tier. Slices then
-// fill their lanes and find a key's table in the CPU's cache, and the slowest start first.
+// The items, counting-sorted by curve, tier and key, and cut into slices of one curve and tier.
+// Slices then fill their lanes and find a key's table in the CPU's cache, and the slowest of a
+// curve start first.
 struct Plan {
   std::vector<uint32_t> order;
   std::vector<size_t> slice_ends;
@@ -48,21 +53,22 @@ struct Plan {
 Plan PlanSlices(const BatchKeys& keys, crypto::Backend backend) {
   Plan plan{.order = std::vector<uint32_t>(keys.use_of_item.size())};
   std::vector<uint32_t> next_place(keys.uses.size());
-  size_t place = 0;
-  for (size_t tier = 0; tier < kTierLayouts.size(); ++tier) {
-    size_t end = place;
-    for (size_t i = 0; i < keys.uses.size(); ++i) {
-      if (keys.uses[i].table.layout != kTierLayouts[tier]) continue;
-      next_place[i] = place;
-      place += keys.uses[i].count;
-    }
-    while (end < place) {
-      end = std::min(place, end + CurveSliceSize(backend, kTierSlices[tier]));
-      plan.slice_ends.push_back(end);
+  size_t place = 0, smallest_slice = SIZE_MAX;
+  for (const crypto::Curve* curve : keys.curves) {
+    for (size_t tier = 0; tier < kTierSlices.size(); ++tier) {
+      size_t end = place;
+      for (size_t i = 0; i < keys.uses.size(); ++i) {
+        if (keys.uses[i].tier != tier || &keys.uses[i].key->curve() != curve) continue;
+        next_place[i] = place;
+        place += keys.uses[i].count;
+      }
+      const size_t size = CurveSliceSize(*curve, backend, kTierSlices[tier]);
+      smallest_slice = std::min(smallest_slice, size);
+      while (end < place) plan.slice_ends.push_back(end = std::min(place, end + size));
     }
   }
   // Too little to be worth waking a worker for.
-  if (place <= CurveSliceSize(backend, kTierSlices[0])) plan.slice_ends = {place};
+  if (place <= smallest_slice) plan.slice_ends = {place};
   for (size_t i = 0; i < place; ++i) plan.order[next_place[keys.use_of_item[i]]++] = i;
   return plan;
 }

@@ -8,12 +8,10 @@
 #include "crypto/encoding/public_key.h"
 #include "engine/engine.h"
 #include "engine/inputs.h"
+#include "engine/slices.h"
 
 namespace pathseal::engine {
 namespace {
-
-// A compressed point costs a square root, which makes this about 0.5 ms.
-constexpr size_t kKeysPerSlice = 128;
 
 // With stop_at_first_failure, items are verified in rounds that double from this size.
 constexpr size_t kFirstRound = 256;
@@ -31,10 +29,6 @@ ResolvedKey Resolve(const KeyRef& ref, const Keys& keys) {
   const absl::StatusOr<keystore::KeyHandle> stored = keys.Get(*name);
   if (!stored.ok()) return stored.status();
   return (*stored)->public_key;
-}
-
-absl::StatusOr<Format> FormatOf(const VerifyOptions& options) {
-  return Format::From(options.hash, options.encoding, options.sm2_id);
 }
 
 Verdict FromCrypto(crypto::Verdict verdict) {
@@ -100,16 +94,16 @@ class Round {
     }
     const ResolvedKey& key = keys_[item.key_index];
     if (!key.ok()) return key.status();
-    const absl::StatusOr<Format> format = item.options ? FormatOf(*item.options) : format_;
+    const absl::StatusOr<Format> format = item.options ? Format::From(*item.options) : format_;
     if (!format.ok()) return format.status();
-    const crypto::Hash hash = format->HashOn(key->curve());
-    if (absl::Status status = CheckInput(item.input, hash); !status.ok()) return status;
-    jobs_.push_back(
-        {.key = &*key,
-         .signature = item.signature,
-         .encoding = format->encoding,
-         .require_low_s = (item.options ? *item.options : request_.options).require_low_s});
-    digests_.Add(item.input, hash, jobs_.back().digest);
+    absl::Status status = format->CheckFit(key->curve());
+    if (status.ok()) status = CheckInput(item.input, format->HashOn(key->curve()));
+    if (!status.ok()) return status;
+    jobs_.push_back({.key = &*key,
+                     .signature = item.signature,
+                     .encoding = format->encoding,
+                     .require_low_s = format->low_s});
+    digests_.Add(item.input, *key, *format, jobs_.back().digest);
     return absl::OkStatus();
   }
 
@@ -137,7 +131,7 @@ absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyReques
   absl::Status status = CheckBatchSize(count, "items");
   status.Update(CheckBatchSize(request.keys.size(), "keys"));
   if (!status.ok()) return status;
-  const absl::StatusOr<Format> format = FormatOf(request.options);
+  const absl::StatusOr<Format> format = Format::From(request.options);
   if (!format.ok()) return format.status();
 
   std::vector<ResolvedKey> keys(request.keys.size());

@@ -28,7 +28,12 @@ constexpr size_t kFailedSearchesPerBatch = 4;
 constexpr size_t kTablesPerTask = 32;
 constexpr double kBuildCostPerTask = 40;
 
-crypto::KeyTable ViewOf(const Table& table) { return {table.words, kTierLayouts[table.tier]}; }
+crypto::TableLayout LayoutOf(const Table& table) { return table.tiers->layout(table.tier); }
+
+void Lend(const Table& table, KeyUse& use) {
+  use.table = {table.words, LayoutOf(table)};
+  use.tier = table.tier;
+}
 
 }  // namespace
 
@@ -96,13 +101,14 @@ std::vector<TableCache::Promotion> TableCache::CountAndPin(std::span<KeyUse> use
     if (i + kAhead < uses.size()) counts_.Prefetch(hashes[i + kAhead]);
     KeyUse& use = uses[i];
     use.table = {};
+    use.tier = 0;
     Table* table = store_.Find({use.key, hashes[i]});
     const uint64_t recent = table ? table->uses += use.count : counts_.Add(hashes[i], use.count);
     if (table != nullptr) {
       if (!table->built) continue;
       ++table->pins;
       lease.pinned_.push_back(table);
-      use.table = ViewOf(*table);
+      Lend(*table, use);
     }
     const Tiers& tiers = table ? *table->tiers : TiersOf(use.key->curve());
     const size_t current = table ? table->tier : 0;
@@ -179,7 +185,7 @@ void TableCache::Build(std::span<Promotion> promotions, RunTasks run_tasks) cons
       keys[i] = &task[i].new_table->key;
       storage[i] = task[i].new_table->words;
     }
-    BuildKeyTablesVartime(backend_, kTierLayouts[task[0].new_table->tier],
+    BuildKeyTablesVartime(backend_, LayoutOf(*task[0].new_table),
                           std::span(keys).first(task.size()),
                           std::span(storage).first(task.size()));
   });
@@ -194,7 +200,7 @@ void TableCache::Publish(std::span<const Promotion> promotions, Lease& lease) {
       store_.List(table);
     }
     lease.pinned_.push_back(&table);
-    promotion.use->table = ViewOf(table);
+    Lend(table, *promotion.use);
   }
   builds_ += promotions.size();
 }

@@ -23,7 +23,8 @@ namespace pathseal::precompute {
 struct KeyUse {
   const crypto::PublicKey* key;
   uint32_t count;          // Of its verifications in the batch.
-  crypto::KeyTable table;  // The result.
+  crypto::KeyTable table;  // The result, and its tier.
+  size_t tier = 0;
 };
 
 // Thread-safe. A batch takes the lock two or three times, and never builds or waits under it.

@@ -1,6 +1,7 @@
 #include "precompute/tiers.h"
 
 #include "crypto/scheme/key_table.h"
+#include "precompute/slabs.h"
 
 namespace pathseal::precompute {
 
@@ -8,8 +9,10 @@ Tiers::Tiers(const crypto::Curve& curve) {
   const double unit = VerifyCost(curve, {});
   tiers_[0] = {.bytes = 0, .build_cost = 0, .verify_cost = 1};
   for (size_t tier = 1; tier < tiers_.size(); ++tier) {
-    const crypto::TableLayout layout = kTierLayouts[tier];
-    tiers_[tier] = {.bytes = KeyTableBytes(curve, layout),
+    crypto::TableLayout layout = kTierLayouts[tier];
+    while (KeyTableBytes(curve, layout) > Slabs::kSlabBytes) --layout.window;
+    tiers_[tier] = {.layout = layout,
+                    .bytes = KeyTableBytes(curve, layout),
                     .build_cost = KeyTableBuildCost(curve, layout) / unit,
                     .verify_cost = VerifyCost(curve, layout) / unit};
   }

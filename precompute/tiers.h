@@ -9,7 +9,8 @@
 namespace pathseal::precompute {
 
 // The layout of each tier, smallest first. Tier 0 is no table. Most keys see little use, and
-// memory is most of a table's price, so the low tiers are combs.
+// memory is most of a table's price, so the low tiers are combs. On the largest curves a
+// window narrows until its table fits a slab.
 inline constexpr auto kTierLayouts = std::to_array<crypto::TableLayout>(
     {{}, {.window = 6, .combs = 1}, {.window = 8, .combs = 2}, {.window = 7}, {.window = 10}});
 
@@ -17,6 +18,7 @@ class Tiers {
  public:
   explicit Tiers(const crypto::Curve& curve);
 
+  crypto::TableLayout layout(size_t tier) const { return tiers_[tier].layout; }
   size_t bytes(size_t tier) const { return tiers_[tier].bytes; }
   double build_cost(size_t tier) const { return tiers_[tier].build_cost; }
 
@@ -31,6 +33,7 @@ class Tiers {
 
  private:
   struct Tier {
+    crypto::TableLayout layout;
     size_t bytes;
     double build_cost, verify_cost;
   };

@@ -27,6 +27,7 @@ dependencies:
   # Tests and benchmarks
   - gtest=1.18.0
   - benchmark=1.9.5
+  - libsecp256k1=0.7.1
   - valgrind=3.27.1
   - grpcurl=1.9.3
   - python=3.12.15

@@ -1,4 +1,4 @@
-load("//crypto/curves:prime_curve.bzl", "KERNEL_COPTS", "curve_defines")
+load("//crypto/curves:curves.bzl", "KERNEL_COPTS", "curve_defines")
 
 # The kernels export whole operations only, so these files compile them again.
 cc_library(
@@ -6,20 +6,19 @@ cc_library(
     srcs = glob(["*.cc"]),
     copts = KERNEL_COPTS,
     local_defines = curve_defines(
-        "bench/arithmetic/parameters.h",
-        "MeasuredParameters",
-        inline_multiply = True,
+        "bench/arithmetic",
+        "measured",
     ),
     textual_hdrs = [
-        "parameters.h",
+        "measured.h",
         "parts.inc",
         "reductions.inc",
-        "//crypto/kernels:back_ends",
+        "//crypto/kernels:back_ends_above_portable",
     ],
     visibility = ["//bench:__pkg__"],
     deps = [
         "//bench:measure",
-        "//crypto/curves:p256_parameters",
+        "//crypto/curves/prime:parameters",
         "//crypto/kernels:prelude",
     ],
     alwayslink = True,

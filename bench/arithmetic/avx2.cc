@@ -11,5 +11,5 @@ namespace {
 PATHSEAL_END_TARGET
 
 namespace pathseal::crypto::avx2 {
-[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kAvx2, kParts);
+[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kAvx2, kMeasured);
 }  // namespace pathseal::crypto::avx2

@@ -11,5 +11,5 @@ namespace {
 PATHSEAL_END_TARGET
 
 namespace pathseal::crypto::ifma {
-[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kVector, kParts);
+[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kVector, kMeasured);
 }  // namespace pathseal::crypto::ifma

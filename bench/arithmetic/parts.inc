@@ -47,7 +47,7 @@ inline void Additions(benchmark::State& state) {
   bench::Expect(state, !AnyVartime(IsZero(sum.zz)));
 }
 
-constexpr std::array<bench::Part, 5> kParts = {{{"multiply", kChains* kLanes, Multiplications},
+constexpr std::array<bench::Part, 5> kMeasured = {{{"multiply", kChains* kLanes, Multiplications},
                                                 {"square", kChains* kLanes, Squarings},
                                                 {"invert", 1, Inversions},
                                                 {"double", kPointWindow* kLanes, Doublings},

@@ -16,7 +16,7 @@ PATHSEAL_INLINE Words SubtractPrimeOnce(const Words& a, uint64_t& top) {
 
 // Sums of the product's 32-bit digits, by 2^256 = 2^224 - 2^192 - 2^96 + 1 (SP 800-186, G.1.2).
 [[gnu::noinline]] Words Solinas(const Words& x, const Words& y) {
-  const Product product = Multiply(x, y);
+  const DoubleWords product = Multiply(x, y);
   std::array<int64_t, 16> a;
   PATHSEAL_UNROLL for (size_t i = 0; i < a.size(); ++i) {
     a[i] = static_cast<uint32_t>(product[i / 2] >> 32 * (i % 2));
@@ -49,15 +49,15 @@ PATHSEAL_INLINE Words SubtractPrimeOnce(const Words& a, uint64_t& top) {
 // The quotient is estimated from floor(2^512 / p) = 2^256 + kMu, and is at most 3 too small.
 [[gnu::noinline]] Words Barrett(const Words& x, const Words& y) {
   constexpr Words kMu = {3, 0xfffffffeffffffff, 0xfffffffefffffffe, 0xffffffff};
-  const Product product = Multiply(x, y);
+  const DoubleWords product = Multiply(x, y);
   const Words high = {product[4], product[5], product[6], product[7]};
-  const Product scaled = Multiply(kMu, high);
+  const DoubleWords scaled = Multiply(kMu, high);
   Words quotient, out;
   uint8_t carry = 0, borrow = 0;
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) {
     quotient[i] = AddCarry(high[i], scaled[kWords + i], carry);
   }
-  const Product multiple = Multiply(Splat(Parameters::kP), quotient);
+  const DoubleWords multiple = Multiply(Splat(Parameters::kP), quotient);
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) {
     out[i] = SubtractBorrow(product[i], multiple[i], borrow);
   }

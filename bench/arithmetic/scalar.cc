@@ -12,6 +12,6 @@ namespace {
 PATHSEAL_END_TARGET
 
 namespace pathseal::crypto::scalar {
-[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kScalar, kParts) &&
+[[maybe_unused]] const bool kRegistered = bench::RegisterParts(Backend::kScalar, kMeasured) &&
                                           bench::RegisterParts(Backend::kScalar, kReductions);
 }  // namespace pathseal::crypto::scalar

@@ -119,6 +119,7 @@ absl::StatusOr<v1::SignOptions> ToWire(const SignOptions& options) {
   wire.set_encoding(encoding);
   wire.set_nonce_source(nonce);
   wire.set_low_s(options.low_s);
+  wire.set_sm2_id(options.sm2_id);
   return wire;
 }
 
@@ -129,6 +130,7 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options) {
   wire.set_hash(hash);
   wire.set_encoding(encoding);
   wire.set_require_low_s(options.require_low_s);
+  wire.set_sm2_id(options.sm2_id);
   return wire;
 }
 

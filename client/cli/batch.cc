@@ -26,13 +26,14 @@ enum Column {
   kKey,
   kHash,
   kEncoding,
+  kSm2Id,
   kSignature,
   kPublicKey,
   kCurve,  // For verification only.
 };
-constexpr std::string_view kColumns[] = {"message",   "message_hex", "message_base64", "digest",
-                                         "id",        "key",         "hash",           "encoding",
-                                         "signature", "public_key",  "curve"};
+constexpr std::string_view kColumns[] = {"message", "message_hex", "message_base64", "digest",
+                                         "id",      "key",         "hash",           "encoding",
+                                         "sm2_id",  "signature",   "public_key",     "curve"};
 
 // Without the spaces around it; empty if absent.
 std::string_view Value(const io::Record& record, Column column) {
@@ -71,7 +72,7 @@ absl::Status SetInput(const io::Record& record, Item& item) {
   return absl::OkStatus();
 }
 
-// The row's own hash and encoding replace those of the command line.
+// The row's own hash, encoding and SM2 ID replace those of the command line.
 template <class Options>
 absl::Status Override(const io::Record& record, Options& options) {
   ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", Value(record, kHash)));
@@ -79,6 +80,9 @@ absl::Status Override(const io::Record& record, Options& options) {
                    Parse<v1::SignatureEncoding>("encoding", Value(record, kEncoding)));
   if (hash != 0) options.set_hash(hash);
   if (encoding != 0) options.set_encoding(encoding);
+  const std::string_view sm2_id = Value(record, kSm2Id);
+  if (!io::IsUtf8(sm2_id)) return io::BadInput("sm2_id is not UTF-8; save the file as UTF-8");
+  if (!sm2_id.empty()) options.set_sm2_id(sm2_id);
   return absl::OkStatus();
 }
 
@@ -142,7 +146,7 @@ class SignJob {
     v1::SignItem item;
     RETURN_IF_ERROR(Override(record, options));
     RETURN_IF_ERROR(SetInput(record, item));
-    Group& group = groups_[{key, options.hash(), options.encoding()}];
+    Group& group = groups_[{key, options.hash(), options.encoding(), options.sm2_id()}];
     if (group.positions.empty()) {
       group.request.set_key_name(std::move(key));
       *group.request.mutable_options() = std::move(options);
@@ -186,7 +190,7 @@ class SignJob {
   }
 
  private:
-  // A request has one key, hash and encoding, so a chunk may take several.
+  // A request has one key and one set of options, so a chunk may take several.
   struct Group {
     v1::BatchSignRequest request;
     std::vector<size_t> positions;
@@ -205,7 +209,7 @@ class SignJob {
 
   const SignOptions& options_;
   const v1::SignOptions defaults_;
-  std::map<std::tuple<std::string, int, int>, Group> groups_;
+  std::map<std::tuple<std::string, int, int, std::string>, Group> groups_;
   io::RowWriter rows_;
   uint64_t signed_ = 0, failed_ = 0;
   std::unique_ptr<client::SignStream> stream_;
@@ -270,7 +274,7 @@ class VerifyJob {
     if (Value(record, kSignature).size() > 4096) return io::BadInput("signature is far too long");
     ASSIGN_OR_RETURN(*item.mutable_signature(),
                      io::At("signature", io::FromHexOrBase64(Value(record, kSignature))));
-    if (record.values[kHash] || record.values[kEncoding]) {
+    if (record.values[kHash] || record.values[kEncoding] || record.values[kSm2Id]) {
       *item.mutable_options() = request_.options();
       RETURN_IF_ERROR(Override(record, *item.mutable_options()));
     }

@@ -56,6 +56,7 @@ struct SignOptions {
   std::optional<std::string> batch;
   std::string hash;
   std::string encoding;
+  std::string sm2_id;
   std::string nonce;
   bool low_s = false;
   std::string form;
@@ -78,6 +79,7 @@ struct VerifyOptions {
   std::optional<std::string> batch;
   std::string hash;
   std::string encoding;
+  std::string sm2_id;
   bool require_low_s = false;
 };
 Outcome Verify(const Common& common, const VerifyOptions& options);

@@ -2,26 +2,28 @@
 #include <openssl/evp.h>
 
 #include <memory>
+#include <optional>
 
 #include "client/cli/api.h"
 #include "client/io/blob.h"
 #include "client/io/escape.h"
 #include "client/io/input.h"
 #include "client/io/output.h"
-#include "crypto/curves/registry.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"
+#include "crypto/scheme/sm2.h"
 
 namespace pathseal::cli {
 namespace {
 
 // Hashing here lets a file have any size, and keeps its content from the server.
-absl::StatusOr<std::string> HashFile(const std::string& path, v1::Hash hash) {
+absl::StatusOr<std::string> HashFile(const std::string& path, v1::Hash hash, ByteView prefix) {
   ASSIGN_OR_RETURN(io::Input input, io::Input::Open(path));
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
                                                                         EVP_MD_CTX_free);
-  bool ok = EVP_DigestInit(context.get(), EVP_get_digestbyname(NameOf(hash).c_str())) == 1;
+  bool ok = EVP_DigestInit(context.get(), EVP_get_digestbyname(NameOf(hash).c_str())) == 1 &&
+            EVP_DigestUpdate(context.get(), prefix.data(), prefix.size()) == 1;
   io::Progress progress("Hashing", "byte");
   for (uint64_t total = 0; ok;) {
     ASSIGN_OR_RETURN(const std::string_view piece, io::At(input.name(), input.Peek(64 << 10)));
@@ -38,24 +40,42 @@ absl::StatusOr<std::string> HashFile(const std::string& path, v1::Hash hash) {
   return std::string(AsString({digest, size}));
 }
 
-absl::StatusOr<std::string> DigestOf(const auto& options, v1::Hash hash) {
-  if (options.digest) return io::At("--digest", io::FromHexOrBase64(*options.digest));
-  return HashFile(options.file, hash);
-}
-
-// The hash that the server would choose for that curve.
-absl::StatusOr<v1::Hash> DefaultHash(std::string_view curve_name) {
-  ASSIGN_OR_RETURN(const crypto::Curve* curve, crypto::FindCurve(curve_name));
-  return Parse<v1::Hash>("hash", crypto::HashName(crypto::DefaultHash(*curve)));
-}
-
-absl::StatusOr<v1::Hash> DefaultHash(const client::Client& client, const std::string& key_name) {
-  const absl::StatusOr<v1::Key> key = GetKey(client, key_name);
+// The public half of a stored key, if the digest depends on it: for the curve's hash, or for SM2.
+absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Client& client,
+                                                               const auto& options, v1::Hash hash) {
+  const bool may_be_sm2 = hash == v1::HASH_SM3 && !options.digest;
+  if (hash != v1::HASH_UNSPECIFIED && !may_be_sm2) return std::nullopt;
+  const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
   if (absl::IsPermissionDenied(key.status())) {
-    return io::At("give --hash, since the key's curve cannot be looked up", key.status());
+    return io::At(may_be_sm2 ? "use --batch or --digest, since SM2 hashes the key, which cannot be "
+                               "looked up"
+                             : "give --hash, since the key's curve cannot be looked up",
+                  key.status());
   }
   RETURN_IF_ERROR(key.status());
-  return DefaultHash(key->curve());
+  return crypto::ParseSpki(AsBytes(key->public_key()));
+}
+
+// Sets the request's digest, and its hash if it has none, as the server would choose it.
+absl::Status SetDigest(const auto& options, const std::optional<crypto::PublicKey>& key,
+                       auto& request) {
+  auto& wire = *request.mutable_options();
+  if (key && wire.hash() == v1::HASH_UNSPECIFIED) {
+    ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", HashName(DefaultHash(key->curve()))));
+    wire.set_hash(hash);
+  }
+  if (options.digest) {
+    ASSIGN_OR_RETURN(*request.mutable_digest(),
+                     io::At("--digest", io::FromHexOrBase64(*options.digest)));
+    return absl::OkStatus();
+  }
+  crypto::Digest prefix{};
+  if (key && key->curve().scheme == crypto::Scheme::kSm2) {
+    RETURN_IF_ERROR(crypto::CheckSm2Id(AsBytes(options.sm2_id)));
+    prefix = Sm2Identity(*key, AsBytes(options.sm2_id));
+  }
+  ASSIGN_OR_RETURN(*request.mutable_digest(), HashFile(options.file, wire.hash(), prefix.view()));
+  return absl::OkStatus();
 }
 
 // Binary, as OpenSSL writes it, unless a person is looking or asks for another form.
@@ -74,11 +94,8 @@ Outcome Sign(const Common& common, const SignOptions& options) {
   v1::SignOptions& wire = *request.mutable_options();
   ASSIGN_OR_RETURN(wire, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  if (wire.hash() == v1::HASH_UNSPECIFIED) {
-    ASSIGN_OR_RETURN(const v1::Hash hash, DefaultHash(client, options.key));
-    wire.set_hash(hash);
-  }
-  ASSIGN_OR_RETURN(*request.mutable_digest(), DigestOf(options, wire.hash()));
+  ASSIGN_OR_RETURN(const auto key, KeyForHashing(client, options, wire.hash()));
+  RETURN_IF_ERROR(SetDigest(options, key, request));
   ASSIGN_OR_RETURN(const auto response, client.Sign(request));
 
   if (!common.json() || options.output != "-") {
@@ -109,20 +126,16 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
                                                         io::DecodeSignature(std::move(saved))));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
 
-  std::string_view curve;
+  std::optional<crypto::PublicKey> key;
   if (options.key.empty()) {
-    ASSIGN_OR_RETURN(const auto key, ReadPublicKey(options.public_key));
-    request.mutable_key()->mutable_public_key()->set_data(crypto::EncodeSpki(key));
-    curve = key.curve().name;
+    ASSIGN_OR_RETURN(const auto given, ReadPublicKey(options.public_key));
+    request.mutable_key()->mutable_public_key()->set_data(crypto::EncodeSpki(given));
+    key = given;
   } else {
+    ASSIGN_OR_RETURN(key, KeyForHashing(client, options, wire.hash()));
     request.mutable_key()->set_name(options.key);
   }
-  if (wire.hash() == v1::HASH_UNSPECIFIED) {
-    ASSIGN_OR_RETURN(const v1::Hash hash,
-                     curve.empty() ? DefaultHash(client, options.key) : DefaultHash(curve));
-    wire.set_hash(hash);
-  }
-  ASSIGN_OR_RETURN(*request.mutable_digest(), DigestOf(options, wire.hash()));
+  RETURN_IF_ERROR(SetDigest(options, key, request));
   ASSIGN_OR_RETURN(const auto response, client.Verify(request));
 
   if (common.json()) {

@@ -90,6 +90,8 @@ Outcome Save(const Common& common, const KeyOptions& options, std::string_view f
   return Exit::kOk;
 }
 
+bool IsWeak(const v1::CurveInfo& curve) { return curve.security_bits() < crypto::kLeastStrongBits; }
+
 }  // namespace
 
 Outcome KeyCreate(const Common& common, const KeyOptions& options) {
@@ -213,6 +215,7 @@ Outcome Info(const Common& common, const InfoOptions&) {
       const std::vector<io::Cell> aliases(curve.aliases().begin(), curve.aliases().end());
       curves.push_back(io::Cell::Object({{"name", curve.name()},
                                          {"security_bits", curve.security_bits()},
+                                         {"weak", IsWeak(curve)},
                                          {"backend", curve.backend()},
                                          {"aliases", io::Cell::Array(aliases)}}));
     }
@@ -221,9 +224,10 @@ Outcome Info(const Common& common, const InfoOptions&) {
   io::PrintRecord(common.format, fields);
   if (common.json()) return Exit::kOk;
   io::Print("\n");
-  io::RowWriter rows(common.format, {"curve", "security_bits", "backend", "aliases"});
+  io::RowWriter rows(common.format, {"curve", "security_bits", "strength", "backend", "aliases"});
   for (const v1::CurveInfo& curve : info.curves()) {
-    rows.Write({curve.name(), curve.security_bits(), curve.backend(),
+    rows.Write({curve.name(), curve.security_bits(),
+                IsWeak(curve) ? io::Cell("weak", io::Style::kBad) : io::Cell("ok"), curve.backend(),
                 absl::StrJoin(curve.aliases(), ", ")});
   }
   return Exit::kOk;

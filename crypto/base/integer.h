@@ -49,6 +49,32 @@ constexpr uint64_t SubtractWords(const std::array<uint64_t, N>& a, const std::ar
   return borrow;
 }
 
+// Both wrap around.
+constexpr Integer Sum(Integer a, const Integer& b) {
+  AddWords(a, b, a);
+  return a;
+}
+
+constexpr Integer Difference(Integer a, const Integer& b) {
+  SubtractWords(a, b, a);
+  return a;
+}
+
+// The low kOut words of the product of a's low kA words and b's low kB.
+template <size_t kA = kMaxWords, size_t kB = kMaxWords, size_t kOut = kMaxWords>
+constexpr Integer Product(const Integer& a, const Integer& b) {
+  Integer out{};
+  for (size_t i = 0; i < kA; ++i) {
+    Uint128 carry = 0;
+    for (size_t j = 0; j <= kB && i + j < kOut; ++j) {
+      if (j < kB) carry += Uint128{a[i]} * b[j] + out[i + j];
+      out[i + j] = static_cast<uint64_t>(carry);
+      carry >>= 64;
+    }
+  }
+  return out;
+}
+
 // `bit` ? a : b, for a bit that is 0 or 1.
 template <size_t N>
 constexpr std::array<uint64_t, N> SelectWords(uint64_t bit, const std::array<uint64_t, N>& a,

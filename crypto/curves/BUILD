@@ -1,28 +1,34 @@
-load(":prime_curve.bzl", "prime_curve")
-
 package(default_visibility = ["//visibility:public"])
 
 exports_files(["curve_of.cc"])
 
+config_setting(
+    name = "sanitizer",
+    define_values = {"sanitizer": "on"},
+)
+
+cc_library(
+    name = "parameters",
+    hdrs = ["parameters.h"],
+    deps = ["//crypto/base"],
+)
+
 cc_library(
     name = "curve",
     hdrs = ["curve.h"],
-    deps = ["//crypto/kernels:table"],
+    deps = [
+        ":parameters",
+        "//crypto/kernels:table",
+    ],
 )
 
 cc_library(
     name = "curves",
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
-    implementation_deps = [":p256"],
+    implementation_deps = ["//crypto/curves/prime"],
     deps = [
         ":curve",
         "@deps//:absl",
     ],
-)
-
-prime_curve(
-    name = "p256",
-    inline_multiply = True,
-    parameters = "P256Parameters",
 )

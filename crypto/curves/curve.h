@@ -8,32 +8,43 @@
 
 #include "crypto/base/backend.h"
 #include "crypto/base/integer.h"
+#include "crypto/curves/parameters.h"
 #include "crypto/kernels/table.h"
 
 namespace pathseal::crypto {
+
+// Private keys on weaker curves are only for old systems.
+inline constexpr size_t kLeastStrongBits = 112;
 
 // There is one object per curve, so curves compare by address.
 struct Curve {
   std::string_view name;
   std::span<const std::string_view> aliases;
   std::string_view oid;  // In dotted form.
-  Integer p;             // The field's size.
-  Integer n;             // The group's order.
+  Scheme scheme;
+  bool always_low_s;
+  Integer p;     // The field's size.
+  Integer a, b;  // The equation's coefficients.
+  Point generator;
+  Integer n;  // The group's order.
   size_t field_bits;
   size_t order_bits;
+  size_t parts, part_bits;  // Of a scalar; see kPartsOf.
   std::array<const KernelTable*, kBackends.size()> kernel_tables;
 
   size_t field_bytes() const { return (field_bits + 7) / 8; }
   size_t order_bytes() const { return (order_bits + 7) / 8; }
   size_t security_bits() const { return order_bits / 2; }
-  bool is_weak() const { return security_bits() < 112; }
+  bool is_weak() const { return security_bits() < kLeastStrongBits; }
+
+  TableShape ShapeOf(TableLayout layout) const { return {field_bits, part_bits, layout}; }
 
   const KernelTable& kernels(Backend backend) const {
     return *kernel_tables[static_cast<size_t>(backend)];
   }
 };
 
-// The curve that a parameter file describes. The prime_curve build rule defines it.
+// The curve that a parameter file describes. curve_of.cc defines it.
 template <class Parameters>
 const Curve& CurveOf();
 

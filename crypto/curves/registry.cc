@@ -3,18 +3,26 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <tuple>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "crypto/curves/p256.h"
+#include "crypto/curves/prime/list.h"
 
 namespace pathseal::crypto {
 
 const Curve& P256() { return CurveOf<P256Parameters>(); }
 
 std::span<const Curve* const> AllCurves() {
-  static const std::array curves = {&P256()};
+  static const auto curves = [] {
+    auto all = std::apply([](auto... each) { return std::array{&CurveOf<decltype(each)>()...}; },
+                          PrimeCurves());
+    std::ranges::sort(all, {}, [](const Curve* curve) {
+      return std::tuple(curve != &P256(), curve->field_bits, curve->name);
+    });
+    return all;
+  }();
   return curves;
 }
 

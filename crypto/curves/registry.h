@@ -11,6 +11,7 @@ namespace pathseal::crypto {
 
 const Curve& P256();
 
+// P-256 first, since it is looked up most; then by size.
 std::span<const Curve* const> AllCurves();
 
 // Takes a name, an alias or a dotted OID, in any letter case. The error lists the known curves.

@@ -65,7 +65,12 @@ absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents) {
   der::Reader reader(contents);
   const std::optional<ByteView> oid = reader.Read(der::kOid);
   if (!oid) return absl::InvalidArgumentError("the key's algorithm identifier is malformed");
-  if (!AsString(contents).starts_with(AsString(EcPublicKeyOid()))) {
+  // Some writers of SM2 keys give its curve's OID for the algorithm too.
+  const auto is_sm2 = [&](const CurveDer& known) {
+    return known.curve->scheme == Scheme::kSm2 && AsString(contents) == known.oid + known.oid;
+  };
+  if (!AsString(contents).starts_with(AsString(EcPublicKeyOid())) &&
+      std::ranges::none_of(AllCurveDer(), is_sm2)) {
     return absl::InvalidArgumentError(absl::StrCat("the key's algorithm is ", AlgorithmName(*oid),
                                                    "; Pathseal takes EC keys on ",
                                                    SupportedCurves()));

@@ -9,6 +9,7 @@ cc_library(
     visibility = [
         "//bench:__subpackages__",
         "//crypto/kernels:__pkg__",
+        "//crypto/scheme:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = ["//crypto/base"],

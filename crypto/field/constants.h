@@ -1,22 +1,13 @@
 // Compile-time arithmetic, so that a curve's file need give nothing but its parameters.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "crypto/base/integer.h"
 
 namespace pathseal::crypto {
-
-constexpr Integer Sum(Integer a, const Integer& b) {
-  AddWords(a, b, a);
-  return a;
-}
-
-constexpr Integer Difference(Integer a, const Integer& b) {
-  SubtractWords(a, b, a);
-  return a;
-}
 
 constexpr Integer PowerOfTwo(size_t exponent) {
   Integer out{};
@@ -25,26 +16,37 @@ constexpr Integer PowerOfTwo(size_t exponent) {
 }
 
 constexpr Integer Multiple(const Integer& a, uint64_t factor) {
-  Integer out;
-  Uint128 carry = 0;
-  for (size_t i = 0; i < kMaxWords; ++i) {
-    carry += Uint128{a[i]} * factor;
-    out[i] = static_cast<uint64_t>(carry);
-    carry >>= 64;
+  return Product<1, kMaxWords>({factor}, a);
+}
+
+// Of a number that is not zero.
+constexpr size_t TrailingZeros(const Integer& a) {
+  size_t count = 0;
+  while (BitsAt(a, count, 1) == 0) ++count;
+  return count;
+}
+
+struct Division {
+  Integer quotient, remainder;
+};
+
+// Divides a * 2^shift by m, for a < m.
+consteval Division DivideShifted(const Integer& a, size_t shift, const Integer& m) {
+  Division out = {{}, a};
+  for (size_t bit = shift; bit-- > 0;) {
+    out.remainder = Sum(out.remainder, out.remainder);
+    Integer less;
+    if (SubtractWords(out.remainder, m, less) != 0) continue;
+    out.remainder = less;
+    if (bit < 64 * kMaxWords) out.quotient[bit / 64] |= uint64_t{1} << bit % 64;
   }
   return out;
 }
 
 // 2^exponent mod m, for an odd m with at most `exponent` bits.
 consteval Integer PowerOfTwoMod(size_t exponent, const Integer& m) {
-  size_t reached = BitLengthVartime(m) - 1;
-  Integer out = PowerOfTwo(reached);
-  for (; reached < exponent; ++reached) {
-    out = Sum(out, out);
-    Integer less;
-    if (SubtractWords(out, m, less) == 0) out = less;
-  }
-  return out;
+  const size_t top = BitLengthVartime(m) - 1;
+  return DivideShifted(PowerOfTwo(top), exponent - top, m).remainder;
 }
 
 // -1/odd mod 2^64. Each of Newton's steps doubles the correct bits, from three.
@@ -65,9 +67,43 @@ struct Montgomery {
   static constexpr bool kFriendly = kFactor == 1;
   static constexpr Integer kAddend = kFriendly ? Sum(kModulus, {1}) : kModulus;
 
-  // R mod m and R^2 mod m.
-  static constexpr Integer kR = PowerOfTwoMod(kDigitBits * kDigits, kModulus);
-  static constexpr Integer kRSquared = PowerOfTwoMod(2 * kDigitBits * kDigits, kModulus);
+  // R = 2^kRadixBits; then R mod m and R^2 mod m.
+  static constexpr size_t kRadixBits = kDigitBits * kDigits;
+  static constexpr Integer kR = PowerOfTwoMod(kRadixBits, kModulus);
+  static constexpr Integer kRSquared = DivideShifted(kR, kRadixBits, kModulus).remainder;
 };
+
+// Montgomery's addend in signed digits, where that takes fewer multiplications. Most standard
+// primes are a few powers of two, some of them subtracted, which plain digits spell as runs of
+// ones.
+template <size_t kDigits>
+struct SparseDigits {
+  std::array<uint64_t, kDigits> added{}, subtracted{};
+  Integer all_subtracted{};  // The value of those digits; below addend / 2^24.
+
+  constexpr size_t CountAbove(uint64_t least) const {
+    size_t count = 0;
+    for (size_t i = 0; i < kDigits; ++i) count += added[i] + subtracted[i] > least;
+    return count;
+  }
+};
+
+// The lowest digit is never subtracted.
+template <size_t kDigits>
+consteval SparseDigits<kDigits> Sparsest(const Integer& addend, size_t digit_bits) {
+  const uint64_t base = uint64_t{1} << digit_bits;
+  SparseDigits<kDigits> plain, sparse;
+  uint64_t carry = 0;
+  for (size_t i = 0; i < kDigits; ++i) {
+    plain.added[i] = BitsAt(addend, i * digit_bits, digit_bits);
+    const uint64_t digit = plain.added[i] + carry;
+    const bool is_low = (i + 1) * digit_bits + 24 < BitLengthVartime(addend);
+    carry = digit == base || (i > 0 && is_low && digit > base / 2);
+    (carry != 0 ? sparse.subtracted : sparse.added)[i] = carry != 0 ? base - digit : digit;
+    sparse.all_subtracted =
+        Sum(sparse.all_subtracted, Multiple(PowerOfTwo(i * digit_bits), sparse.subtracted[i]));
+  }
+  return sparse.CountAbove(1) < plain.CountAbove(1) ? sparse : plain;
+}
 
 }  // namespace pathseal::crypto

@@ -15,6 +15,11 @@ F Enter(const Words& plain) {
 }
 
 template <class F>
+consteval Integer InMontgomeryForm(const Integer& plain) {
+  return DivideShifted(plain, F::Constants::kRadixBits, F::kModulus).remainder;
+}
+
+template <class F>
 Words Leave(const F& a) {
   return ToWords(a * F::FromWords(Splat(Integer{1})));
 }
@@ -63,16 +68,4 @@ template <class F>
 void InvertAll(std::span<F> values) {
   SecretVector<F> scratch(values.size());
   InvertAll<F>(values, scratch);
-}
-
-// A square root of `a` if it has one. The exponent is public, so this is constant-time too.
-inline Fp SquareRootCandidate(const Fp& a) {
-  static_assert(Parameters::kP[0] % 4 == 3, "other primes need Tonelli and Shanks");
-  constexpr Integer kExponent = ShiftRight(Sum(Parameters::kP, {1}), 2);
-  Fp power = a;
-  for (size_t bit = BitLengthVartime(kExponent) - 1; bit-- > 0;) {
-    power = Square(power);
-    if (crypto::BitsAt(kExponent, bit, 1) != 0) power = power * a;
-  }
-  return power;
 }

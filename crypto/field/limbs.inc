@@ -1,5 +1,5 @@
-// Montgomery arithmetic on limbs of kLimbBits, one number per lane, with R = 2^(kLimbBits *
-// kCount). Nothing here checks a bound: unsaturated.inc proves them. All of it is constant-time.
+// Montgomery arithmetic on limbs of kLimbBits, one number per lane.
+// Nothing here checks a bound: unsaturated.inc proves them. All of it is constant-time.
 
 constexpr uint64_t kLimbMask = (uint64_t{1} << kLimbBits) - 1;
 
@@ -11,7 +11,10 @@ struct LimbArithmetic {
   static constexpr size_t kTop = kCount - 1;
   static constexpr size_t kSpareBits = kCount * kLimbBits - kBits;
 
-  using Constants = Montgomery<kM, kLimbBits, kCount>;
+  // P-521's prime on 52-bit limbs, which has one bit in the top one.
+  static constexpr bool kWraps = Sum(kM, {1}) == PowerOfTwo(kBits) && kBits == kTop * kLimbBits + 1;
+
+  using Constants = Montgomery<kM, kLimbBits, kWraps ? kTop : kCount>;
   using Digits = std::array<uint64_t, kCount>;
   using Limbs = std::array<Word, kCount>;
   using Columns = std::array<Word, 2 * kCount>;
@@ -59,81 +62,159 @@ struct LimbArithmetic {
     return a;
   }
 
-  // Replaces each multiple of 2^kBits in the top limb by the much smaller 2^kBits - m, and carries.
+  // The top limb's bits from kFoldBits on are worth a multiple of kGap.
+  static constexpr size_t kFoldBits = std::max(kBits, kTop* kLimbBits);
+  static constexpr Integer kGap = PowerOfTwoMod(kFoldBits, kM);
+
+  // Replaces those bits by that multiple, and carries.
   PATHSEAL_INLINE static Limbs Fold(Limbs a) {
-    static constexpr Digits kGap = DigitsOf(Difference(PowerOfTwo(kBits), kM));
-    constexpr size_t kTopBits = kBits - kTop * kLimbBits;
+    static constexpr Digits kGapDigits = DigitsOf(kGap);
+    constexpr size_t kTopBits = kFoldBits - kTop * kLimbBits;
     const Word excess = a[kTop] >> kTopBits;
     a[kTop] &= (uint64_t{1} << kTopBits) - 1;
     Word zero{};
     PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      AddMultiple(excess, kGap[i], a[i], i < kTop ? a[i + 1] : zero);
+      AddMultiple(excess, kGapDigits[i], a[i], i < kTop ? a[i + 1] : zero);
     }
     return Carry(a);
   }
 
-  PATHSEAL_MULTIPLY static Limbs Multiply(const Limbs& a, const Limbs& b) {
-    Columns t{};
-    AddProduct(a, b, t);
-    return Reduce(t);
+  PATHSEAL_INLINE static Limbs Multiply(const Limbs& a, const Limbs& b) {
+    return Call<ReducedProduct>(a, b);
   }
 
   // a*b + c*d, for one reduction.
-  PATHSEAL_MULTIPLY static Limbs MultiplyTwo(const Limbs& a, const Limbs& b, const Limbs& c,
-                                             const Limbs& d) {
-    Columns t{};
-    AddProduct(a, b, t);
-    AddProduct(c, d, t);
-    return Reduce(t);
+  PATHSEAL_INLINE static Limbs MultiplyTwo(const Limbs& a, const Limbs& b, const Limbs& c,
+                                           const Limbs& d) {
+    return Call<ReducedProducts>(a, b, c, d);
   }
 
-  PATHSEAL_MULTIPLY static Limbs Square(const Limbs& a) {
-    Columns t{};
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
-        if (i < j) MultiplyAdd(a[i], a[j], t[i + j], t[i + j + 1]);
-      }
-    }
-    PATHSEAL_UNROLL for (Word& column : t) column += column;
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i)
-        MultiplyAdd(a[i], a[i], t[2 * i], t[2 * i + 1]);
-    return Reduce(t);
-  }
+  PATHSEAL_INLINE static Limbs Square(const Limbs& a) { return Call<ReducedSquare>(a); }
 
-  // How many terms Reduce adds to one column, its carry included.
-  static constexpr size_t kReductionTerms =
-      1 + kCount - std::ranges::count(DigitsOf(Constants::kAddend), 0);
+  static constexpr auto kAddend = Sparsest<kCount>(Constants::kAddend, kLimbBits);
+  static constexpr bool kSubtracts = crypto::IsZero(kAddend.all_subtracted) == 0;
+
+  // How many terms a reduction adds to one column, its carry included.
+  static constexpr size_t kReductionTerms = 1 + kAddend.CountAbove(0) + kSubtracts;
 
  private:
+  // Inlining is faster, but costs build time by the square of a field's size.
+  static constexpr bool kInlined = kM == Parameters::kP && kCount <= kMostLimbsInlined;
+
+  template <auto kFunction>
+  PATHSEAL_INLINE static Limbs Call(const auto&... operands) {
+    if constexpr (kInlined) {
+      return kFunction(operands...);
+    } else {
+      return CallOutOfLine<kFunction>(operands...);
+    }
+  }
+
+  template <auto kFunction>
+  [[gnu::noinline]] static Limbs CallOutOfLine(const auto&... operands) {
+    return kFunction(operands...);
+  }
+
+  // The steps of a reduction wait for each other, so rows of the product go between them.
+  PATHSEAL_INLINE static Limbs ReducedProduct(const Limbs& a, const Limbs& b) {
+    Columns t = HalfOffsets(2);
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
+      AddRow(a[i], b, i, t);
+      FinishRow(i, t);
+    }
+    return Finish(t);
+  }
+
+  PATHSEAL_INLINE static Limbs ReducedProducts(const Limbs& a, const Limbs& b, const Limbs& c,
+                                               const Limbs& d) {
+    Columns t = HalfOffsets(2);
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
+      AddRow(a[i], b, i, t);
+      AddRow(c[i], d, i, t);
+      FinishRow(i, t);
+    }
+    return Finish(t);
+  }
+
+  PATHSEAL_INLINE static Limbs ReducedSquare(const Limbs& a) {
+    Columns halves = HalfOffsets(1), t{};
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
+      AddRow(a[i], a, i, halves, i + 1);
+      PATHSEAL_UNROLL for (size_t j = 2 * i; j <= 2 * i + 1; ++j) t[j] += halves[j] + halves[j];
+      MultiplyAdd(a[i], a[i], t[2 * i], t[2 * i + 1]);
+      FinishRow(i, t);
+    }
+    return Finish(t);
+  }
+
+  // Lanes can only add products. So where a reduction should subtract q*N, for the subtracted
+  // digits N, it adds (R - 1 - q)*N. The columns start from an offset that makes the surplus (R -
+  // 1)*N a multiple of m, and the result is at most N + 1 larger for it.
+  static constexpr Digits kHalfOffset = [] {
+    const Integer& n = kAddend.all_subtracted;
+    const Integer offset =
+        Difference(Sum(n, kM), DivideShifted(n, kCount * kLimbBits, kM).remainder);
+    return kSubtracts ? DigitsOf(ShiftRight(offset[0] % 2 == 0 ? offset : Sum(offset, kM), 1))
+                      : Digits{};
+  }();
+
+  PATHSEAL_INLINE static Columns HalfOffsets(uint64_t count) {
+    Columns t{};
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) t[i] = Splat(count * kHalfOffset[i]);
+    return t;
+  }
+
   // `digit` is a constant once the caller's loop is unrolled.
   PATHSEAL_INLINE static void AddMultiple(Word a, uint64_t digit, Word& low, Word& high) {
     if (digit == 1) low += a;
-    if (digit > 1) MultiplyAdd(a, Splat(digit), low, high);
+    if (digit == 2) low += a + a;
+    if (digit > 2) MultiplyAdd(a, Splat(digit), low, high);
   }
 
-  PATHSEAL_INLINE static void AddProduct(const Limbs& a, const Limbs& b, Columns& t) {
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j)
-          MultiplyAdd(a[i], b[j], t[i + j], t[i + j + 1]);
+  // Adds a * b[first..] from column `at` on.
+  PATHSEAL_INLINE static void AddRow(Word a, const Limbs& b, size_t at, Columns& t,
+                                     size_t first = 0) {
+    PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
+      if (j >= first) MultiplyAdd(a, b[j], t[at + j], t[at + j + 1]);
     }
   }
 
-  // Returns (t + q*m)/R, carried, for the q < R that makes the division exact.
-  PATHSEAL_INLINE static Limbs Reduce(Columns t) {
-    static constexpr Digits kAddend = DigitsOf(Constants::kAddend);
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      Word q = t[i];
-      if constexpr (!Constants::kFriendly) {
-        Word unused = q = Word{};
-        MultiplyAdd(t[i], Splat(Constants::kFactor), q, unused);
-      }
-      q &= kLimbMask;
-      PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j)
-          AddMultiple(q, kAddend[j], t[i + j], t[i + j + 1]);
-      t[i + 1] += t[i] >> kLimbBits;
+  // The digit q for which column + q*m ends in a zero digit.
+  PATHSEAL_INLINE static Word QuotientDigit(Word column) {
+    if constexpr (Constants::kFriendly) return column & kLimbMask;
+    if constexpr (Constants::kFactor == kLimbMask) return -column & kLimbMask;
+    Word q{}, unused{};
+    MultiplyAdd(column, Splat(Constants::kFactor), q, unused);
+    return q & kLimbMask;
+  }
+
+  // Adds the multiple of m that leaves only a carry of column i.
+  PATHSEAL_INLINE static void ClearColumn(size_t i, Columns& t) {
+    const Word q = QuotientDigit(t[i]);
+    PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
+      AddMultiple(q, kAddend.added[j], t[i + j], t[i + j + 1]);
+      AddMultiple(q ^ kLimbMask, kAddend.subtracted[j], t[i + j], t[i + j + 1]);
     }
+    t[i + 1] += t[i] >> kLimbBits;
+  }
+
+  // Where products wrap, m = 2R - 1. So a column is worth twice itself kTop places up, carried or
+  // not.
+  PATHSEAL_INLINE static void FinishRow(size_t i, Columns& t) {
+    if constexpr (!kWraps) ClearColumn(i, t);
+    if (kWraps && i < kTop) t[i + kTop] += t[i] + t[i];
+    if constexpr (!kInlined) {
+      PATHSEAL_UNROLL for (size_t j = 1; j <= kCount; ++j) KeepOrder(t[i + j]);
+    }
+  }
+
+  // The columns above R. If they wrap, folding leaves them barely above m.
+  PATHSEAL_INLINE static Limbs Finish(const Columns& t) {
     Limbs out;
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) out[i] = t[kCount + i];
-    return Carry(out);
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) out[i] = t[(kWraps ? kTop : kCount) + i];
+    if constexpr (!kWraps) return Carry(out);
+    out[kTop] += out[kTop - 1] >> kLimbBits;
+    out[kTop - 1] &= kLimbMask;
+    return Fold(out);
   }
 };

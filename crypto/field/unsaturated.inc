@@ -10,19 +10,22 @@ template <const Integer& kM>
 struct Bounds {
   using Raw = LimbArithmetic<kM>;
 
-  // R is at least this much.
+  // Operands stay below this. It is at most R, unless products wrap around.
   static constexpr size_t kRadix = kUnit << std::min<size_t>(Raw::kSpareBits, 12);
   // Elements at rest. With many spare bits, the room lets formulas go without folding.
   static constexpr size_t kStored = Raw::kSpareBits < 12 ? 2 * kUnit - 1 : 32 * kUnit;
 
   // The value of a reduced sum of products, given the sum of the products of their bounds.
+  // Subtracted digits add under m / 2^23, which is less than one more would.
   static constexpr size_t Reduced(size_t products) {
-    return kUnit + (products + kRadix - 1) / kRadix;
+    if (Raw::kWraps) return kUnit + 1;
+    return kUnit + (products + Raw::kSubtracts + kRadix - 1) / kRadix;
   }
 
   // Whether columns can hold a sum of products, given the sum of the products of the limb bounds.
   static constexpr bool ColumnsFit(size_t products) {
-    return products * Raw::kCount + Raw::kReductionTerms <= size_t{1} << (64 - kTermBits);
+    return (Raw::kWraps ? 3 : 1) * products * Raw::kCount + Raw::kReductionTerms <=
+           size_t{1} << (64 - kTermBits);
   }
 
   // The least multiple of m whose limbs can each be made as large as those of such an element.
@@ -52,6 +55,7 @@ struct Element {
   using Raw = LimbArithmetic<kM>;
   using Constants = typename Raw::Constants;
   static constexpr const Integer& kModulus = kM;
+  static constexpr size_t kMostValue = kValue;
   // For a loop's variable that would otherwise be folded on each pass.
   using Wide = Element<kM, 2 * kValue, kLimb>;
 
@@ -63,7 +67,9 @@ struct Element {
   // NOLINTNEXTLINE(google-explicit-constructor)
   PATHSEAL_INLINE Element(const Element<kM, kOtherValue, kOtherLimb>& other) {
     if constexpr (kOtherValue > kValue) {
-      limbs = Fold(other).limbs;
+      const auto folded = Fold(other);
+      static_assert(decltype(folded)::kMostValue <= kValue);
+      limbs = folded.limbs;
     } else {
       limbs = kOtherLimb > kLimb ? Raw::Carry(other.limbs) : other.limbs;
     }
@@ -89,11 +95,15 @@ PATHSEAL_INLINE Element<kM, kV, 1> Carry(const Element<kM, kV, kL>& a) {
 template <const Integer& kM, size_t kV, size_t kL>
 PATHSEAL_INLINE auto Fold(const Element<kM, kV, kL>& a) {
   using Raw = LimbArithmetic<kM>;
-  // Then the gap's multiple and the uncarried limbs each add under 2^(kBits - 7).
-  static_assert(BitLengthVartime(Difference(PowerOfTwo(Raw::kBits), kM)) + 16 <= Raw::kBits);
-  static_assert(kV <= 256 * kUnit && kL <= 256);
-  constexpr bool kTopIsWide = Raw::kTop * kLimbBits + 16 <= Raw::kBits;
-  return Element<kM, kUnit + 1, 1>(Raw::Fold(kTopIsWide ? a.limbs : Carry(a).limbs));
+  if constexpr (BitLengthVartime(Raw::kGap) + 16 <= Raw::kBits) {
+    // Then the gap's multiple and the uncarried limbs each add under 2^(kBits - 7).
+    static_assert(kV <= 256 * kUnit && kL <= 256);
+    constexpr bool kTopIsWide = Raw::kTop * kLimbBits + 16 <= Raw::kBits;
+    return Element<kM, (kUnit << (Raw::kFoldBits - Raw::kBits)) + 1, 1>(
+        Raw::Fold(kTopIsWide ? a.limbs : Carry(a).limbs));
+  } else {
+    return a * Element<kM, kV, kL>::FromWords(Splat(Raw::Constants::kR));
+  }
 }
 
 template <const Integer& kM, size_t kVa, size_t kLa, size_t kVb, size_t kLb>
@@ -188,8 +198,14 @@ PATHSEAL_INLINE auto MulAdd(const A& a, const B& b, const C& c, const D& d) {
 PATHSEAL_INLINE auto MulSub(const auto& a, const auto& b, const auto& c, const auto& d) {
   return MulAdd(a, b, -c, d);
 }
-PATHSEAL_INLINE auto MulSubSquare(const auto& a, const auto& b, const auto& c) {
-  return MulSub(a, b, c, c);
+template <Limbed C>
+PATHSEAL_INLINE auto MulSubSquare(const auto& a, const auto& b, const C& c) {
+  // There, squaring saves more than a second reduction costs.
+  if constexpr (C::Raw::kWraps) {
+    return a * b - Square(c);
+  } else {
+    return MulSub(a, b, c, c);
+  }
 }
 
 template <const Integer& kM, size_t kVa, size_t kLa, size_t kVb, size_t kLb>

@@ -48,21 +48,30 @@ PATHSEAL_INLINE Words Splat(const Integer& value) {
   return out;
 }
 
-// Lane i is read from rows[i] + offset.
+// Lane i of the result is read from rows[i]. Words come in fours, so the last ones overlap.
 using Rows = std::array<const uint64_t*, kLanes>;
-PATHSEAL_INLINE Words Load(const Rows& rows, size_t offset = 0) {
-  Words out;
-  size_t i = 0;
-  PATHSEAL_UNROLL for (; i + 4 <= kWords; i += 4) {
-    const std::array<Word, 4> four = LoadFour(rows, offset + i);
-    PATHSEAL_UNROLL for (size_t j = 0; j < 4; ++j) out[i + j] = four[j];
-  }
-  for (; i < kWords; ++i) {
-    std::array<uint64_t, kLanes> word;
-    for (size_t lane = 0; lane < kLanes; ++lane) word[lane] = rows[lane][offset + i];
-    out[i] = __builtin_bit_cast(Word, word);
+template <size_t kCount>
+  requires(kCount >= 4)
+PATHSEAL_INLINE std::array<Word, kCount> LoadWords(const Rows& rows) {
+  std::array<Word, kCount> out;
+  PATHSEAL_UNROLL for (size_t i = 0; i < kCount; i += 4) {
+    const size_t first = std::min(i, kCount - 4);
+    const std::array<Word, 4> four = LoadFour(rows, first);
+    PATHSEAL_UNROLL for (size_t j = 0; j < 4; ++j) out[first + j] = four[j];
   }
   return out;
+}
+
+template <size_t kCount>
+PATHSEAL_INLINE Words WordsAt(const std::array<Word, kCount>& all, size_t first) {
+  Words out;
+  PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) out[i] = all[first + i];
+  return out;
+}
+
+// Each row is an Integer.
+PATHSEAL_INLINE Words Load(const Rows& rows) {
+  return WordsAt(LoadWords<std::max<size_t>(kWords, 4)>(rows), 0);
 }
 
 PATHSEAL_INLINE void StoreLane(const Words& words, size_t lane, uint64_t* out) {

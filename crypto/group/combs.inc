@@ -65,7 +65,7 @@ inline Xyzz WalkCombVartime(const TableShape& shape, std::span<const Step> steps
       sum = ToJacobian(entry);
       return;
     }
-    if (i % shape.rows == 0) Double(sum, 1);
+    if (i % (kParts * shape.rows) == 0) Double(sum, 1);
     Add(sum, entry, sum);
   });
   return ToXyzz(sum);

@@ -1,29 +1,16 @@
 // Multiplication by secret scalars in [1, n-1]: a fixed sequence of operations, with every
 // table read whole. Both methods use Booth's signed digits (Gueron and Krasnov, section 6).
 
-// A scalar folded to min(k, n - k) < n/2. That is what rules out exceptional additions below.
-struct FoldedScalar {
-  explicit FoldedScalar(const Words& k) {
-    Words opposite;
-    Subtract(Splat(Parameters::kN), k, opposite);
-    negative = IsLess(opposite, k);
-    magnitude = Select(negative, opposite, k);
-  }
-
-  Words magnitude;
-  Mask negative;
-};
-
 // A digit in [-2^(window-1), 2^(window-1)].
 struct BoothDigit {
   Word column;  // |digit| - 1; meaningless for zero.
   Mask negative, zero;
 };
 
-// A folded scalar's top bit is clear, so its last digit needs no carry.
-constexpr size_t BoothDigits(size_t window) { return (kOrderBits + window - 1) / window; }
+// For a magnitude whose top bit is clear, so that its last digit needs no carry.
+constexpr size_t BoothDigits(size_t bits, size_t window) { return (bits + window - 1) / window; }
 
-PATHSEAL_INLINE BoothDigit BoothDigitAt(const FoldedScalar& k, size_t window, size_t i) {
+PATHSEAL_INLINE BoothDigit BoothDigitAt(const Part& k, size_t window, size_t i) {
   const Word bits = i == 0 ? BitsAt(k.magnitude, 0, window) << 1
                            : BitsAt(k.magnitude, window * i - 1, window + 1);
   const Mask negative = IsOdd(bits >> window);
@@ -55,7 +42,7 @@ class BaseTable {
     while (kOrderBits % window == 1) --window;
     return window;
   }();
-  static constexpr TableShape kShape = ShapeOf({kWindow});
+  static constexpr TableShape kShape = {kFieldBits, kOrderBits, {kWindow}};
   static_assert(kWindow * (kShape.rows - 1) + 2 <= kOrderBits);
 
   static const BaseTable& Get() {
@@ -87,8 +74,7 @@ class BaseTable {
         Rows entries;
         for (const uint64_t*& lane : entries)
           lane = std::exchange(entry, entry + kShape.entry_words);
-        std::ranges::copy(Load(entries), group.begin());
-        std::ranges::copy(Load(entries, kWords), group.begin() + kWords);
+        group = LoadWords<2 * kWords>(entries);
       }
     }
   }
@@ -96,19 +82,18 @@ class BaseTable {
   std::array<std::array<std::array<Word, 2 * kWords>, kGroups>, kShape.rows> rows_;
 };
 
-// k*G, with one addition per digit and no doubling.
+// k*G, with one addition per digit and no doubling. Folding k rules out exceptional additions.
 //
 // Before digit i, the sum is s*G with |s| <= 2^(wi-1), and zero only while it is empty; the addend
 // is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n > 2^(bits-1).
 // Before the last digit both are below 2^(w(i+1)) <= 2^(bits-2). At the last, s + a = k < n/2,
 // and s - a differs from -k by 2|s| <= 2^(bits-2).
-inline Xyzz MulBase(const Words& scalar) {
-  const BaseTable& table = BaseTable::Get();
-  const FoldedScalar k(scalar);
+PATHSEAL_INLINE Xyzz MulBase(const Words& scalar, auto entry_at) {
+  const Part k = Folded(scalar);
   BoothSum<Xyzz> sum;
-  for (size_t i = 0; i < BoothDigits(BaseTable::kWindow); ++i) {
+  for (size_t i = 0; i < BoothDigits(kOrderBits, BaseTable::kWindow); ++i) {
     const BoothDigit digit = BoothDigitAt(k, BaseTable::kWindow, i);
-    const Addend addend = {table.Lookup(i, digit.column), digit.negative};
+    const Addend addend = {entry_at(i, digit.column), digit.negative};
     if (i == 0) {
       sum = {ToXyzz(addend), digit.zero};
     } else {
@@ -116,6 +101,11 @@ inline Xyzz MulBase(const Words& scalar) {
     }
   }
   return sum.point;
+}
+
+inline Xyzz MulBase(const Words& scalar) {
+  const BaseTable& table = BaseTable::Get();
+  return MulBase(scalar, [&](size_t row, Word column) { return table.Lookup(row, column); });
 }
 
 constexpr size_t kPointWindow = 5;
@@ -135,26 +125,40 @@ inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
   return {affine.begin(), affine.end()};
 }
 
-// k*P, given P, 2P, ..., 16P.
+// Reads all of P, 2P, ..., 16P.
+PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
+  Affine found = multiples[0];
+  for (size_t i = 1; i < kPointMultiples; ++i)
+    found = Select(Equal(column, Splat(i)), multiples[i], found);
+  return found;
+}
+
+// k*P, given P, 2P, ..., 16P. The parts of k share their doublings.
 //
-// Before each addition the sum is 32s*P, where 32s <= k + 32 is far below n, and the addend is
-// a*P with |a| <= 16. They are equal or opposite only if s = 0, when the sum is still empty.
-inline Xyzz MulPoint(const Words& scalar, const Affine* multiples) {
-  const FoldedScalar k(scalar);
-  constexpr size_t kDigits = BoothDigits(kPointWindow);
+// With one part, the sum before an addition is 32s*P, where 32s <= n/2 + 32, and the addend is a*P
+// with |a| <= 16. They are equal or opposite only if s = 0, when the sum is still empty.
+// With two, the sum plus or minus the addend is (x + y*lambda)*P, where (x, y) is within 48 of the
+// parts over a power of two. So x^2 - xy + y^2 < n. That number is a multiple of n if the point is
+// infinity, which again leaves only x = y = 0.
+PATHSEAL_INLINE Xyzz MulPoint(const Words& scalar, std::invocable<Word> auto multiple_at) {
+  const Parts parts = SplitShort(scalar);
+  constexpr size_t kDigits = BoothDigits(kPartBits, kPointWindow);
   BoothSum<Jacobian> sum;
-  for (size_t i = kDigits; i-- > 0;) {
-    const BoothDigit digit = BoothDigitAt(k, kPointWindow, i);
-    Addend addend = {multiples[0], digit.negative};
-    for (size_t column = 1; column < kPointMultiples; ++column) {
-      addend.point = Select(Equal(digit.column, Splat(column)), multiples[column], addend.point);
-    }
-    if (i == kDigits - 1) {
+  for (size_t step = 0; step < kDigits * kParts; ++step) {
+    const size_t part = step % kParts;
+    const BoothDigit digit = BoothDigitAt(parts[part], kPointWindow, kDigits - 1 - step / kParts);
+    Addend addend = {multiple_at(digit.column), digit.negative};
+    if (part == 1) addend.point = Image(addend.point);
+    if (step == 0) {
       sum = {ToJacobian(addend), digit.zero};
     } else {
-      Double(sum.point, kPointWindow);
+      if (part == 0) Double(sum.point, kPointWindow);
       sum.Include(ToJacobian(addend), addend, digit.zero);
     }
   }
   return ToXyzz(sum.point);
+}
+
+inline Xyzz MulPoint(const Words& scalar, const Affine* multiples) {
+  return MulPoint(scalar, [&](Word column) { return SelectMultiple(multiples, column); });
 }

@@ -3,14 +3,23 @@
 
 // One table entry in each lane.
 struct Step {
-  Word address;
+  Word address;  // Plus 1 for the second part of a scalar, which takes the entry's image.
   Mask negative;
 
-  PATHSEAL_INLINE Rows entries() const { return __builtin_bit_cast(Rows, address); }
-  PATHSEAL_INLINE Addend LoadVartime() const { return {LoadEntries(entries()), negative}; }
+  PATHSEAL_INLINE Rows entries() const {
+    return __builtin_bit_cast(Rows, address & ~uint64_t{kParts - 1});
+  }
+
+  PATHSEAL_INLINE Addend LoadVartime() const {
+    const Affine entry = LoadEntries(entries());
+    if (kParts == 1 || !AnyVartime(IsOdd(address))) return {entry, negative};
+    return {Select(IsOdd(address), Image(entry), entry), negative};
+  }
+
   PATHSEAL_INLINE void PrefetchVartime() const {
     for (const uint64_t* entry : entries()) {
       for (size_t word = 0; word < 2 * kWords; word += 8) __builtin_prefetch(entry + word);
+      if (kWords % 4 != 0) __builtin_prefetch(entry + 2 * kWords - 1);
     }
   }
 };
@@ -25,23 +34,24 @@ PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, si
 
 // Appends the steps that make u times each lane's point, for u < n, the highest pass first.
 //
-// No digit is zero, so no lane ever skips a step. An odd u < 2^L is the sum of (2b - 1) * 2^i
-// over the L bits b of (u - 1)/2 + 2^(L - 1). For an even u, the steps make n - u and are negated.
+// No digit is zero, so no lane ever skips a step. An odd part m < 2^L is the sum of (2b - 1) * 2^i
+// over the L bits b of (m - 1)/2 + 2^(L - 1).
 inline void AppendStepsVartime(const Words& u, const Rows& tables, const TableShape& shape,
                                std::vector<Step>& steps) {
-  const Mask even = ~IsOdd(u[0]);
-  Words opposite;
-  Subtract(Splat(Parameters::kN), u, opposite);
-  const Words odd = Select(even, opposite, u);
+  const Parts parts = SplitOdd(u);
   for (size_t pass = shape.passes; pass-- > 0;) {
-    Word row_address = __builtin_bit_cast(Word, tables);
-    for (size_t row = 0; row < shape.rows; ++row) {
-      Word digit = BitsOfTeeth(shape, odd, row * shape.window * shape.passes + pass + 1);
-      if (row + 1 == shape.rows && pass + 1 == shape.passes) digit |= shape.columns;
-      const Mask negative = ~IsOdd(digit >> (shape.window - 1));
-      const Word column = (digit ^ negative.bits) & (shape.columns - 1);
-      steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)), negative ^ even});
-      row_address += shape.row_words() * sizeof(uint64_t);
+    for (size_t part = 0; part < kParts; ++part) {
+      Word row_address = __builtin_bit_cast(Word, tables) + part;
+      for (size_t row = 0; row < shape.rows; ++row) {
+        Word digit =
+            BitsOfTeeth(shape, parts[part].magnitude, row * shape.window * shape.passes + pass + 1);
+        if (row + 1 == shape.rows && pass + 1 == shape.passes) digit |= shape.columns;
+        const Mask negative = ~IsOdd(digit >> (shape.window - 1));
+        const Word column = (digit ^ negative.bits) & (shape.columns - 1);
+        steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)),
+                         negative ^ parts[part].negative});
+        row_address += shape.row_words() * sizeof(uint64_t);
+      }
     }
   }
 }

@@ -1,10 +1,9 @@
 // Builds tables of multiples of public points. See TableShape for the layout.
 
 constexpr size_t kFieldBits = BitLengthVartime(Parameters::kP);
-constexpr size_t kOrderBits = BitLengthVartime(Parameters::kN);
 constexpr Point kGenerator = {Parameters::kGx, Parameters::kGy};
 
-constexpr TableShape ShapeOf(TableLayout layout) { return {kFieldBits, kOrderBits, layout}; }
+constexpr TableShape ShapeOf(TableLayout layout) { return {kFieldBits, kPartBits, layout}; }
 
 constexpr size_t VectorsFor(size_t items) { return (items + kLanes - 1) / kLanes; }
 
@@ -30,7 +29,8 @@ Affine GatherPoints(std::span<T> items, size_t vector, auto point_of) {
 }
 
 PATHSEAL_INLINE Affine LoadEntries(const Rows& entries) {
-  return {Fp::FromWords(Load(entries)), Fp::FromWords(Load(entries, kWords))};
+  const auto words = LoadWords<2 * kWords>(entries);
+  return {Fp::FromWords(WordsAt(words, 0)), Fp::FromWords(WordsAt(words, kWords))};
 }
 
 // Writes one vector of points, each at `offset` in its own row.

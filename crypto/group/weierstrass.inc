@@ -1,7 +1,7 @@
-// The group law of y^2 = x^3 - 3x + b over a prime field, in each lane. The formulas are
+// The group law of y^2 = x^3 + ax + b over a prime field, in each lane. The formulas are
 // constant-time. Costs count multiplications (M) and squarings (S).
 
-static_assert(Parameters::kA == -3);
+static_assert(Parameters::kA == -3 || Parameters::kA == 0);
 
 struct Affine {
   Fp x, y;
@@ -49,17 +49,33 @@ inline Xyzz Permute(const Xyzz& p, Word index) {
 
 // What y^2 must be.
 inline Fp CurveEquation(const Fp& x) {
-  return (Square(x) - Thrice(One<Fp>())) * x + Enter<Fp>(Splat(Parameters::kB));
+  const Fp a = Parameters::kA == 0 ? Fp{} : Fp(-Thrice(One<Fp>()));
+  return (Square(x) + a) * x + Enter<Fp>(Splat(Parameters::kB));
 }
 
-// p = 2^times * p, at 4M + 4S each. No exceptions: the order is odd.
+// lambda * p, on a curve with an endomorphism. Cost: 1M.
+PATHSEAL_INLINE Affine Image(const Affine& p) {
+  constexpr Integer kBeta = InMontgomeryForm<Fp>(Parameters::kGlv.beta);
+  return {p.x * Fp::FromWords(Splat(kBeta)), p.y};
+}
+
+// 3x^2 + a*z^4, the rise of the tangent.
+PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& z) {
+  if constexpr (Parameters::kA == 0) {
+    return Carry(Thrice(Square(x)));
+  } else {
+    const auto zz = Square(z);
+    return Carry(Thrice((x - zz) * (x + zz)));
+  }
+}
+
+// p = 2^times * p, at 4M + 4S each, or 3M + 4S if a = 0. No exceptions: the order is odd.
 [[gnu::noinline]] void Double(Jacobian& p, size_t times) {
   Fp x = p.x, z = p.z;
   Fp::Wide twice_y = Twice(p.y);  // Working with 2y saves three additions a pass.
   for (size_t i = 0; i < times; ++i) {
-    const auto zz = Square(z);
     const auto yy = Square(twice_y);
-    const auto slope = Carry(Thrice((x - zz) * (x + zz)));
+    const auto slope = TangentRise(x, z);
     const auto xyy = x * yy;
     z = twice_y * z;
     x = Square(slope) - Twice(xyy);
@@ -140,7 +156,9 @@ PATHSEAL_INLINE Affine FollowSlope(const auto& slope, const Affine& p, const Fp&
 
 // Cost: 2M + 2S.
 [[gnu::noinline]] Affine DoubleAffine(const Affine& p, const Fp& inverse_run) {
-  return FollowSlope(Thrice(Square(p.x) - One<Fp>()) * inverse_run, p, p.x);
+  const auto third_of_minus_a =
+      Fp::FromWords(Splat(Parameters::kA == 0 ? Integer{} : Fp::Constants::kR));
+  return FollowSlope(Thrice(Square(p.x) - third_of_minus_a) * inverse_run, p, p.x);
 }
 
 // No point may be infinity.

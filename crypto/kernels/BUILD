@@ -23,13 +23,12 @@ cc_library(
     ],
 )
 
-# The prime_curve rule compiles these once per curve.
+# The rules in crypto/curves/curves.bzl compile these, and portable.cc, once per curve.
 filegroup(
-    name = "back_ends",
+    name = "back_ends_above_portable",
     srcs = [
         "avx2.cc",
         "ifma.cc",
-        "portable.cc",
         "scalar.cc",
     ],
 )

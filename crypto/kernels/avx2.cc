@@ -1,13 +1,13 @@
 // The AVX2 back end: four operations at once.
 #include "crypto/kernels/prelude.h"
 
-#define PATHSEAL_MULTIPLY [[gnu::noinline]]
-
 PATHSEAL_BEGIN_TARGET("avx2,bmi,bmi2")
 namespace pathseal::crypto::avx2 {
 namespace {
 
 #include "crypto/field/lanes/four.inc"
+
+constexpr size_t kMostLimbsInlined = 0;
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/words.inc"

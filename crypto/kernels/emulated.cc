@@ -2,12 +2,12 @@
 // algorithms run on any CPU and under Valgrind.
 #include "crypto/kernels/prelude.h"
 
-#define PATHSEAL_MULTIPLY [[gnu::noinline]]
-
 namespace pathseal::crypto::emulated {
 namespace {
 
 #include "crypto/field/lanes/eight.inc"
+
+constexpr size_t kMostLimbsInlined = 0;
 
 [[gnu::noinline]] void MultiplyAdd(const Word& a, const Word& b, Word& low, Word& high) {
   constexpr uint64_t kMask = (uint64_t{1} << 52) - 1;
@@ -17,6 +17,8 @@ namespace {
     high[lane] += static_cast<uint64_t>(product >> 52);
   }
 }
+
+void KeepOrder(Word& /*a*/) {}
 
 [[gnu::noinline]] Word EqualBits(Word a, Word b) { return Word(a == b); }
 

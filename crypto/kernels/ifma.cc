@@ -1,23 +1,20 @@
 // The vector back end: eight operations at once, on AVX-512 IFMA.
 #include "crypto/kernels/prelude.h"
 
-// Inlining is faster, but costs build time by the square of a field's size.
-#ifdef PATHSEAL_INLINE_MULTIPLY
-#define PATHSEAL_MULTIPLY PATHSEAL_INLINE
-#else
-#define PATHSEAL_MULTIPLY [[gnu::noinline]]
-#endif
-
 PATHSEAL_BEGIN_TARGET("avx512f,avx512ifma,bmi,bmi2")
 namespace pathseal::crypto::ifma {
 namespace {
 
 #include "crypto/field/lanes/eight.inc"
 
+constexpr size_t kMostLimbsInlined = __has_feature(memory_sanitizer) ? 0 : 5;
+
 PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& high) {
   low = Word(_mm512_madd52lo_epu64(__m512i(low), __m512i(a), __m512i(b)));
   high = Word(_mm512_madd52hi_epu64(__m512i(high), __m512i(a), __m512i(b)));
 }
+
+PATHSEAL_INLINE void KeepOrder([[maybe_unused]] Word& a) { PATHSEAL_PIN("+v", a); }
 
 PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
   Word bits = Word(a == b);

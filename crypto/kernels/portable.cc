@@ -1,8 +1,6 @@
 // The portable back end: 64-bit words, for any x86-64.
 #include "crypto/kernels/prelude.h"
 
-#define PATHSEAL_MULTIPLY [[gnu::noinline]]
-
 namespace pathseal::crypto::portable {
 namespace {
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -31,11 +32,14 @@
 #define PATHSEAL_END_TARGET PATHSEAL_PRAGMA(clang attribute pop)
 
 // Opaque, for a vector. Seeing a mask, the optimiser would turn a selection into a masked load or
-// store, whose time depends on the mask.
+// store, whose time depends on the mask. PATHSEAL_PIN also holds its place among others of its
+// kind.
 #if __has_feature(memory_sanitizer)
 #define PATHSEAL_HIDE(constraint, vector)
+#define PATHSEAL_PIN(constraint, vector)
 #else
 #define PATHSEAL_HIDE(constraint, vector) asm("" : constraint(vector))
+#define PATHSEAL_PIN(constraint, vector) asm volatile("" : constraint(vector))
 #endif
 
 // Instrumented code is many times larger, so it is left to the compiler's judgement.

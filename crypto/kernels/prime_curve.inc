@@ -2,7 +2,9 @@
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/field.inc"
+#include "crypto/field/square_root.inc"
 #include "crypto/group/weierstrass.inc"
+#include "crypto/group/split.inc"
 #include "crypto/group/tables.inc"
 #include "crypto/group/secret_multiply.inc"
 #include "crypto/group/table_walk.inc"

@@ -7,7 +7,7 @@ inline bool ContainsVartime(const Point& point) {
 }
 
 inline bool DecompressVartime(bool y_is_odd, Point& point) {
-  point.y = LaneOf(Leave(SquareRootCandidate(CurveEquation(Enter<Fp>(Splat(point.x))))), 0);
+  point.y = LaneOf(Leave(SquareRootCandidateVartime(CurveEquation(Enter<Fp>(Splat(point.x))))), 0);
   // y is never 0 on a curve of odd order, so p - y is in range and has the other parity.
   if (point.y[0] % 2 != y_is_odd) point.y = Difference(Parameters::kP, point.y);
   return ContainsVartime(point);
@@ -33,7 +33,7 @@ inline Mask HasAbscissaVartime(const Xyzz& p, const Words& r) {
   return matches & ~IsZero(p.zz);
 }
 
-// Verifies jobs that share a layout, and few enough to share one inversion of every s.
+// Verifies jobs that share a layout, and few enough to share one inversion of every divisor.
 class Verification {
  public:
   Verification(TableLayout layout, std::span<VerifyJob> jobs) : layout_(layout) {
@@ -44,23 +44,22 @@ class Verification {
     for (size_t i = 0; i < jobs.size(); ++i) {
       lanes_.insert(lanes_.end(), i < jobs.size() - rest ? 1 : last_spread_, &jobs[i]);
     }
-    steps_.reserve(kGeneratorShape.rows + kOrderBits / 4);
+    steps_.reserve(kParts * kGeneratorShape.rows + kOrderBits / 4);
   }
 
   void RunVartime() {
     const size_t vectors = VectorsFor(lanes_.size());
     std::vector<Fn> inverses(vectors);
-    for (size_t v = 0; v < vectors; ++v) inverses[v] = Enter<Fn>(Read(v, &VerifyJob::s));
+    for (size_t v = 0; v < vectors; ++v) inverses[v] = Enter<Fn>(Read(v, &VerifyJob::divisor));
     InvertAll<Fn>(inverses);
     if (layout_.window == 0) MakeKeyMultiples(vectors);
 
     for (size_t v = 0; v < vectors; ++v) {
       // A plain integer times one in Montgomery form is plain.
-      const Words r = Read(v, &VerifyJob::r);
-      const Words u1 = ToWords(Fn::FromWords(Read(v, &VerifyJob::e)) * inverses[v]);
-      const Words u2 = ToWords(Fn::FromWords(r) * inverses[v]);
+      const Words u1 = ToWords(Fn::FromWords(Read(v, &VerifyJob::g)) * inverses[v]);
+      const Words u2 = ToWords(Fn::FromWords(Read(v, &VerifyJob::q)) * inverses[v]);
       const Xyzz sum = SumVartime(v, u1, u2, v + 1 == vectors ? last_spread_ : 1);
-      const auto valid = Split(HasAbscissaVartime(sum, r).bits);
+      const auto valid = Split(HasAbscissaVartime(sum, Read(v, &VerifyJob::x)).bits);
       for (size_t lane = 0; lane < kLanes; ++lane)
         ItemAt(lanes(), v, lane)->valid = valid[lane] != 0;
     }

@@ -1,9 +1,6 @@
 // The scalar back end: the portable source, compiled for MULX and ADX.
 #include "crypto/kernels/prelude.h"
 
-// Inlined, a point multiplication overflows the micro-op cache in some runs, and takes half again.
-#define PATHSEAL_MULTIPLY [[gnu::noinline]]
-
 PATHSEAL_BEGIN_TARGET("bmi,bmi2,adx")
 namespace pathseal::crypto::scalar {
 namespace {

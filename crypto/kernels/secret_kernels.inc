@@ -43,22 +43,22 @@ inline void MakeNoncesKernel(std::span<const Integer> scalars, std::span<NonceVa
       Words less;
       const Mask below_n = Subtract(x, Splat(Parameters::kN), less);
       Scatter(Select(below_n, x, less), v, k.size(),
-              [&](size_t i, const Integer& r) { out[i].r = r; });
+              [&](size_t i, const Integer& reduced) { out[i].x = reduced; });
       Scatter(Leave(inverses[v]), v, k.size(),
-              [&](size_t i, const Integer& inverse) { out[i].k_inverse = inverse; });
+              [&](size_t i, const Integer& inverse) { out[i].scalar = inverse; });
     }
   });
 }
 
-// s = (e + r*d)/k. In each product one factor is in Montgomery form, so the result is plain.
+// In each product one factor is in Montgomery form, so the result is plain.
 inline void SignKernel(const Integer& private_scalar, std::span<SignJob> jobs) {
   const Fn d = Enter<Fn>(Splat(private_scalar));
   for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
-    const Fn e = Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.e.data(); }));
-    const Fn r = Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.nonce->r.data(); }));
-    const Fn k_inverse =
-        Enter<Fn>(Gather(jobs, v, [](SignJob& job) { return job.nonce->k_inverse.data(); }));
-    Scatter(ToWords((r * d + e) * k_inverse), v, jobs.size(),
+    const auto addend =
+        Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.addend.data(); }));
+    const auto r = Fn::FromWords(Gather(jobs, v, [](SignJob& job) { return job.r.data(); }));
+    const Fn scale = Enter<Fn>(Gather(jobs, v, [](SignJob& job) { return job.scale->data(); }));
+    Scatter(ToWords((r * d + addend) * scale), v, jobs.size(),
             [&](size_t i, const Integer& s) { jobs[i].s = s; });
   }
 }

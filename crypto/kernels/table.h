@@ -25,9 +25,10 @@ struct TableLayout {
   bool operator==(const TableLayout&) const = default;
 };
 
-// Needs e < n, and r and s in [1, n-1].
+// Asks whether (g*G + q*key)/divisor has an abscissa that is x modulo n.
+// All four are below n; q and the divisor are not zero.
 struct VerifyJob {
-  Integer e, r, s;
+  Integer g, q, divisor, x;
   const Point* key;
   const uint64_t* table;
   bool valid;  // The result.
@@ -40,13 +41,14 @@ struct TableJob {
 
 // Both are secret.
 struct NonceValues {
-  Integer k_inverse, r;
+  Integer scalar;  // 1/k. SM2 replaces it by k.
+  Integer x;       // The abscissa of k*G, modulo n.
 };
 
-// Needs e < n.
+// s = (addend + r*d) * scale modulo n, from numbers below n.
 struct SignJob {
-  Integer e;
-  const NonceValues* nonce;
+  Integer addend, r;
+  const Integer* scale;
   Integer s;  // The result.
 };
 
@@ -88,16 +90,17 @@ const KernelTable& EmulatedKernels();
 // Of the generator's table for verification.
 inline constexpr TableLayout kGeneratorLayout = {.window = 13};
 
-// A scalar is read in `passes`, with a doubling between them and one addition from each row.
+// A table covers one part of a scalar: the whole, or on a curve with an endomorphism either half.
+// A part is read in `passes`, with a doubling between them and one addition from each row.
 // Row i has `window` teeth: the points 2^(passes * j) * Q, from j = window * i on. An entry sums
 // them all: the last as it is, and each other one negated unless its bit of the column is set.
 // With one pass, those are the odd multiples of the first tooth below 2^window.
 // Entries are x then y, in the back end's Montgomery form.
 struct TableShape {
-  constexpr TableShape(size_t field_bits, size_t order_bits, TableLayout layout)
+  constexpr TableShape(size_t field_bits, size_t part_bits, TableLayout layout)
       : window(layout.window),
-        rows(layout.combs > 0 ? layout.combs : (order_bits + window - 1) / window),
-        passes((order_bits + rows * window - 1) / (rows * window)),
+        rows(layout.combs > 0 ? layout.combs : (part_bits + window - 1) / window),
+        passes((part_bits + rows * window - 1) / (rows * window)),
         columns(size_t{1} << (window - 1)),
         entry_words(2 * ((field_bits + 63) / 64)) {}
 

@@ -1,4 +1,4 @@
-// The prime_curve build rule compiles a file once per curve. This tells the file which one.
+// The build compiles a kernel file once per curve. This tells the file which one.
 #pragma once
 
 #include PATHSEAL_CURVE_HEADER

@@ -9,6 +9,7 @@ cc_unity_library(
     deps = [
         "//crypto/base",
         "//crypto/curves",
+        "//crypto/field",
         "@deps//:absl",
         "@deps//:openssl",
     ],

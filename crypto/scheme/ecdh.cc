@@ -19,7 +19,7 @@ void EcdhBatch(Backend backend, std::span<const EcdhItem> items) {
             "a shared secret is as wide as the field");
     jobs[i] = {&item.key->secret_scalar(), &item.peer->point(), &shared[i]};
   }
-  WipingStack(kMultiplyStackBytes, [&] {
+  WipingStack(MultiplyStackBytes(curve), [&] {
     KernelsFor(curve, backend, jobs.size()).ecdh(jobs);
     for (size_t i = 0; i < items.size(); ++i) ToBigEndian(shared[i], items[i].shared_secret);
   });

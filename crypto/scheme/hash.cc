@@ -59,6 +59,7 @@ std::string_view HashName(Hash hash) { return AlgorithmOf(hash).name; }
 size_t DigestSize(Hash hash) { return AlgorithmOf(hash).digest_size; }
 
 Hash DefaultHash(const Curve& curve) {
+  if (curve.scheme == Scheme::kSm2) return Hash::kSm3;
   if (curve.field_bits > 409) return Hash::kSha512;
   return curve.field_bits > 283 ? Hash::kSha384 : Hash::kSha256;
 }

@@ -25,7 +25,7 @@ struct Digest {
 std::string_view HashName(Hash hash);
 size_t DigestSize(Hash hash);
 
-// SHA-256; SHA-384 above 283 bits; SHA-512 above 409.
+// SHA-256; SHA-384 above 283 bits; SHA-512 above 409; SM3 on SM2.
 Hash DefaultHash(const Curve& curve);
 
 // Hashes the concatenation of `parts`.

@@ -29,28 +29,30 @@ inline const KernelTable& KernelsFor(const Curve& curve, Backend backend, size_t
 }
 
 // How deep the secret kernels' stacks go, with room to spare. A test checks both.
-inline constexpr size_t kMultiplyStackBytes = 32 << 10;
-constexpr size_t SignStackBytes(size_t items) { return items > 1 ? 8 << 10 : 2 << 10; }
+inline size_t MultiplyStackBytes(const Curve& curve) { return curve.field_bytes() << 10; }
+inline size_t SignStackBytes(const Curve& curve, size_t items) {
+  return std::max<size_t>(32, curve.field_bytes()) * (items > 1 ? 256 : 64);
+}
 
-// The leftmost bits of `bytes`, as many as the order has. Constant-time in their values.
-inline Integer LeadingBits(const Curve& curve, ByteView bytes) {
-  const size_t size = std::min(bytes.size(), curve.order_bytes());
+// The leftmost `bits` of `bytes`. Constant-time in their values.
+inline Integer LeadingBits(ByteView bytes, size_t bits) {
+  const size_t size = std::min(bytes.size(), (bits + 7) / 8);
   const Integer value = FromBigEndian(bytes.first(size));
-  return 8 * size > curve.order_bits ? ShiftRight(value, 8 * size - curve.order_bits) : value;
+  return 8 * size > bits ? ShiftRight(value, 8 * size - bits) : value;
 }
 
 inline Integer DigestToScalar(const Curve& curve, ByteView digest) {
-  return ReduceOnce(LeadingBits(curve, digest), curve.n);
+  return ReduceOnce(LeadingBits(digest, curve.order_bits), curve.n);
 }
 
-// 1 if `value` lies in [1, n-1], and otherwise 0.
-inline uint64_t IsScalar(const Curve& curve, const Integer& value) {
-  return IsLess(value, curve.n) & (IsZero(value) ^ 1);
+// 1 if `value` lies in [1, limit-1], and otherwise 0.
+inline uint64_t IsInRange(const Integer& value, const Integer& limit) {
+  return IsLess(value, limit) & (IsZero(value) ^ 1);
 }
 
-// Both come from the system's generator, through OpenSSL. The scalars are uniform in [1, n-1].
+// Both come from the system's generator, through OpenSSL. The scalars are uniform in [1, limit-1].
 void FillWithSecretBytes(std::span<uint8_t> out);
-SecretVector<Integer> RandomScalars(const Curve& curve, size_t count);
+SecretVector<Integer> RandomScalars(const Integer& limit, size_t count);
 
 class NonceAccess {
  public:

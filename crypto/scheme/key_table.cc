@@ -14,7 +14,7 @@ constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 36;
 TableShape ShapeOf(const Curve& curve, TableLayout layout) {
   Require(layout.window >= kMinWindow && layout.window <= kMaxWindow,
           "a table's window is out of range");
-  const TableShape shape(curve.field_bits, curve.order_bits, layout);
+  const TableShape shape = curve.ShapeOf(layout);
   Require(shape.IsSound(curve.order_bits), "a comb has too many teeth for its curve");
   return shape;
 }
@@ -27,15 +27,16 @@ size_t KeyTableBytes(const Curve& curve, TableLayout layout) {
 
 size_t KeyTableBuildCost(const Curve& curve, TableLayout layout) {
   const TableShape shape = ShapeOf(curve, layout);
-  return curve.order_bits * kDoubling + shape.rows * (shape.columns + 2) * kTableEntry;
+  return curve.part_bits * kDoubling + shape.rows * (shape.columns + 2) * kTableEntry;
 }
 
 size_t VerifyCost(const Curve& curve, TableLayout layout) {
-  const size_t generator = ShapeOf(curve, kGeneratorLayout).rows * kAddition;
+  const size_t generator = curve.parts * ShapeOf(curve, kGeneratorLayout).rows * kAddition;
   if (layout.window == 0)
-    return generator + curve.order_bits * kDoubling + (curve.order_bits / 5 + 16) * kAddition;
+    return generator + curve.part_bits * kDoubling + (curve.order_bits / 5 + 16) * kAddition;
   const TableShape shape = ShapeOf(curve, layout);
-  return generator + (shape.passes - 1) * kDoubling + shape.passes * shape.rows * kAddition;
+  return generator + (shape.passes - 1) * kDoubling +
+         curve.parts * shape.passes * shape.rows * kAddition;
 }
 
 void BuildKeyTablesVartime(Backend backend, TableLayout layout,

@@ -16,6 +16,11 @@ absl::Status BadPoint(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat("the public key ", parts...));
 }
 
+// SM2 divides by 1 + d.
+Integer KeyLimit(const Curve& curve) {
+  return curve.scheme == Scheme::kSm2 ? Difference(curve.n, {1}) : curve.n;
+}
+
 }  // namespace
 
 absl::StatusOr<PublicKey> PublicKey::FromSec1(const Curve& curve, ByteView encoded) {
@@ -87,23 +92,24 @@ PrivateKey PrivateKey::Generate(const Curve& curve, Backend backend) {
 
 std::vector<PrivateKey> PrivateKey::GenerateBatch(const Curve& curve, Backend backend,
                                                   size_t count) {
-  return WipingStack(kMultiplyStackBytes,
-                     [&] { return FromScalars(curve, backend, RandomScalars(curve, count)); });
+  return WipingStack(MultiplyStackBytes(curve), [&] {
+    return FromScalars(curve, backend, RandomScalars(KeyLimit(curve), count));
+  });
 }
 
 absl::StatusOr<PrivateKey> PrivateKey::FromBytes(const Curve& curve, Backend backend,
                                                  ByteView scalar) {
-  return WipingStack(kMultiplyStackBytes, [&]() -> absl::StatusOr<PrivateKey> {
+  return WipingStack(MultiplyStackBytes(curve), [&]() -> absl::StatusOr<PrivateKey> {
     const size_t padding = scalar.size() - std::min(scalar.size(), curve.order_bytes());
     Integer excess{};
     for (const uint8_t byte : scalar.first(padding)) excess[0] |= byte;
     Secret<Integer> d;
     *d = FromBigEndian(scalar.subspan(padding));
     // Safe to reveal: a refused key is never used.
-    if (Declassify(IsScalar(curve, *d) & IsZero(excess)) == 0) {
+    if (Declassify(IsInRange(*d, KeyLimit(curve)) & IsZero(excess)) == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
-          "the private key is out of range: it must be above 0 and below the order n of ",
-          curve.name));
+          "the private key is out of range: it must be above 0 and below ",
+          curve.scheme == Scheme::kSm2 ? "n - 1, for " : "", "the order n of ", curve.name));
     }
     return std::move(FromScalars(curve, backend, {&*d, 1})[0]);
   });

@@ -54,7 +54,8 @@ class PrivateKey {
   static PrivateKey Generate(const Curve& curve, Backend backend);
   static std::vector<PrivateKey> GenerateBatch(const Curve& curve, Backend backend, size_t count);
 
-  // Takes a big-endian scalar with any number of leading zeros. Refuses one outside [1, n-1].
+  // Takes a big-endian scalar with any number of leading zeros. Refuses one outside [1, n-1],
+  // and on SM2 n - 1 too.
   static absl::StatusOr<PrivateKey> FromBytes(const Curve& curve, Backend backend, ByteView scalar);
 
   // The scalar, big-endian and as wide as the order. For the key store alone.

@@ -35,9 +35,9 @@ class Derivator {
         Mac({v_}, v_);
         stream_.insert(stream_.end(), v_.begin(), v_.end());
       }
-      k = LeadingBits(curve_, stream_);
+      k = LeadingBits(stream_, curve_.order_bits);
       // Safe to reveal: a refused candidate says nothing about the next.
-      if (Declassify(IsScalar(curve_, k)) != 0) return;
+      if (Declassify(IsInRange(k, curve_.n)) != 0) return;
       constexpr uint8_t kZero = 0;
       Mac({v_, {&kZero, 1}}, k_);
       Mac({v_}, v_);
@@ -67,12 +67,13 @@ void NonceAccess::Make(const Curve& curve, Backend backend, std::span<const Inte
   for (size_t i = 0; i < k.size(); ++i) {
     out[i].curve_ = &curve;
     *out[i].values_ = values[i];
+    if (curve.scheme == Scheme::kSm2) out[i].values_->scalar = k[i];
   }
 }
 
 void MakeRandomNonces(const Curve& curve, Backend backend, std::span<Nonce> out) {
-  WipingStack(kMultiplyStackBytes,
-              [&] { NonceAccess::Make(curve, backend, RandomScalars(curve, out.size()), out); });
+  WipingStack(MultiplyStackBytes(curve),
+              [&] { NonceAccess::Make(curve, backend, RandomScalars(curve.n, out.size()), out); });
 }
 
 void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation, Hash hash,
@@ -81,7 +82,7 @@ void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation,
   const size_t extra_size = derivation == Derivation::kHedged ? key.curve().order_bytes() : 0;
   SecretBytes extra(extra_size * digests.size());
   if (!extra.empty()) FillWithSecretBytes(extra);
-  WipingStack(kMultiplyStackBytes, [&] {
+  WipingStack(MultiplyStackBytes(key.curve()), [&] {
     Derivator derivator(key, hash);
     SecretVector<Integer> k(digests.size());
     for (size_t i = 0; i < k.size(); ++i)

@@ -1,4 +1,4 @@
-// The one-time secret of an ECDSA signature, with all the work that needs no message done.
+// The one-time secret of a signature, with all the work that needs no message done.
 #pragma once
 
 #include <span>
@@ -13,8 +13,9 @@
 
 namespace pathseal::crypto {
 
-// Holds (1/k, r). Two signatures from one nonce reveal the private key, so it cannot be copied,
-// and moving or signing leaves it wiped and spent. Zeroed memory is a spent nonce too.
+// Holds (1/k, r), or for SM2 (k, x). Two signatures from one nonce reveal the private key, so it
+// cannot be copied, and moving or signing leaves it wiped and spent. Zeroed memory is a spent nonce
+// too.
 class Nonce {
  public:
   Nonce() = default;  // Spent.

@@ -38,17 +38,17 @@ void FillWithSecretBytes(std::span<uint8_t> out) {
   MarkSecret(out.data(), out.size());
 }
 
-SecretVector<Integer> RandomScalars(const Curve& curve, size_t count) {
-  const size_t width = curve.order_bytes();
+SecretVector<Integer> RandomScalars(const Integer& limit, size_t count) {
+  const size_t bits = BitLengthVartime(limit), width = (bits + 7) / 8;
   SecretVector<Integer> scalars;
   scalars.reserve(count);
   while (scalars.size() < count) {
     SecretBytes bytes((count - scalars.size()) * width);
     FillWithSecretBytes(bytes);
     for (size_t at = 0; at < bytes.size(); at += width) {
-      scalars.push_back(LeadingBits(curve, ByteView(bytes).subspan(at, width)));
+      scalars.push_back(LeadingBits(ByteView(bytes).subspan(at, width), bits));
       // Safe to reveal: a refused candidate says nothing about the others.
-      if (Declassify(IsScalar(curve, scalars.back())) == 0) scalars.pop_back();
+      if (Declassify(IsInRange(scalars.back(), limit)) == 0) scalars.pop_back();
     }
   }
   return scalars;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "crypto/scheme/equations.h"
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {
@@ -16,28 +17,28 @@ void SignChunk(const PrivateKey& key, Backend backend, const SignOptions& option
   const Curve& curve = key.curve();
   const size_t count = digests.size();
   std::array<SignJob, kSignChunk> jobs;
-  for (size_t i = 0; i < count; ++i) {
-    jobs[i].e = DigestToScalar(curve, digests[i]);
-    jobs[i].nonce = &NonceAccess::Open(nonces[i], curve);
-  }
-  KernelsFor(curve, backend, count).sign(key.secret_scalar(), {jobs.data(), count});
-  WipeStack(SignStackBytes(count));
+  WipingStack(SignStackBytes(curve, count), [&] {
+    EquationsOf(curve).sign(KernelsFor(curve, backend, count), key, digests, nonces,
+                            {jobs.data(), count});
+  });
 
   for (size_t i = 0; i < count; ++i) {
+    SignJob& job = jobs[i];
+    Wipe(&job.addend, sizeof job.addend);
     // Safe to reveal: a zero is discarded together with its nonce. With r known, s = 0 would
     // give the key away.
-    if (Declassify(IsZero(jobs[i].nonce->r) | IsZero(jobs[i].s)) != 0) {
-      Wipe(&jobs[i].s, sizeof(Integer));
+    if (Declassify(IsZero(job.r) | IsZero(job.s)) != 0) {
+      Wipe(&job, sizeof job);
       MakeRandomNonces(curve, backend, nonces.subspan(i, 1));
       SignChunk(key, backend, options, digests.subspan(i, 1), nonces.subspan(i, 1),
                 out.subspan(i, 1));
       continue;
     }
-    Signature signature = {jobs[i].nonce->r, jobs[i].s};
+    Signature signature = {job.r, job.s};
     MarkPublic(&signature, sizeof signature);
     NonceAccess::Spend(nonces[i]);
-    if (options.low_s && HasHighS(curve, signature))
-      SubtractWords(curve.n, signature.s, signature.s);
+    if ((options.low_s || curve.always_low_s) && HasHighS(curve, signature))
+      signature.s = Difference(curve.n, signature.s);
     out[i] = EncodeSignature(curve, signature, options.encoding);
   }
 }
@@ -49,6 +50,7 @@ void SignBatch(const PrivateKey& key, Backend backend, const SignOptions& option
                std::span<EncodedSignature> out) {
   Require(nonces.size() == digests.size() && out.size() == digests.size(),
           "each digest needs a nonce and room for its signature");
+  Require(!options.low_s || key.curve().scheme == Scheme::kEcdsa, "only ECDSA has a choice of s");
   for (size_t first = 0; first < digests.size(); first += kSignChunk) {
     const size_t count = std::min(kSignChunk, digests.size() - first);
     SignChunk(key, backend, options, digests.subspan(first, count), nonces.subspan(first, count),

@@ -1,4 +1,4 @@
-// ECDSA signing.
+// Signing, by ECDSA or by SM2 as the key's curve has it.
 #pragma once
 
 #include <span>
@@ -13,7 +13,7 @@ namespace pathseal::crypto {
 
 struct SignOptions {
   SignatureEncoding encoding = SignatureEncoding::kDer;
-  bool low_s = false;
+  bool low_s = false;  // For ECDSA alone. Some curves always sign so.
 };
 
 // Signs digests[i] with nonces[i], and spends every nonce. A digest may have any length.

@@ -101,7 +101,7 @@ std::optional<Signature> ParseSignature(const Curve& curve, ByteView bytes,
   } else if (ParseDer(curve, bytes, signature) != nullptr) {
     return std::nullopt;
   }
-  if ((IsScalar(curve, signature.r) & IsScalar(curve, signature.s)) == 0) return std::nullopt;
+  if ((IsInRange(signature.r, curve.n) & IsInRange(signature.s, curve.n)) == 0) return std::nullopt;
   return signature;
 }
 

@@ -1,4 +1,4 @@
-// The two encodings of an ECDSA signature.
+// The two encodings of a signature.
 #pragma once
 
 #include <array>

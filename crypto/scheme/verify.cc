@@ -1,9 +1,11 @@
 #include "crypto/scheme/verify.h"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <vector>
 
+#include "crypto/scheme/equations.h"
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {
@@ -27,9 +29,9 @@ void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
                  std::span<const uint32_t> indices, std::span<Verdict> out) {
   const Curve& curve = items[indices[0]].key->curve();
   const TableLayout layout = items[indices[0]].table.layout;
-  std::vector<VerifyJob> jobs;
+  const auto pose_check = EquationsOf(curve).pose_check;
+  const auto room = std::make_unique_for_overwrite<VerifyJob[]>(indices.size());
   std::vector<Verdict*> verdicts;
-  jobs.reserve(indices.size());
   verdicts.reserve(indices.size());
   for (size_t place = 0; place < indices.size(); ++place) {
     // Grouped by key, the items lie scattered over their request.
@@ -39,10 +41,12 @@ void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
     const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
     out[i] = signature ? Verdict::kInvalid : Verdict::kMalformedSignature;
     if (!signature || (item.require_low_s && HasHighS(curve, *signature))) continue;
-    jobs.emplace_back(DigestToScalar(curve, item.digest), signature->r, signature->s,
-                      &item.key->point(), item.table.words, false);
-    verdicts.push_back(&out[i]);
+    VerifyJob& job = room[verdicts.size()];
+    job.key = &item.key->point();
+    job.table = item.table.words;
+    if (pose_check(curve, item.digest, *signature, job)) verdicts.push_back(&out[i]);
   }
+  const std::span jobs(room.get(), verdicts.size());
   (layout.window > 0 ? curve.kernels(backend) : KernelsFor(curve, backend, jobs.size()))
       .verify_vartime(layout, jobs);
   for (size_t i = 0; i < jobs.size(); ++i)
@@ -76,7 +80,8 @@ std::string ExplainVerdict(const VerifyItem& item, Verdict verdict) {
   if (!signature) return ExplainMalformedSignature(curve, item.signature, item.encoding);
   if (item.require_low_s && HasHighS(curve, *signature))
     return "s is above n/2, and a low s was required";
-  return "the signature does not match this key and digest";
+  return curve.scheme == Scheme::kSm2 ? "the signature does not match this key, SM2 ID and message"
+                                      : "the signature does not match this key and digest";
 }
 
 }  // namespace pathseal::crypto

@@ -1,4 +1,4 @@
-// ECDSA verification. Every input is public.
+// Verification, by ECDSA or by SM2 as the key's curve has it. Every input is public.
 #pragma once
 
 #include <cstdint>

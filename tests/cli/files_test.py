@@ -298,3 +298,43 @@ def test_mutual_tls(tmp_path):
         cli(f"sign --key mine cert -o signature {tls}")
         cli(f"verify --key mine --signature signature cert {tls}")
         assert 'create on "theirs"' in cli.error(f"key create theirs {tls}")
+
+
+@pytest.mark.parametrize(("curve", "hash_name"), [("secp256k1", "sha256"), ("P-521", "sha512")])
+def test_the_hash_follows_the_curve(cli, curve, hash_name):
+    cli.write("app", "text")
+    cli(f"key create on-{hash_name} --curve {curve}")
+    cli(f"key export on-{hash_name} -o public.pem")
+    cli(f"sign --key on-{hash_name} app -o app.sig")
+    openssl(cli, f"dgst -{hash_name} -verify public.pem -signature app.sig app")
+    cli("verify --public-key public.pem --signature app.sig app")
+
+
+def test_sm2_files_and_rows_take_an_id(cli):
+    cli.write("app", "text")
+    openssl(cli, "ecparam -name SM2 -genkey -out private.pem")
+    cli("key import guomi private.pem")
+    cli("key export guomi -o public.pem")
+    for flags, name in [("", "1234567812345678"), ("--sm2-id alice --hash sm3", "alice")]:
+        cli(f"sign --key guomi app -o app.sig {flags}")
+        openssl(cli, f"dgst -sm3 -sigopt distid:{name} -verify public.pem -signature app.sig app")
+    openssl(cli, "dgst -sm3 -sigopt distid:alice -sign private.pem -out app.sig app")
+    for key in ("--key guomi", "--public-key public.pem"):
+        cli(f"verify {key} --signature app.sig app --sm2-id alice")
+        assert "SM2 ID" in cli(f"verify {key} --signature app.sig app", status=1).out
+    assert "limit is 8191" in cli.error("sign --key guomi app --sm2-id", "a" * 8192)
+
+    rows = b"message,sm2_id\ntext,alice\ntext,\n"
+    signed = cli("sign --key guomi --sm2-id bob --batch - --json", stdin=rows).rows
+    rows = "message,sm2_id,signature\n" + "".join(
+        f"text,{name},{row['signature']}\n" for row in signed for name in ("alice", "bob")
+    )
+    checked = cli("verify --key guomi --batch - --json", stdin=rows.encode(), status=1).rows
+    assert [row["verdict"] for row in checked] == ["valid", "invalid", "invalid", "valid"]
+
+
+def test_info_marks_weak_curves(cli):
+    weak = {curve["name"]: curve["weak"] for curve in cli("info --json").json["curves"]}
+    assert (weak["P-192"], weak["P-224"]) == (True, False)
+    assert re.search(r"P-192 +96 +weak", cli("info").out)
+    assert "--allow-weak-curves" in cli.error("key create old --curve P-192")

@@ -1,5 +1,5 @@
 load("//bazel:pytest.bzl", "pytest_test")
-load("//crypto/curves:prime_curve.bzl", "curve_defines")
+load("//crypto/curves:curves.bzl", "MSAN_COPTS")
 
 # Everything here examines the optimised code, which another sanitizer would change.
 
@@ -24,27 +24,13 @@ cc_binary(
         "msan_probe.cc",
         "//crypto/base:sources",
         "//crypto/field:inverse.cc",
-        "//crypto/kernels:ifma.cc",
     ],
-    copts = [
-        "-fsanitize=memory",
-        "-fno-sanitize-memory-param-retval",  # Passing a secret to a function is no leak.
-        "-U_FORTIFY_SOURCE",
-        "-Wno-psabi",
-    ],
+    copts = MSAN_COPTS,
     linkopts = [
         "-fsanitize=memory",
         "-fsanitize-link-c++-runtime",
     ],
-    local_defines = curve_defines(
-        "crypto/curves/p256.h",
-        "P256Parameters",
-        inline_multiply = False,
-    ),
-    deps = [
-        "//crypto/curves:p256_parameters",
-        "//crypto/kernels:prelude",
-    ],
+    deps = ["//crypto/curves/prime:prime_msan"],
 )
 
 pytest_test(

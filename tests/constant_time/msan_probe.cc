@@ -6,10 +6,12 @@
 
 #include <array>
 #include <cstdio>
+#include <string_view>
+#include <tuple>
 
 #include "crypto/base/backend.h"
+#include "crypto/curves/prime/list.h"
 #include "crypto/kernels/table.h"
-#include "crypto/kernels/this_curve.h"
 #include "tests/constant_time/leaks.h"
 
 namespace pathseal::crypto {
@@ -18,9 +20,11 @@ namespace {
 constexpr size_t kCount = 9;  // A full vector and a tail.
 
 // Each kernel starts from inputs that are secret in every bit. Returns a word of each result.
-std::array<uint64_t, 5> Exercise(const KernelTable& kernels) {
+template <class Parameters>
+std::array<uint64_t, 5> Exercise() {
+  const KernelTable& kernels = VectorKernels<Parameters>();
   std::array<Integer, kCount> scalars;
-  for (size_t i = 0; i < kCount; ++i) scalars[i] = ShiftRight(Parameters::kB, i + 1);
+  for (size_t i = 0; i < kCount; ++i) scalars[i] = ShiftRight(Parameters::kGx, i + 3);
   __msan_poison(&scalars, sizeof scalars);
 
   std::array<Point, kCount> points;
@@ -35,13 +39,22 @@ std::array<uint64_t, 5> Exercise(const KernelTable& kernels) {
   std::array<SignJob, kCount> sign_jobs;
   std::array<EcdhJob, kCount> ecdh_jobs;
   for (size_t i = 0; i < kCount; ++i) {
-    sign_jobs[i] = {{i}, &nonces[i], {}};
+    sign_jobs[i] = {scalars[i], nonces[i].x, &nonces[i].scalar, {}};
     ecdh_jobs[i] = {&scalars[i], &peer, &shared[i]};
   }
   kernels.sign(scalars[0], sign_jobs);
   kernels.ecdh(ecdh_jobs);
-  return {points.back().x[0], made.r[0], made.k_inverse[0], sign_jobs.back().s[0],
-          shared.back()[0]};
+  return {points.back().x[0], made.x[0], made.scalar[0], sign_jobs.back().s[0], shared.back()[0]};
+}
+
+// Prints the curve's name if the taint came through to every result.
+template <class Parameters>
+void Probe(std::string_view leak) {
+  for (const uint64_t& result : Exercise<Parameters>()) {
+    if (__msan_test_shadow(&result, sizeof result) < 0) return;
+    Leak(leak, result);
+  }
+  std::printf("%.*s\n", static_cast<int>(Parameters::kName.size()), Parameters::kName.data());
 }
 
 }  // namespace
@@ -50,9 +63,6 @@ std::array<uint64_t, 5> Exercise(const KernelTable& kernels) {
 int main(int argc, char** argv) {
   using namespace pathseal::crypto;  // NOLINT(google-build-using-namespace)
   if (!CpuSupports(Backend::kVector)) return std::puts("no IFMA") < 0;
-  for (const uint64_t& result : Exercise(VectorKernels<Parameters>())) {
-    if (__msan_test_shadow(&result, sizeof result) < 0) return std::puts("the taint was lost"), 1;
-    Leak(argc > 1 ? argv[1] : "", result);
-  }
-  std::puts("done");
+  std::apply([&](auto... each) { (Probe<decltype(each)>(argc > 1 ? argv[1] : ""), ...); },
+             PrimeCurves());
 }

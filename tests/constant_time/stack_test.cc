@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "crypto/scheme/ecdh.h"
+#include "crypto/scheme/equations.h"
 #include "crypto/scheme/internal.h"
 #include "crypto/scheme/sign.h"
 #include "tests/support/subjects.h"
@@ -45,14 +46,22 @@ TEST(Stack, KernelsGoNoDeeperThanIsWiped) {
     std::vector<Point> points(k.size());
     std::vector<NonceValues> nonces(k.size());
     Integer shared;
-    std::vector sign_jobs(k.size(), SignJob{{}, nonces.data()});
     const std::vector ecdh_jobs(k.size(), EcdhJob{k.data(), points.data(), &shared});
-    EXPECT_LT(DepthOf([&] { kernels.mul_base(k, points); }), kMultiplyStackBytes);
-    EXPECT_LT(DepthOf([&] { kernels.make_nonces(k, nonces); }), kMultiplyStackBytes);
-    EXPECT_LT(DepthOf([&] { kernels.ecdh(ecdh_jobs); }), kMultiplyStackBytes);
-    EXPECT_LT(DepthOf([&] { kernels.sign(k[0], sign_jobs); }), SignStackBytes(k.size()));
-    if (subject.backend > Backend::kScalar) continue;  // Never given a lone item.
-    EXPECT_LT(DepthOf([&] { kernels.sign(k[0], {sign_jobs.data(), 1}); }), SignStackBytes(1));
+    EXPECT_LT(DepthOf([&] { kernels.mul_base(k, points); }), MultiplyStackBytes(subject.curve));
+    EXPECT_LT(DepthOf([&] { kernels.make_nonces(k, nonces); }), MultiplyStackBytes(subject.curve));
+    EXPECT_LT(DepthOf([&] { kernels.ecdh(ecdh_jobs); }), MultiplyStackBytes(subject.curve));
+
+    const PrivateKey key = PrivateKey::Generate(subject.curve, subject.backend);
+    // The lanes are never given a lone item.
+    for (const size_t count : {k.size(), size_t{subject.backend > Backend::kScalar ? 2u : 1u}}) {
+      const std::vector<ByteView> digests(count);
+      std::vector<Nonce> made(count);
+      MakeRandomNonces(subject.curve, subject.backend, made);
+      std::vector<SignJob> jobs(count);
+      EXPECT_LT(
+          DepthOf([&] { EquationsOf(subject.curve).sign(kernels, key, digests, made, jobs); }),
+          SignStackBytes(subject.curve, count));
+    }
   }
 }
 

@@ -8,6 +8,7 @@ import pytest
 
 VALGRIND_PROBE = "tests/constant_time/valgrind_probe"
 MSAN_PROBE = "tests/constant_time/msan_probe"
+SUBJECTS = subprocess.check_output(VALGRIND_PROBE, text=True).split()
 LEAKS = ["branch", "address"]
 # Functions that see no secret.
 PUBLIC = re.compile(r"Vartime|Verification|BuildTables|StartRows|FinishRows|KeyTable|VerifyCost")
@@ -28,10 +29,11 @@ def msan(*arguments):
     return result
 
 
-@pytest.mark.parametrize("subject", subprocess.check_output(VALGRIND_PROBE, text=True).split())
-def test_valgrind_finds_no_leak(subject):
-    result = valgrind(subject)
-    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+@pytest.mark.parametrize("kind", sorted({name.split("_")[1] for name in SUBJECTS}))
+def test_valgrind_finds_no_leak(kind):
+    result = valgrind(kind)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.split() == [name for name in SUBJECTS if name.endswith(kind)]
 
 
 @pytest.mark.parametrize("leak", LEAKS)
@@ -43,7 +45,8 @@ def test_valgrind_finds_a_planted_leak(leak):
 
 def test_memory_sanitizer_finds_no_leak():
     result = msan()
-    assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
+    assert result.returncode == 0, result.stderr
+    assert set(result.stdout.replace("-", "").split()) == {name.split("_")[0] for name in SUBJECTS}
 
 
 @pytest.mark.parametrize("leak", LEAKS)

@@ -1,8 +1,8 @@
 // Runs every operation on secrets, for Valgrind to watch. The objects are those that ship, and
 // they mark their own random bytes as secret.
 //
-// Usage: valgrind_probe            lists the subjects
-//        valgrind_probe SUBJECT [LEAK]
+// Usage: valgrind_probe                lists the subjects
+//        valgrind_probe ENDING [LEAK]  runs those whose names end so, and prints their names
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -27,7 +27,7 @@ void Exercise(const Subject& subject, size_t count, std::string_view leak) {
   std::vector<Nonce> nonces(count);
   std::vector<EncodedSignature> signatures(count);
   MakeRandomNonces(curve, backend, nonces);
-  SignBatch(key, backend, {.low_s = true}, digests, nonces, signatures);
+  SignBatch(key, backend, {.low_s = curve.scheme == Scheme::kEcdsa}, digests, nonces, signatures);
   for (const Derivation derivation : {Derivation::kDeterministic, Derivation::kHedged}) {
     DeriveNonces(key, backend, derivation, DefaultHash(curve), digests, nonces);
     SignBatch(key, backend, {}, digests, nonces, signatures);
@@ -48,13 +48,16 @@ void Exercise(const Subject& subject, size_t count, std::string_view leak) {
 
 int main(int argc, char** argv) {
   using pathseal::crypto::Backend;
+  using pathseal::crypto::Exercise;
   for (const auto& subject : pathseal::crypto::Subjects()) {
     // Valgrind has no AVX-512. It hides ADX too, so only the listing asks the CPU.
     if (argc == 1 && subject.backend != Backend::kVector && CpuSupports(subject.backend))
       std::puts(subject.name.c_str());
-    if (argc == 1 || subject.name != argv[1]) continue;
-    for (const size_t count : {1, 9})
-      pathseal::crypto::Exercise(subject, count, argc > 2 ? argv[2] : "");
-    std::puts("done");
+    if (argc == 1 || !subject.name.ends_with(argv[1])) continue;
+    const bool has_lanes = subject.backend > Backend::kScalar || subject.name.ends_with("emulated");
+    // The lanes are never given a lone item.
+    if (!has_lanes || subject.name.ends_with("best")) Exercise(subject, 1, argc > 2 ? argv[2] : "");
+    Exercise(subject, has_lanes ? 9 : 2, "");
+    std::puts(subject.name.c_str());
   }
 }

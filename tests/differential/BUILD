@@ -15,6 +15,7 @@ cc_test(
         "//crypto/scheme",
         "//tests/support:subjects",
         "@deps//:gtest",
+        "@deps//:secp256k1",
     ],
 )
 

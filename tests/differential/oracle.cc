@@ -1,10 +1,14 @@
-#define OPENSSL_SUPPRESS_DEPRECATED  // EC_KEY is the short way to ECDSA on raw numbers.
+#define OPENSSL_SUPPRESS_DEPRECATED  // EC_KEY is the short way to a key from raw numbers.
 #include "tests/differential/oracle.h"
 
 #include <openssl/err.h>
+#include <openssl/evp.h>
 
 #include <cstdlib>
 #include <stdexcept>
+#include <unordered_map>
+
+#include "absl/strings/str_cat.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -21,10 +25,13 @@ BN_CTX* Context() {
 const uint8_t* In(std::string_view bytes) { return reinterpret_cast<const uint8_t*>(bytes.data()); }
 uint8_t* Out(std::string& bytes) { return reinterpret_cast<uint8_t*>(bytes.data()); }
 
-std::shared_ptr<EC_KEY> NewKey(const EC_GROUP* group) {
-  std::shared_ptr<EC_KEY> key(EC_KEY_new(), EC_KEY_free);
-  Check(EC_KEY_set_group(key.get(), group) == 1);
-  return key;
+std::shared_ptr<EVP_PKEY_CTX> ContextOf(const std::shared_ptr<EVP_PKEY>& key) {
+  return {EVP_PKEY_CTX_new(key.get(), nullptr), EVP_PKEY_CTX_free};
+}
+
+EC_GROUP* NewGroup(const std::string& name) {
+  const int nist = EC_curve_nist2nid(name.c_str());
+  return EC_GROUP_new_by_curve_name(nist != NID_undef ? nist : OBJ_sn2nid(name.c_str()));
 }
 
 }  // namespace
@@ -60,6 +67,12 @@ Big operator*(const Big& a, const Big& b) {
   return out;
 }
 
+Big operator/(const Big& a, const Big& b) {
+  Big out;
+  Check(BN_div(out.value_.get(), nullptr, a.get(), b.get(), Context()) == 1);
+  return out;
+}
+
 Big operator%(const Big& a, const Big& m) {
   Big out;
   Check(BN_nnmod(out.value_.get(), a.get(), m.get(), Context()) == 1);
@@ -84,9 +97,8 @@ Big Inverse(const Big& a, const Big& m) {
   return out;
 }
 
-Oracle::Oracle(std::string_view nist_name)
-    : group_(EC_GROUP_new_by_curve_name(EC_curve_nist2nid(std::string(nist_name).c_str())),
-             EC_GROUP_free) {
+Oracle::Oracle(std::string_view name, Memory memory)
+    : name_(name), memory_(memory), group_(NewGroup(name_), EC_GROUP_free) {
   Check(EC_GROUP_get_curve(group_.get(), p_.value_.get(), nullptr, nullptr, Context()) == 1);
   Check(EC_GROUP_get_order(group_.get(), n_.value_.get(), Context()) == 1);
 }
@@ -112,11 +124,22 @@ std::string Oracle::Encode(const PointPtr& point) const {
   return out;
 }
 
+std::string Oracle::Recall(const std::string& question,
+                           const std::function<std::string()>& answer) const {
+  if (memory_ == kForget) return answer();
+  static auto& answers = *new std::unordered_map<std::string, std::string>;
+  const auto [entry, is_new] = answers.try_emplace(name_ + question);
+  if (is_new) entry->second = answer();
+  return entry->second;
+}
+
 std::string Oracle::Multiply(const Big& u, const Big& v, std::string_view point) const {
-  const PointPtr out = NewPoint(), base = point.empty() ? nullptr : Decode(point);
-  Check(EC_POINT_mul(group_.get(), out.get(), (u % n_).get(), base.get(),
-                     base ? (v % n_).get() : nullptr, Context()) == 1);
-  return Encode(out);
+  return Recall(absl::StrCat("*", (u % n_).ToBytes(80), (v % n_).ToBytes(80), point), [&] {
+    const PointPtr out = NewPoint(), base = point.empty() ? nullptr : Decode(point);
+    Check(EC_POINT_mul(group_.get(), out.get(), (u % n_).get(), base.get(),
+                       base ? (v % n_).get() : nullptr, Context()) == 1);
+    return Encode(out);
+  });
 }
 
 std::optional<std::string> Oracle::PointWithX(const Big& x, bool y_is_odd) const {
@@ -136,21 +159,60 @@ std::string Oracle::Der(const Big& r, const Big& s) {
   return out;
 }
 
+std::string Oracle::DigestFor(const Big& e) const {
+  const size_t width = BN_num_bytes(n_.get());
+  return (e << (8 * width - BN_num_bits(n_.get()))).ToBytes(width);
+}
+
+Oracle::Signed Oracle::Craft(const Big& u1, const Big& u2, const Big& x) const {
+  const bool is_sm2 = name_ == "SM2";
+  const Big r = is_sm2 ? (u2 - u1) % n_ : x;
+  const Big s = (is_sm2 ? u1 : r * Inverse(u2, n_)) % n_;
+  return {DigestFor((is_sm2 ? r - x : u1 * s) % n_), Der(r, s), r == 0 || s == 0};
+}
+
+// The key takes its scheme from its curve.
+std::shared_ptr<EVP_PKEY> Oracle::Key(std::string_view point, const Big* d) const {
+  const std::shared_ptr<EC_KEY> numbers(EC_KEY_new(), EC_KEY_free);
+  std::shared_ptr<EVP_PKEY> key(EVP_PKEY_new(), EVP_PKEY_free);
+  Check(EC_KEY_set_group(numbers.get(), group_.get()) == 1 &&
+        EC_KEY_set_public_key(numbers.get(), Decode(point).get()) == 1 &&
+        (d == nullptr || EC_KEY_set_private_key(numbers.get(), d->get()) == 1) &&
+        EVP_PKEY_set1_EC_KEY(key.get(), numbers.get()) == 1);
+  return key;
+}
+
 std::string Oracle::Sign(const Big& d, std::string_view digest) const {
-  const auto key = NewKey(group_.get());
-  Check(EC_KEY_set_private_key(key.get(), d.get()) == 1);
-  std::string out(ECDSA_size(key.get()), 0);
-  unsigned size;
-  Check(ECDSA_sign(0, In(digest), digest.size(), Out(out), &size, key.get()) == 1);
-  return out.substr(0, size);
+  return Recall(absl::StrCat("s", d.ToBytes(80), digest), [&] {
+    const auto context = ContextOf(Key(Multiply(d), &d));
+    std::string out(200, 0);
+    size_t size = out.size();
+    Check(EVP_PKEY_sign_init(context.get()) == 1 &&
+          EVP_PKEY_sign(context.get(), Out(out), &size, In(digest), digest.size()) == 1);
+    return out.substr(0, size);
+  });
 }
 
 bool Oracle::Verify(std::string_view key, std::string_view digest,
                     std::string_view signature) const {
-  const auto ec_key = NewKey(group_.get());
-  Check(EC_KEY_set_public_key(ec_key.get(), Decode(key).get()) == 1);
+  return "valid" == Recall(absl::StrCat("v", key, digest.size(), ":", digest, signature), [&] {
+           const auto context = ContextOf(Key(key));
+           Check(EVP_PKEY_verify_init(context.get()) == 1);
+           const int result = EVP_PKEY_verify(context.get(), In(signature), signature.size(),
+                                              In(digest), digest.size());
+           ERR_clear_error();
+           return result == 1 ? "valid" : "";
+         });
+}
+
+bool Oracle::VerifySm2Message(std::string_view key, std::string_view id, std::string_view message,
+                              std::string_view signature) const {
+  const std::shared_ptr<EVP_MD_CTX> hashing(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  EVP_PKEY_CTX* context;
+  Check(EVP_DigestVerifyInit(hashing.get(), &context, EVP_sm3(), nullptr, Key(key).get()) == 1 &&
+        EVP_PKEY_CTX_set1_id(context, id.data(), id.size()) == 1);
   const int result =
-      ECDSA_verify(0, In(digest), digest.size(), In(signature), signature.size(), ec_key.get());
+      EVP_DigestVerify(hashing.get(), In(signature), signature.size(), In(message), message.size());
   ERR_clear_error();
   return result == 1;
 }

@@ -5,6 +5,7 @@
 #include <openssl/ec.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <random>
@@ -24,6 +25,7 @@ class Big {
   friend Big operator+(const Big& a, const Big& b);
   friend Big operator-(const Big& a, const Big& b);
   friend Big operator*(const Big& a, const Big& b);
+  friend Big operator/(const Big& a, const Big& b);
   friend Big operator%(const Big& a, const Big& m);  // Never negative.
   friend Big operator<<(const Big& a, size_t bits);
   friend Big operator>>(const Big& a, size_t bits);
@@ -39,7 +41,9 @@ class Big {
 // Points are in SEC 1 form, and signatures in DER.
 class Oracle {
  public:
-  explicit Oracle(std::string_view nist_name);
+  // Back ends ask the same questions, and OpenSSL is slow on most curves.
+  enum Memory { kForget, kRemember };
+  explicit Oracle(std::string_view name, Memory memory = kForget);
 
   const Big& p() const { return p_; }
   const Big& n() const { return n_; }
@@ -56,15 +60,33 @@ class Oracle {
   }
 
   static std::string Der(const Big& r, const Big& s);
+
+  // The digest that stands for the number e < n.
+  std::string DigestFor(const Big& e) const;
+
+  // A signature whose check compares the abscissa of u1*G + u2*key with x, for any key.
+  struct Signed {
+    std::string digest, signature;
+    bool has_a_zero;
+  };
+  Signed Craft(const Big& u1, const Big& u2, const Big& x) const;
+
+  // By SM2 on its curve, and otherwise by ECDSA.
   std::string Sign(const Big& d, std::string_view digest) const;
   bool Verify(std::string_view key, std::string_view digest, std::string_view signature) const;
+  bool VerifySm2Message(std::string_view key, std::string_view id, std::string_view message,
+                        std::string_view signature) const;
 
  private:
   using PointPtr = std::shared_ptr<EC_POINT>;
   PointPtr NewPoint() const { return {EC_POINT_new(group_.get()), EC_POINT_free}; }
   PointPtr Decode(std::string_view point) const;
   std::string Encode(const PointPtr& point) const;
+  std::shared_ptr<EVP_PKEY> Key(std::string_view point, const Big* d = nullptr) const;
+  std::string Recall(const std::string& question, const std::function<std::string()>& answer) const;
 
+  std::string name_;
+  Memory memory_;
   std::shared_ptr<EC_GROUP> group_;
   Big p_, n_;
   std::mt19937_64 random_{1};

@@ -1,5 +1,6 @@
 // Keys, signing and ECDH against OpenSSL and RFC 6979.
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "absl/strings/escaping.h"
@@ -13,7 +14,8 @@
 namespace pathseal::crypto {
 namespace {
 
-Integer ToInteger(const Big& value) { return FromBigEndian(AsBytes(value.ToBytes(kMaxBytes))); }
+// Around the edges of four lanes and of eight.
+constexpr auto kBatchSizes = std::to_array<size_t>({1, 2, 5, 8, 9, kLargestBatch});
 
 class Secrets : public Differential {
  protected:
@@ -63,14 +65,14 @@ class Secrets : public Differential {
 
 TEST_P(Secrets, GeneratedKeysAreDistinctAndRight) {
   std::set<std::string> seen;
-  for (size_t count = 1; count <= kLargestBatch; ++count) {
+  for (const size_t count : kBatchSizes) {
     for (const PrivateKey& key : PrivateKey::GenerateBatch(curve_, backend_, count)) {
       EXPECT_EQ(key.public_key().ToSec1(),
                 oracle_.Multiply(Big::FromBytes(AsString(key.ExportSecret()))));
       seen.insert(key.public_key().ToSec1());
     }
   }
-  EXPECT_EQ(seen.size(), kLargestBatch * (kLargestBatch + 1) / 2);
+  EXPECT_EQ(seen.size(), std::reduce(kBatchSizes.begin(), kBatchSizes.end()));
 }
 
 TEST_P(Secrets, PrivateKeysOutOfRangeAreRefused) {
@@ -81,49 +83,49 @@ TEST_P(Secrets, PrivateKeysOutOfRangeAreRefused) {
     EXPECT_FALSE(accepts(d.ToBytes(100)));
   EXPECT_FALSE(accepts(""));
   EXPECT_TRUE(accepts("\x01"));
-  EXPECT_TRUE(accepts((oracle_.n() - 1).ToBytes(100)));
+  EXPECT_TRUE(accepts((n_ - 2).ToBytes(100)));
+  EXPECT_EQ(accepts((n_ - 1).ToBytes(100)), !is_sm2_);
 }
 
-TEST_P(Secrets, OpenSslAcceptsSignaturesOfEveryBatchSize) {
-  for (size_t count = 1; count <= kLargestBatch; ++count) {
+TEST_P(Secrets, OpenSslAcceptsSignaturesOfEachBatchSize) {
+  for (const size_t count : kBatchSizes) {
     const PrivateKey key = Private(oracle_.RandomScalar());
-    std::vector<std::string> digests = {std::string(64, '\xff')};
-    while (digests.size() < count) digests.push_back(oracle_.RandomBytes(16 + 3 * digests.size()));
+    std::vector<std::string> digests = {std::string(is_sm2_ ? 32 : 72, '\xff')};
+    while (digests.size() < count) digests.push_back(RandomDigest(digests.size()));
     std::vector<Nonce> nonces(count);
     MakeRandomNonces(curve_, backend_, nonces);
-    const bool low_s = count % 2 == 0;
+    const bool low_s = count % 2 == 0 && !is_sm2_;
     const std::vector<std::string> signatures = Sign(key, digests, nonces, {.low_s = low_s});
     for (size_t i = 0; i < count; ++i) {
       ASSERT_TRUE(oracle_.Verify(key.public_key().ToSec1(), digests[i], signatures[i]))
           << i << " of " << count;
       const Signature parsed =
           *ParseSignature(curve_, AsBytes(signatures[i]), SignatureEncoding::kDer);
-      EXPECT_FALSE(low_s &&
-                   oracle_.n() >> 1 < Big::FromBytes(AsString(
-                                          EncodeSignature(curve_, parsed, SignatureEncoding::kP1363)
-                                              .view()
-                                              .last(curve_.order_bytes()))));
+      EXPECT_FALSE((low_s || curve_.name == "secp256k1") && n_ >> 1 < ToBig(parsed.s));
     }
   }
 }
 
 // More nonces than any kernel takes at once.
 TEST_P(Secrets, EdgeNoncesGiveTheTextbookSignature) {
-  const Big &n = oracle_.n(), d = n - 1, e = n - 1;
+  const Big &n = oracle_.n(), d = n - 2, e = n - 1;
   std::vector<Big> scalars = EdgeScalars();
   while (scalars.size() < 300) scalars.push_back(oracle_.RandomScalar());
   std::vector<Nonce> nonces = NoncesFrom(scalars);
   const std::vector<std::string> signatures =
-      Sign(Private(d), std::vector(scalars.size(), ScalarBytes(e)), nonces);
+      Sign(Private(d), std::vector(scalars.size(), oracle_.DigestFor(e)), nonces);
   for (size_t i = 0; i < scalars.size(); ++i) {
-    const Big r = Oracle::XOf(oracle_.Multiply(scalars[i])) % n;
-    EXPECT_EQ(signatures[i], Oracle::Der(r, (e + r * d) * Inverse(scalars[i], n) % n)) << i;
+    const Big &k = scalars[i], x = Oracle::XOf(oracle_.Multiply(k));
+    const Big r = (is_sm2_ ? e + x : x) % n;
+    const Big s = (is_sm2_ ? (k - r * d) * Inverse(1 + d, n) : (e + r * d) * Inverse(k, n)) % n;
+    EXPECT_EQ(signatures[i], Oracle::Der(r, curve_.always_low_s && n - s < s ? n - s : s)) << i;
   }
 }
 
 TEST_P(Secrets, ANonceThatGivesAZeroSIsReplaced) {
   const Big d = oracle_.RandomScalar(), k = oracle_.RandomScalar();
-  const std::string digest = ScalarBytes((0 - Oracle::XOf(oracle_.Multiply(k)) * d) % oracle_.n());
+  const std::string digest =
+      oracle_.DigestFor((0 - Oracle::XOf(oracle_.Multiply(k)) * d) % oracle_.n());
   std::vector<Nonce> nonces = NoncesFrom({5, k, 7});
   for (const std::string& signature : Sign(Private(d), {digest, digest, digest}, nonces)) {
     EXPECT_TRUE(oracle_.Verify(oracle_.Multiply(d), digest, signature));
@@ -139,6 +141,7 @@ TEST_P(Secrets, ASpentNonceStopsTheProgram) {
 
 TEST_P(Secrets, Rfc6979) {
   const auto* examples = std::ranges::find(kRfc6979Examples, curve_.name, &Rfc6979Examples::curve);
+  if (examples == std::end(kRfc6979Examples)) GTEST_SKIP() << "the RFC has only NIST's curves";
   std::string d;
   ASSERT_TRUE(absl::HexStringToBytes(examples->private_key, &d));
   const PrivateKey key = Private(Big::FromBytes(d));
@@ -185,7 +188,8 @@ TEST_P(Secrets, EcdhOfEveryBatchSize) {
 }
 
 TEST_P(Secrets, EcdhOfEdgeScalarsAndCoordinates) {
-  const std::vector<Big> scalars = EdgeScalars();
+  std::vector<Big> scalars = EdgeScalars();
+  if (is_sm2_) std::erase(scalars, n_ - 1);
   std::vector<std::string> points;
   for (int i = 0; points.size() < scalars.size(); ++i) {
     const Big x = i % 2 == 0 ? Big(i / 2) : oracle_.p() - 1 - i / 2;
@@ -197,7 +201,7 @@ TEST_P(Secrets, EcdhOfEdgeScalarsAndCoordinates) {
 INSTANTIATE_TEST_SUITE_P(All, Secrets, AllSubjects(), SubjectName);
 
 TEST(Inverse, MatchesOpenSslAtEverySize) {
-  for (const char* name : {"P-192", "P-224", "P-256", "P-384", "P-521", "B-571"}) {
+  for (const char* name : {"secp160r1", "P-192", "P-224", "P-256", "P-384", "P-521", "B-571"}) {
     Oracle oracle(name);
     const Big& m = oracle.n();
     EXPECT_EQ(InvertModulo({}, ToInteger(m)), Integer{});

@@ -4,6 +4,7 @@ filegroup(
     name = "harness",
     srcs = [
         "harness.py",
+        "openssl.py",
         "oracle.py",
         "pki.py",
         "wire.py",
@@ -16,6 +17,7 @@ filegroup(
     src = src,
     data = [
         ":harness",
+        "//docs:curves.md",
         "//docs:security.md",
         "//docs:server.md",
         "//server:pathseald",

@@ -92,7 +92,7 @@ void Backends(ByteView input) {
   const auto scalar = [&] {
     return Big::FromBytes(data.ConsumeBytesAsString(width)) % (n - 1) + 1;
   };
-  const Big d = scalar(), other = scalar(), u1 = scalar() - 1, u2 = scalar();
+  const Big d = scalar() % (n - 2) + 1, other = scalar(), u1 = scalar() - 1, u2 = scalar();
 
   const auto key =
       crypto::PrivateKey::FromBytes(curve, subject.backend, AsBytes(d.ToBytes(width))).value();
@@ -105,10 +105,9 @@ void Backends(ByteView input) {
   CHECK(Big::FromBytes(AsString(secret)) == Oracle::XOf(oracle.Multiply(0, d, peer_point)));
 
   const Big sum = (u1 + u2 * d) % n;
-  const Big r = (sum == 0 ? other : Oracle::XOf(oracle.Multiply(sum))) % n;
-  const Big s = r * Inverse(u2, n) % n;
-  const std::string digest = ((u1 * s + (data.ConsumeBool() ? 1 : 0)) % n).ToBytes(width);
-  const std::string signature = Oracle::Der(r, s);
+  const Big x = sum == 0 ? other : Oracle::XOf(oracle.Multiply(sum));
+  const auto [digest, signature, has_a_zero] =
+      oracle.Craft(u1, u2, (x + (data.ConsumeBool() ? 1 : 0)) % n);
   crypto::VerifyItem item = {&key.public_key(), {}, AsBytes(digest), AsBytes(signature)};
   std::vector<uint64_t> table;
   if (const int window = data.PickValueInArray({0, 2, 4}); window > 0) {

@@ -1,11 +1,4 @@
-load("//crypto/curves:prime_curve.bzl", "prime_curve")
-
-prime_curve(
-    name = "p384",
-    testonly = True,
-    parameters = "P384Parameters",
-    tags = ["no-clang-tidy"],  # The same sources as P-256's.
-)
+load("//crypto/curves:curves.bzl", "SAMPLE_CURVES")
 
 cc_library(
     name = "subjects",
@@ -13,8 +6,5 @@ cc_library(
     srcs = ["subjects.cc"],
     hdrs = ["subjects.h"],
     visibility = ["//tests:__subpackages__"],
-    deps = [
-        ":p384_emulated",
-        "//crypto/curves:p256_emulated",
-    ],
+    deps = ["//crypto/curves/prime"] + ["//crypto/curves/prime:%s_emulated" % name for name in SAMPLE_CURVES],
 )

@@ -2,26 +2,36 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 
-#include "crypto/curves/p256.h"
-#include "tests/support/p384.h"
+#include "crypto/curves/prime/list.h"
 
 namespace pathseal::crypto {
 namespace {
+
+template <class Parameters, class... Samples>
+constexpr bool kIsAnyOf = (std::is_same_v<Parameters, Samples> || ...);
 
 template <class Parameters>
 void AddCurve(std::vector<Subject>& subjects) {
   const Curve& curve = CurveOf<Parameters>();
   const auto add = [&](std::string_view kind, Backend backend, const KernelTable* only) {
-    Subject& subject =
-        subjects.emplace_back(std::string(curve.name) + "_" + std::string(kind), curve, backend);
+    Subject& subject = subjects.emplace_back(std::string(curve.name) + "_" + std::string(kind),
+                                             curve, backend, Parameters::kGlv);
     std::erase(subject.name, '-');
     if (only != nullptr) subject.curve.kernel_tables.fill(only);
   };
-  for (const Backend backend : kBackends)
-    add(BackendName(backend), backend, &curve.kernels(backend));
-  add("emulated", Backend::kPortable, &EmulatedKernels<Parameters>());
-  add("best", BestBackend(), nullptr);
+  for (const Backend backend : kBackends) {
+    // Under a sanitizer, the portable kernels may stand in for the others.
+    if (backend == Backend::kPortable || &curve.kernels(backend) != curve.kernel_tables[0])
+      add(BackendName(backend), backend, &curve.kernels(backend));
+  }
+  // These are SAMPLE_CURVES.
+  if constexpr (kIsAnyOf<Parameters, P256Parameters, P521Parameters, Secp160k1Parameters>) {
+    add("emulated", Backend::kPortable, &EmulatedKernels<Parameters>());
+    add("best", BestBackend(), nullptr);
+  }
 }
 
 }  // namespace
@@ -29,8 +39,7 @@ void AddCurve(std::vector<Subject>& subjects) {
 const std::vector<Subject>& Subjects() {
   static const std::vector<Subject> subjects = [] {
     std::vector<Subject> all;
-    AddCurve<P256Parameters>(all);
-    AddCurve<P384Parameters>(all);
+    std::apply([&](auto... each) { (AddCurve<decltype(each)>(all), ...); }, PrimeCurves());
     return all;
   }();
   return subjects;

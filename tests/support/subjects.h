@@ -13,10 +13,11 @@ struct Subject {
   std::string name;
   Curve curve;
   Backend backend;
+  Glv glv;
 };
 
-// The shipped curves as they are, where a small batch may fall to a lower back end; and copies
-// that use one back end for everything, emulated IFMA among them. The CPU may lack some.
+// Copies of each curve that use one back end for everything. A few curves also come on emulated
+// IFMA, and as they ship, where a small batch falls to a lower back end. The CPU may lack some.
 const std::vector<Subject>& Subjects();
 
 }  // namespace pathseal::crypto

@@ -3,6 +3,7 @@
 //
 //   EqualBits and Permute, as in one.inc.
 //   MultiplyAdd(a, b, low, high), which adds a*b to low + high * 2^kLimbBits, without carrying.
+//   KeepOrder(a), which stops the compiler from turning a product's rows into slow serial columns.
 
 using Word = uint64_t __attribute__((vector_size(64)));
 constexpr size_t kLanes = 8;

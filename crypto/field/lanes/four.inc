@@ -13,6 +13,8 @@ PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& /*high*/) {
   low += Word(_mm256_mul_epu32(__m256i(a), __m256i(b)));
 }
 
+PATHSEAL_INLINE void KeepOrder(Word& /*a*/) {}
+
 PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
   Word bits = Word(a == b);
   PATHSEAL_HIDE("+x", bits);

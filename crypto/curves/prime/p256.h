@@ -1,13 +1,11 @@
 // NIST P-256 (SP 800-186, section 3.2.1.3).
 #pragma once
 
-#include <string_view>
-
-#include "crypto/base/integer.h"
+#include "crypto/curves/parameters.h"
 
 namespace pathseal::crypto {
 
-struct P256Parameters {
+struct P256Parameters : PrimeParameters {
   static constexpr std::string_view kName = "P-256";
   static constexpr std::string_view kAliases[] = {"secp256r1", "prime256v1"};
   static constexpr std::string_view kOid = "1.2.840.10045.3.1.7";

@@ -1,13 +1,11 @@
-// NIST P-384 (SP 800-186, section 3.2.1.4). It proves that nothing assumes 256 bits.
+// NIST P-384 (SP 800-186, section 3.2.1.4).
 #pragma once
 
-#include <string_view>
-
-#include "crypto/base/integer.h"
+#include "crypto/curves/parameters.h"
 
 namespace pathseal::crypto {
 
-struct P384Parameters {
+struct P384Parameters : PrimeParameters {
   static constexpr std::string_view kName = "P-384";
   static constexpr std::string_view kAliases[] = {"secp384r1"};
   static constexpr std::string_view kOid = "1.3.132.0.34";

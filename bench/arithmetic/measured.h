@@ -1,7 +1,7 @@
 // P-256 under another name, so that these kernels do not clash with the library's.
 #pragma once
 
-#include "crypto/curves/p256.h"
+#include "crypto/curves/prime/p256.h"
 
 namespace pathseal::crypto {
 

@@ -1,0 +1,98 @@
+"""Turns curves' parameter files into their kernels."""
+
+KERNEL_COPTS = [
+    # Vectors are passed only within a file, so their calling convention does not matter.
+    "-Wno-psabi",
+    # A multiplication in machine words is short of registers.
+    "-fomit-frame-pointer",
+    # The lanes are explicit. The compiler would add scatters, which the taint test refuses.
+    "-fno-vectorize",
+]
+
+MSAN_COPTS = [
+    "-fsanitize=memory",
+    "-fno-sanitize-memory-param-retval",  # Passing a secret to a function is no leak.
+    "-U_FORTIFY_SOURCE",
+]
+
+# All curves share their sources, and these between them take every path through those: the
+# narrowest and the widest, with and without GLV. The costly checks stop at them.
+SAMPLE_CURVES = ["p256", "p521", "secp160k1"]
+
+def parameters_of(name):
+    """The struct that the parameter file `name`.h defines."""
+    return name.capitalize() + "Parameters"
+
+def curve_defines(package, name):
+    """What crypto/kernels/this_curve.h needs."""
+    return ["PATHSEAL_CURVE=" + parameters_of(name), 'PATHSEAL_CURVE_HEADER=\\"%s/%s.h\\"' % (package, name)]
+
+def _variant(name, curve, srcs, copts = [], **kwargs):
+    native.cc_library(
+        name = name,
+        srcs = srcs,
+        copts = KERNEL_COPTS + copts,
+        local_defines = curve_defines(native.package_name(), curve),
+        deps = [":parameters", "//crypto/curves:curve", "//crypto/kernels:prelude"],
+        **kwargs
+    )
+
+def _curve(name):
+    """Defines CurveOf in the library `name`, and for tests `name`_emulated and `name`_msan.
+
+    Args:
+      name: The parameter file, without ".h".
+    """
+    others = ["//crypto/kernels:back_ends_above_portable"]
+    _variant(
+        name,
+        name,
+        srcs = ["//crypto/curves:curve_of.cc", "//crypto/kernels:portable.cc"] + (others if name in SAMPLE_CURVES else select({
+            "//crypto/curves:sanitizer": ["//crypto/kernels:portable_throughout.cc"],
+            "//conditions:default": others,
+        })),
+        tags = [] if name == "p256" else ["no-clang-tidy"],
+    )
+    _variant(
+        name + "_emulated",
+        name,
+        srcs = ["//crypto/kernels:emulated.cc"],
+        testonly = True,
+        tags = ["manual"] + ([] if name == "p256" else ["no-clang-tidy"]),
+    )
+    _variant(
+        name + "_msan",
+        name,
+        srcs = ["//crypto/kernels:ifma.cc"],
+        copts = MSAN_COPTS,
+        testonly = True,
+        tags = ["manual", "no-clang-tidy"],
+    )
+
+def curve_family(name, headers, deps = []):
+    """Makes a curve of each parameter file, and gathers them.
+
+    `name` has all their kernels, and `name`_msan their vector kernels for MemorySanitizer.
+    Both have list.h, whose tuple of the parameters is called after `name`.
+
+    Args:
+      name: Such as "prime".
+      headers: The parameter files, which the library "parameters" has alone.
+      deps: What they include.
+    """
+    curves = [header.removesuffix(".h") for header in headers]
+    native.cc_library(name = "parameters", hdrs = headers, deps = ["//crypto/curves:parameters"] + deps)
+    for each in curves:
+        _curve(each)
+    lines = ["#pragma once", "#include <tuple>"]
+    lines += ['#include "%s/%s"' % (native.package_name(), header) for header in headers]
+    lines.append("namespace pathseal::crypto { using %sCurves = std::tuple<%s>; }" % (name.capitalize(), ", ".join([parameters_of(each) for each in curves])))
+    native.genrule(name = name + "_list", outs = ["list.h"], cmd = "printf '%%s\\n' '%s' > $@" % "' '".join(lines))
+    native.cc_library(name = name, hdrs = ["list.h"], deps = curves + [":parameters"])
+    native.cc_library(
+        name = name + "_msan",
+        testonly = True,
+        hdrs = ["list.h"],
+        tags = ["manual"],
+        deps = [each + "_msan" for each in curves] + [":parameters"],
+    )
