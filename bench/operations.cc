@@ -10,6 +10,7 @@
 #include "crypto/curves/registry.h"
 #include "crypto/scheme/ecdh.h"
 #include "crypto/scheme/sign.h"
+#include "crypto/scheme/sm2.h"
 #include "crypto/scheme/verify.h"
 #include "precompute/tiers.h"
 
@@ -48,11 +49,16 @@ class Tables {
   std::vector<uint64_t*> storage_;
 };
 
-// crypto_mb has no SM2 without hashing, so ours is timed with that too, for each item.
-void HashAsPeersDo(const Workload& workload, size_t first, size_t count) {
+// crypto_mb has no SM2 without hashing, so ours is timed with that too. As in the engine, a batch
+// has one Z for each of its keys.
+void HashAsPeersDo(const Workload& workload, size_t count, size_t keys) {
   if (workload.curve.scheme != crypto::Scheme::kSm2) return;
-  for (size_t i = first; i < first + count; ++i) {
-    crypto::Digest digest = workload.Hash(i, workload.key_of(i).public_key());
+  std::vector<crypto::Digest> identities(std::min(count, keys));
+  for (size_t i = 0; i < identities.size(); ++i)
+    identities[i] = Sm2Identity(workload.keys[i].public_key(), AsBytes(kSm2Id));
+  for (size_t i = 0; i < count; ++i) {
+    crypto::Digest digest = ComputeDigest(
+        crypto::Hash::kSm3, {identities[i % keys].view(), AsBytes(workload.messages[i])});
     benchmark::DoNotOptimize(digest);
   }
 }
@@ -68,7 +74,7 @@ void Verify(State& state, Backend backend, const Workload& workload, TableLayout
   std::vector<crypto::Verdict> verdicts(batch);
   size_t first = 0;
   const auto verify_next = [&] {
-    HashAsPeersDo(workload, first, batch);
+    HashAsPeersDo(workload, batch, workload.keys.size());
     VerifyBatchVartime(backend, std::span(items).subspan(first, batch), verdicts);
     first = (first + batch) % kSamples;
   };
@@ -93,7 +99,7 @@ void Sign(State& state, Backend backend, const Workload& workload, size_t batch,
     }
     for (size_t first = 0; first < kSamples; first += batch) {
       const auto part = [&](auto& all) { return std::span(all).subspan(first, batch); };
-      HashAsPeersDo(workload, first, batch);
+      HashAsPeersDo(workload, batch, 1);
       if (!pooled) MakeRandomNonces(workload.curve, backend, part(nonces));
       SignBatch(workload.keys[0], backend, {}, part(digests), part(nonces), part(signatures));
     }

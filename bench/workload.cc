@@ -9,6 +9,16 @@
 
 namespace pathseal::bench {
 
+namespace {
+
+crypto::Digest DigestOf(ByteView message, const crypto::PublicKey& key) {
+  if (key.curve().scheme != crypto::Scheme::kSm2)
+    return ComputeDigest(crypto::Hash::kSha256, {message});
+  return ComputeDigest(crypto::Hash::kSm3, {Sm2Identity(key, AsBytes(kSm2Id)).view(), message});
+}
+
+}  // namespace
+
 Workload::Workload(const crypto::Curve& curve, size_t key_count)
     : curve(curve),
       keys(crypto::PrivateKey::GenerateBatch(curve, crypto::BestBackend(), key_count)),
@@ -18,17 +28,11 @@ Workload::Workload(const crypto::Curve& curve, size_t key_count)
   MakeRandomNonces(curve, crypto::BestBackend(), nonces);
   for (size_t i = 0; i < kSamples; ++i) {
     messages.push_back(std::to_string(i));
-    digests[i] = Hash(i, key_of(i).public_key());
+    digests[i] = DigestOf(AsBytes(messages[i]), key_of(i).public_key());
     const ByteView digest = digests[i].view();
     SignBatch(key_of(i), crypto::BestBackend(), {}, {&digest, 1}, {&nonces[i], 1},
               {&signatures[i], 1});
   }
-}
-
-crypto::Digest Workload::Hash(size_t sample, const crypto::PublicKey& key) const {
-  const ByteView message = AsBytes(messages[sample]);
-  if (curve.scheme != crypto::Scheme::kSm2) return ComputeDigest(crypto::Hash::kSha256, {message});
-  return ComputeDigest(crypto::Hash::kSm3, {Sm2Identity(key, AsBytes(kSm2Id)).view(), message});
 }
 
 crypto::Signature Workload::parsed(size_t sample) const {

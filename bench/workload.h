@@ -25,8 +25,6 @@ struct Workload {
   Workload(const crypto::Curve& curve, size_t key_count);
 
   const crypto::PrivateKey& key_of(size_t sample) const { return keys[sample % keys.size()]; }
-  // SHA-256 of the message, or on SM2 the digest that takes in the key.
-  crypto::Digest Hash(size_t sample, const crypto::PublicKey& key) const;
   crypto::Signature parsed(size_t sample) const;
 
   const crypto::Curve& curve;

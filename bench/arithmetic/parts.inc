@@ -48,7 +48,7 @@ inline void Additions(benchmark::State& state) {
 }
 
 constexpr std::array<bench::Part, 5> kMeasured = {{{"multiply", kChains* kLanes, Multiplications},
-                                                {"square", kChains* kLanes, Squarings},
-                                                {"invert", 1, Inversions},
-                                                {"double", kPointWindow* kLanes, Doublings},
-                                                {"add", kLanes, Additions}}};
+                                                   {"square", kChains* kLanes, Squarings},
+                                                   {"invert", 1, Inversions},
+                                                   {"double", kPointWindow* kLanes, Doublings},
+                                                   {"add", kLanes, Additions}}};
