@@ -23,6 +23,7 @@ cc_binary(
         "//bench/arithmetic",
         "//bench/defences",
         "//bench/glv:plain",
+        "//bench/taverne",
         "//bgpsec",
         "//client",
         "//client/cli",

@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md that compare curves, and Brumley's experiment."""
+"""The tables of docs/performance-curves.md that compare curves, and Brumley's experiment."""
 
 from bench.results import OPERATIONS, PEERS, Results, Rows, beside
 
@@ -13,7 +13,14 @@ DEFENCES = {
 def against_peers(r: Results) -> Rows:
     yield ["µs in batches", "Peer", *OPERATIONS.values()]
     for curve in r.matching(f"(?!P-256)(.*)/batch_sign/{r.backend}"):
-        for peer in r.matching(f"{curve}/sign/(.*)"):
+        peers = r.matching(f"{curve}/sign/(.*)")
+        if not peers:
+            yield [
+                curve,
+                "",
+                *(f"{r.us(f'{curve}/batch_{op}/{r.backend}'):.2f}" for op in OPERATIONS),
+            ]
+        for peer in peers:
             cells = (
                 beside(r.us(f"{curve}/batch_{op}/{r.backend}"), r.peer_us(curve, op, peer))
                 for op in OPERATIONS

@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/str_cat.h"
 #include "bench/measure.h"
 #include "bench/signed_table.h"
+#include "bench/workload.h"
 #include "client/cli/local_signer.h"
 #include "crypto/curves/registry.h"
 #include "engine/paths/validate.h"
@@ -80,6 +82,32 @@ class Signatures {
   std::vector<crypto::EncodedSignature> signatures_;
   std::vector<engine::VerifyItem> items_;
 };
+
+// One verification at a time, by keys that have no table. With two workers, a second core may help.
+void RegisterLoneVerifications(const char* curve_name, crypto::Backend backend, size_t threads) {
+  if (!CpuSupports(backend)) return;
+  Register("shared", absl::StrCat(curve_name, " on ", BackendName(backend)),
+           std::to_string(threads), 1,
+           [=](State& state) {
+             const Workload& workload = Workload::Of(**crypto::FindCurve(curve_name));
+             engine::Workers workers(threads);
+             engine::Verifier verifier(backend, /*table_memory_bytes=*/0, workers);
+             size_t i = 0;
+             const auto verify_next = [&] {
+               const crypto::VerifyItem item = {&workload.keys[i].public_key(),
+                                                {},
+                                                workload.digests[i].view(),
+                                                workload.signatures[i].view()};
+               crypto::Verdict verdict;
+               CHECK_OK(verifier.Verify(Call(), {&item, 1}, {&verdict, 1}));
+               CHECK(verdict == crypto::Verdict::kValid);
+               i = (i + 1) % kSamples;
+             };
+             verify_next();  // Builds the curve's tables.
+             for ([[maybe_unused]] auto _ : state) verify_next();
+           })
+      ->UseRealTime();
+}
 
 // The work passes through one caller, and is timed by the wall clock.
 void RegisterWorkers(size_t threads) {
@@ -152,7 +180,14 @@ void RegisterColdStart(size_t route_count, size_t key_count) {
 }
 
 [[maybe_unused]] const bool kRegistered = [] {
-  for (const size_t threads : {1, 2}) RegisterWorkers(threads);
+  for (const size_t threads : {1, 2}) {
+    RegisterWorkers(threads);
+    RegisterLoneVerifications("sect571k1", crypto::Backend::kVector, threads);
+    for (const char* curve : {"sect571k1", "sect571r1"})
+      RegisterLoneVerifications(curve, crypto::Backend::kScalar, threads);
+    for (const char* curve : {"sect283k1", "sect571r1"})
+      RegisterLoneVerifications(curve, crypto::Backend::kPortable, threads);
+  }
   RegisterColdStart(SignedTable::kRoutes, SignedTable::kKeys);
   RegisterColdStart(SignedTable::kRoutes / 10, SignedTable::kKeys);
   RegisterColdStart(SignedTable::kRoutes, SignedTable::kKeys / 10);

@@ -76,8 +76,8 @@ void RegisterCurve(const crypto::Curve& curve) {
 [[maybe_unused]] const bool kRegistered = [] {
   benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
   for (const crypto::Curve* curve : crypto::AllCurves()) {
-    // OpenSSL has no plain ECDH on SM2.
-    if (curve->scheme == crypto::Scheme::kEcdsa) RegisterCurve(*curve);
+    // OpenSSL has no plain ECDH on SM2, and no name for a curve without an OID.
+    if (curve->scheme == crypto::Scheme::kEcdsa && !curve->oid.empty()) RegisterCurve(*curve);
   }
   return true;
 }();

@@ -169,7 +169,8 @@ void RegisterLayout(TableLayout layout) {
   const Backend best = crypto::BestBackend();
   for (const crypto::Curve* curve : crypto::AllCurves().subspan(1)) {
     RegisterOperations(*curve, best, kBatch);
-    if (curve->parts == 2) RegisterOperations(*curve, best, 1, Which::kWithDoublings);
+    if (curve->parts == 2 || curve->is_binary())
+      RegisterOperations(*curve, best, 1, Which::kWithDoublings);
   }
   std::apply(
       [&](auto... plain) {

@@ -1,11 +1,11 @@
-"""Prints the tables of docs/performance.md, and draws the chart. Arguments: JSON, SVG."""
+"""Prints the tables of docs/performance*.md, and draws the chart. Arguments: JSON, SVG."""
 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bench import chart, curves
+from bench import binary, chart, curves
 from bench.results import OPERATIONS, PEERS, Results, Rows, beside
 
 LEAK = 4.5
@@ -135,6 +135,10 @@ TABLES = [
     curves.against_peers,
     curves.glv_gains,
     curves.defences,
+    binary.lone_operations,
+    binary.random_curves,
+    binary.koblitz_curves,
+    binary.second_core,
 ]
 
 

@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t kPeersPerSlice = 64;  // On the vector back end.
 
-// So no batch can outgrow a response: a SubjectPublicKeyInfo is two coordinates and a header.
-static_assert(kMaxBatchItems * 6 * crypto::kMaxBytes < kMaxMessageBytes);
+// So no batch can outgrow a response: a secret and an ephemeral key take under 400 bytes.
+static_assert(kMaxBatchItems * 400 < kMaxMessageBytes);
 
 struct Peer {
   absl::StatusOr<crypto::PublicKey> key;
@@ -38,8 +38,9 @@ Peer CheckPeer(const InlineKey& encoded, const keystore::StoredKey* own, const K
 }
 
 // Serves the peers at `places`, which share a curve.
-void Agree(crypto::Backend backend, const keystore::StoredKey* own, std::span<const Peer> peers,
-           std::span<const uint32_t> places, std::span<Agreement> agreements) {
+void Agree(crypto::Backend backend, bool cofactor, const keystore::StoredKey* own,
+           std::span<const Peer> peers, std::span<const uint32_t> places,
+           std::span<Agreement> agreements) {
   const crypto::Curve& curve = *peers[places[0]].curve;
   std::vector<crypto::PrivateKey> ephemeral;
   if (own == nullptr) ephemeral = crypto::PrivateKey::GenerateBatch(curve, backend, places.size());
@@ -51,7 +52,8 @@ void Agree(crypto::Backend backend, const keystore::StoredKey* own, std::span<co
     out.secret_size = curve.field_bytes();
     items[i] = {&key, &*peers[places[i]].key, {out.secret->data(), out.secret_size}};
   }
-  EcdhBatch(backend, items);
+  EcdhBatch(backend, items,
+            cofactor ? crypto::EcdhVariant::kCofactor : crypto::EcdhVariant::kPlain);
 }
 
 // Cuts `places` into slices of one curve.
@@ -109,7 +111,7 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
   }
   const auto slices = SliceByCurve(backend_, peers, usable);
   status = workers_.Run(call, slices.size(), 1, [&](size_t index, size_t) {
-    Agree(backend_, own.get(), peers, slices[index], result.agreements);
+    Agree(backend_, request.cofactor, own.get(), peers, slices[index], result.agreements);
   });
   status.Update(call.Check());
   if (!status.ok()) return status;

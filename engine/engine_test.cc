@@ -238,6 +238,22 @@ TEST_F(EngineTest, EphemeralAndNamedKeysAgree) {
       Fails(engine_->Ecdh(Call(), {"rfc", peers}), StatusCode::kFailedPrecondition, "SIGN"));
 }
 
+TEST_F(EngineTest, ALoneVerificationOnALargeBinaryCurveIsShared) {
+  for (const auto& [curve, shares] : {std::pair{"K-571", 2}, {"K-233", 0}, {"P-521", 0}}) {
+    const uint64_t before = engine_->verifier().shared();
+    for (const bool valid : {true, false}) {
+      const auto key = keys().Create("lone", curve, Purpose::kSign, 0).value();
+      const Input input = Message("sample");
+      const SignResult made = engine_->Sign(Call(), {"lone", {&input, 1}}).value();
+      const KeyRef ref = std::string_view("lone");
+      const VerifyItem item = {0, valid ? input : Message("other"), made.signatures[0].view()};
+      EXPECT_EQ(engine_->Verify(Call(), {{&ref, 1}, {&item, 1}}).value().all_valid, valid) << curve;
+      ASSERT_TRUE(keys().Delete("lone", key->ski).ok());
+    }
+    EXPECT_EQ(engine_->verifier().shared() - before, shares) << curve;
+  }
+}
+
 TEST_F(EngineTest, KeysFitTheirPurpose) {
   EXPECT_EQ(keys().Import("pub", AsBytes(spki_), Purpose::kUnspecified, 0).value()->purpose,
             Purpose::kVerify);

@@ -18,7 +18,7 @@ using keystore::KeyHandle;
 using keystore::Purpose;
 using keystore::StoredKey;
 
-// A key takes under 400 bytes in a response, so a page stays well under 1 MiB.
+// A key takes under 600 bytes in a response, so a page stays well under 1 MiB.
 constexpr size_t kMaxPageSize = 1000;
 
 constexpr size_t kParserStackBytes = 16 << 10;

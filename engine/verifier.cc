@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/check.h"
 #include "engine/slices.h"
@@ -18,6 +19,15 @@ using precompute::KeyUse;
 // Items in a slice, on the vector back end.
 constexpr auto kTierSlices = std::to_array<size_t>({48, 96, 160, 192, 192});
 static_assert(kTierSlices.size() == precompute::kTierLayouts.size());
+
+// Waking a worker can take 40 us, so a second core pays from about twice that on one. On a random
+// curve, the vector back end's ladder is faster than both shares.
+bool TakesLongEnoughToShare(const crypto::Curve& curve, crypto::Backend backend) {
+  if (!curve.is_binary()) return false;
+  if (backend == crypto::Backend::kPortable) return curve.field_bits >= 283;
+  const bool is_koblitz = curve.b == crypto::Integer{1};
+  return curve.field_bits >= 571 && (is_koblitz || backend != crypto::Backend::kVector);
+}
 
 struct BatchKeys {
   std::vector<KeyUse> uses;
@@ -82,6 +92,11 @@ Verifier::Verifier(crypto::Backend backend, size_t table_memory_bytes, Workers& 
 
 Verifier::~Verifier() = default;
 
+// Sharing costs CPU time, so every call under way must be able to have two cores.
+bool Verifier::IsWorthSharing(const crypto::Curve& curve) const {
+  return TakesLongEnoughToShare(curve, backend_) && 2 * calls_ <= workers_.idle();
+}
+
 absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyItem> items,
                               std::span<crypto::Verdict> out) {
   CHECK_EQ(items.size(), out.size());
@@ -89,12 +104,19 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
   std::ranges::fill(out, crypto::Verdict::kInvalid);
   if (absl::Status status = call.CheckDeadline(); !status.ok()) return status;
 
+  ++calls_;
+  const absl::Cleanup leave = [&] { --calls_; };
   BatchKeys keys = CountKeys(items);
   const auto lease =
       tables_->Acquire(keys.uses, [&](size_t count, absl::FunctionRef<void(size_t)> task) {
         // Tables outlive the call that earned them, so its end does not stop their building.
         CHECK_OK(workers_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
+  if (items.size() == 1 && keys.uses[0].tier == 0 && IsWorthSharing(*keys.curves[0])) {
+    ++shared_;
+    out[0] = VerifyInSharesVartime(backend_, items[0], [&](auto task) { workers_.RunBoth(task); });
+    return absl::OkStatus();
+  }
   const Plan plan = PlanSlices(keys, backend_);
   const std::vector<size_t>& ends = plan.slice_ends;
 

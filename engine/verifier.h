@@ -1,7 +1,9 @@
 // Verification of digests, with the keys' tables and the workers looked after.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -32,10 +34,17 @@ class Verifier {
 
   precompute::TableCacheStats stats() const;
 
+  // How many verifications were offered to a second core.
+  uint64_t shared() const { return shared_; }
+
  private:
+  bool IsWorthSharing(const crypto::Curve& curve) const;
+
   const crypto::Backend backend_;
   Workers& workers_;
   const std::unique_ptr<precompute::TableCache> tables_;
+  std::atomic<size_t> calls_ = 0;  // Under way.
+  std::atomic<uint64_t> shared_ = 0;
 };
 
 }  // namespace pathseal::engine

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kWorkerNiceness = 5;
 constexpr auto kCancellationPoll = std::chrono::milliseconds(20);
+constexpr auto kLongestSpin = std::chrono::microseconds(100);
 
 thread_local bool on_worker = false;
 
@@ -66,6 +67,30 @@ absl::Status Workers::Run(const Call& call, size_t count, size_t slice_size, Bod
   return job.status;
 }
 
+void Workers::RunBoth(absl::FunctionRef<void(size_t)> task) {
+  const Call call;
+  std::atomic<bool> finished = false;
+  const auto second = [&](size_t, size_t) {
+    task(1);
+    finished = true;
+  };
+  Job job{call, 1, 1, second};
+  std::unique_lock lock(mutex_);
+  jobs_.push_front(&job);
+  lock.unlock();
+  work_arrived_.notify_one();
+  task(0);
+
+  lock.lock();
+  const bool taken = jobs_.remove(&job) == 0;
+  lock.unlock();
+  if (!taken) return task(1);
+  const auto patience = std::chrono::steady_clock::now() + kLongestSpin;
+  while (!finished && std::chrono::steady_clock::now() < patience) std::this_thread::yield();
+  lock.lock();
+  job.finished.wait(lock, [&] { return job.done(); });
+}
+
 void Workers::Abandon(Job& job, absl::Status status) {
   if (job.next == job.count) return;
   job.next = job.count;
@@ -92,10 +117,12 @@ void Workers::Work() {
         jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
       }
       ++job.running;
+      ++busy_;
       lock.unlock();
       job.body(begin, end);
-      std::this_thread::yield();  // A lone call may be waiting for this CPU.
+      if (job.count > 1) std::this_thread::yield();  // A lone call may be waiting for this CPU.
       lock.lock();
+      --busy_;
       --job.running;
     }
     // Under the lock: the job dies as soon as its caller sees it done.

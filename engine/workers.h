@@ -1,6 +1,7 @@
 // The threads that large batches run on.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <list>
@@ -29,6 +30,11 @@ class Workers {
   // returned.
   absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body);
 
+  // Runs task(0) on the calling thread, and task(1) on a worker unless none has begun it by then.
+  // For tasks so short that the caller had better spin than sleep.
+  void RunBoth(absl::FunctionRef<void(size_t)> task);
+
+  size_t idle() const { return threads() - busy_.load(std::memory_order_relaxed); }
   size_t threads() const { return threads_.size(); }
 
  private:
@@ -40,6 +46,7 @@ class Workers {
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::list<Job*> jobs_;  // Those with slices left to hand out.
+  std::atomic<size_t> busy_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <latch>
@@ -54,6 +55,30 @@ TEST(WorkersTest, SlicesOfOneCallRunAtOnce) {
   std::latch all_running(3);
   EXPECT_TRUE(
       workers.Run(Call(), 3, 1, [&](size_t, size_t) { all_running.arrive_and_wait(); }).ok());
+}
+
+TEST(WorkersTest, BothTasksRunAtOnceBesideAnIdleWorker) {
+  Workers workers(1);
+  std::latch both_running(2);
+  std::array<int, 2> visits{};
+  workers.RunBoth([&](size_t which) {
+    both_running.arrive_and_wait();
+    if (which == 1) Nap(0, 0);  // Longer than the caller spins.
+    ++visits.at(which);
+  });
+  EXPECT_EQ(visits, (std::array{1, 1}));
+  EXPECT_EQ(workers.idle(), 1);
+}
+
+TEST(WorkersTest, TheCallerRunsBothTasksIfNoWorkerIsFree) {
+  Workers workers(1);
+  const auto from_the_only_worker = [&](size_t, size_t) {
+    std::vector<size_t> order;
+    EXPECT_EQ(workers.idle(), 0);
+    workers.RunBoth([&](size_t which) { order.push_back(which); });
+    EXPECT_EQ(order, (std::vector<size_t>{0, 1}));
+  };
+  EXPECT_TRUE(workers.Run(Call(), 2, 1, from_the_only_worker).ok());
 }
 
 TEST(WorkersTest, AnEndlessCallHoldsUpNoOtherAndCanBeCancelled) {

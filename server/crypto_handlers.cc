@@ -216,7 +216,7 @@ absl::Status GetServerInfo(const Core& core, Request& request, wire::Writer& out
       out.Text(1, curve->name);
       for (const std::string_view alias : curve->aliases) out.Text(2, alias);
       out.Number(3, curve->security_bits());
-      out.Text(4, crypto::BackendName(core.engine.backend()));
+      out.Text(4, crypto::BackendName(curve->BackendUnder(core.engine.backend())));
     });
   }
   out.Number(3, engine::kMaxBatchItems);

@@ -13,7 +13,7 @@ cc_library(
         "measured.h",
         "parts.inc",
         "reductions.inc",
-        "//crypto/kernels:back_ends_above_portable",
+        "//crypto/kernels:prime_back_ends",
     ],
     visibility = ["//bench:__pkg__"],
     deps = [

@@ -1,4 +1,4 @@
-#include "crypto/kernels/avx2.cc"  // NOLINT(bugprone-suspicious-include)
+#include "crypto/kernels/prime/avx2.cc"  // NOLINT(bugprone-suspicious-include)
 
 #include "bench/measure.h"
 

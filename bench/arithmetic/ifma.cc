@@ -1,4 +1,4 @@
-#include "crypto/kernels/ifma.cc"  // NOLINT(bugprone-suspicious-include)
+#include "crypto/kernels/prime/ifma.cc"  // NOLINT(bugprone-suspicious-include)
 
 #include "bench/measure.h"
 

@@ -35,7 +35,7 @@ inline void Inversions(benchmark::State& state) {
 }
 
 inline void Doublings(benchmark::State& state) {
-  Jacobian p = ToJacobian({Generator(), {}});
+  Jacobian p = ToDoubling({Generator(), {}});
   for ([[maybe_unused]] auto _ : state) Double(p, kPointWindow);
   benchmark::DoNotOptimize(&p);
 }

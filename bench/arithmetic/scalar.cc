@@ -1,4 +1,4 @@
-#include "crypto/kernels/scalar.cc"  // NOLINT(bugprone-suspicious-include)
+#include "crypto/kernels/prime/scalar.cc"  // NOLINT(bugprone-suspicious-include)
 
 #include "bench/measure.h"
 

@@ -10,7 +10,7 @@ cc_library(
     ),
     textual_hdrs = [
         "defended.h",
-        "//crypto/kernels:scalar.cc",
+        "//crypto/kernels:prime/scalar.cc",
     ],
     visibility = ["//bench:__pkg__"],
     deps = [

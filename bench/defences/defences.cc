@@ -4,11 +4,13 @@
 #include <random>
 
 #include "bench/measure.h"
-#include "crypto/kernels/scalar.cc"  // NOLINT(bugprone-suspicious-include)
+#include "crypto/kernels/prime/scalar.cc"  // NOLINT(bugprone-suspicious-include)
 
 PATHSEAL_BEGIN_TARGET("bmi,bmi2,adx")
 namespace pathseal::crypto::scalar {
 namespace {
+
+#include "crypto/group/naf.inc"
 
 enum class Reads { kDirect, kWhole };
 
@@ -19,25 +21,13 @@ Addend Entry(const std::vector<Affine>& multiples, size_t part, uint64_t column,
   return {part == 1 ? Image(entry) : entry, negative};
 }
 
-// The width-6 NAF, whose odd digits need as many multiples as MulPoint has.
-std::array<int, kPartBits + 1> NafVartime(const Words& magnitude) {
-  constexpr size_t kWidth = kPointWindow + 1;
-  std::array<int, kPartBits + 1> digits{};
-  int carry = 0;
-  for (size_t bit = 0; bit < digits.size(); ++bit) {
-    const int window = static_cast<int>(BitsAt(magnitude, bit, kWidth)) + carry;
-    if (window % 2 == 0) continue;
-    carry = window >> (kWidth - 1);
-    digits[bit] = window - (carry << kWidth);
-    bit += kWidth - 1;
-  }
-  return digits;
-}
-
 template <Reads kReads>
 Xyzz MulByNafVartime(const Words& k, const std::vector<Affine>& odd_multiples) {
   const Parts parts = SplitShort(k);
-  const std::array digits = {NafVartime(parts[0].magnitude), NafVartime(parts[1].magnitude)};
+  constexpr size_t kWidth =
+      kPointWindow + 1;  // Its odd digits need as many multiples as MulPoint has.
+  const std::array digits = {NafVartime(parts[0].magnitude, kWidth, kPartBits),
+                             NafVartime(parts[1].magnitude, kWidth, kPartBits)};
   std::optional<Jacobian> sum;
   size_t doublings = 0;
   for (size_t bit = digits[0].size(); bit-- > 0;) {
@@ -49,12 +39,12 @@ Xyzz MulByNafVartime(const Words& k, const std::vector<Affine>& odd_multiples) {
                                           parts[part].negative ^ IsOdd(digit < 0));
       if (sum && doublings > 0) Double(*sum, doublings);
       if (sum) Add(*sum, addend, *sum);
-      if (!sum) sum = ToJacobian(addend);
+      if (!sum) sum = ToDoubling(addend);
       doublings = 0;
     }
   }
   Double(sum.value(), doublings);
-  return ToXyzz(sum.value());
+  return ToAdding(sum.value());
 }
 
 Xyzz MulByBoothVartime(const Words& k, const std::vector<Affine>& multiples) {

@@ -4,6 +4,7 @@ package(default_visibility = ["//bench:__pkg__"])
 
 curve_family(
     name = "plain",
+    family = "prime",
     headers = glob(["*.h"]),
     deps = ["//crypto/curves/prime:parameters"],
 )

@@ -12,9 +12,9 @@ struct Description {
 
 constexpr std::array<Description, kBackends.size()> kDescriptions = {{
     {"portable", "x86-64"},
-    {"scalar", "BMI2 and ADX"},
-    {"avx2", "AVX2, BMI2 and ADX"},
-    {"vector", "AVX-512 IFMA"},
+    {"scalar", "BMI2, ADX, AVX and PCLMULQDQ"},
+    {"avx2", "AVX2, BMI2, ADX and PCLMULQDQ"},
+    {"vector", "AVX-512 IFMA, VBMI2 and VPCLMULQDQ"},
 }};
 
 }  // namespace
@@ -40,12 +40,14 @@ bool CpuSupports(Backend backend) {
     case Backend::kPortable:
       return true;
     case Backend::kScalar:
-      return __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("adx");
+      return __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("adx") &&
+             __builtin_cpu_supports("avx") && __builtin_cpu_supports("pclmul");
     case Backend::kAvx2:
       return CpuSupports(Backend::kScalar) && __builtin_cpu_supports("avx2");
     case Backend::kVector:
       return CpuSupports(Backend::kAvx2) && __builtin_cpu_supports("avx512f") &&
-             __builtin_cpu_supports("avx512ifma");
+             __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vbmi2") &&
+             __builtin_cpu_supports("vpclmulqdq");
   }
   return false;
 }

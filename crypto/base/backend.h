@@ -10,9 +10,9 @@ namespace pathseal::crypto {
 // Slowest first. A back end is a ceiling: a batch too small for its lanes runs on a lower one.
 enum class Backend {
   kPortable,  // 64-bit words on any x86-64.
-  kScalar,    // The same source with MULX and ADX.
-  kAvx2,      // Four lanes of 29-bit limbs.
-  kVector,    // Eight lanes of 52-bit limbs, with AVX-512 IFMA.
+  kScalar,    // The same source with MULX and ADX, and PCLMULQDQ.
+  kAvx2,      // Four lanes of 29-bit limbs. Prime curves only.
+  kVector,    // Eight lanes, with AVX-512 IFMA and VPCLMULQDQ.
 };
 
 inline constexpr std::array kBackends = {Backend::kPortable, Backend::kScalar, Backend::kAvx2,

@@ -126,6 +126,12 @@ constexpr size_t BitLengthVartime(const Integer& a) {
   return 0;
 }
 
+constexpr Integer PowerOfTwo(size_t exponent) {
+  Integer out{};
+  out[exponent / 64] = uint64_t{1} << exponent % 64;
+  return out;
+}
+
 // For constants, written in lower case.
 consteval Integer FromHex(std::string_view hex) {
   Integer out{};

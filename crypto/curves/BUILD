@@ -26,7 +26,10 @@ cc_library(
     name = "curves",
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
-    implementation_deps = ["//crypto/curves/prime"],
+    implementation_deps = [
+        "//crypto/curves/binary",
+        "//crypto/curves/prime",
+    ],
     deps = [
         ":curve",
         "@deps//:absl",

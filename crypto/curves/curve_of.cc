@@ -2,6 +2,14 @@
 #include "crypto/kernels/this_curve.h"
 
 namespace pathseal::crypto {
+namespace {
+
+[[maybe_unused]] Integer InField(const Integer& a) { return a; }
+[[maybe_unused]] Integer InField(int a) {
+  return a == 0 ? Integer{} : Difference(Parameters::kP, {static_cast<uint64_t>(-a)});
+}
+
+}  // namespace
 
 template <>
 const Curve& CurveOf<Parameters>() {
@@ -12,11 +20,13 @@ const Curve& CurveOf<Parameters>() {
       .scheme = Parameters::kScheme,
       .always_low_s = Parameters::kAlwaysLowS,
       .p = Parameters::kP,
-      .a = ReduceOnce(Difference(Parameters::kP, {-Parameters::kA}), Parameters::kP),
+      .terms = Parameters::kTerms,
+      .a = InField(Parameters::kA),
       .b = Parameters::kB,
       .generator = {Parameters::kGx, Parameters::kGy},
       .n = Parameters::kN,
-      .field_bits = BitLengthVartime(Parameters::kP),
+      .cofactor = Parameters::kCofactor,
+      .field_bits = kFieldBitsOf<Parameters>,
       .order_bits = BitLengthVartime(Parameters::kN),
       .parts = kPartsOf<Parameters>,
       .part_bits = kPartBitsOf<Parameters>,

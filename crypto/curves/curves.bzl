@@ -16,8 +16,12 @@ MSAN_COPTS = [
 ]
 
 # All curves share their sources, and these between them take every path through those: the
-# narrowest and the widest, with and without GLV. The costly checks stop at them.
-SAMPLE_CURVES = ["p256", "p521", "secp160k1"]
+# narrowest and the widest, with and without GLV, Koblitz and random. The costly checks stop at them.
+SAMPLE_CURVES = {
+    "binary": ["sect163r1", "sect233k1"],
+    "prime": ["p256", "p521", "secp160k1"],
+}
+_LINTED_CURVES = ["p256", "sect233k1"]
 
 def parameters_of(name):
     """The struct that the parameter file `name`.h defines."""
@@ -37,39 +41,41 @@ def _variant(name, curve, srcs, copts = [], **kwargs):
         **kwargs
     )
 
-def _curve(name):
+def _curve(name, family):
     """Defines CurveOf in the library `name`, and for tests `name`_emulated and `name`_msan.
 
     Args:
       name: The parameter file, without ".h".
+      family: The folder of its kernels.
     """
-    others = ["//crypto/kernels:back_ends_above_portable"]
+    kernels = "//crypto/kernels:" + family
+    others = [kernels + "_back_ends"]
     _variant(
         name,
         name,
-        srcs = ["//crypto/curves:curve_of.cc", "//crypto/kernels:portable.cc"] + (others if name in SAMPLE_CURVES else select({
+        srcs = ["//crypto/curves:curve_of.cc", kernels + "/portable.cc"] + (others if name in SAMPLE_CURVES[family] else select({
             "//crypto/curves:sanitizer": ["//crypto/kernels:portable_throughout.cc"],
             "//conditions:default": others,
         })),
-        tags = [] if name == "p256" else ["no-clang-tidy"],
+        tags = [] if name in _LINTED_CURVES else ["no-clang-tidy"],
     )
     _variant(
         name + "_emulated",
         name,
-        srcs = ["//crypto/kernels:emulated.cc"],
+        srcs = [kernels + "/emulated.cc"],
         testonly = True,
-        tags = ["manual"] + ([] if name == "p256" else ["no-clang-tidy"]),
+        tags = ["manual"] + ([] if name in _LINTED_CURVES else ["no-clang-tidy"]),
     )
     _variant(
         name + "_msan",
         name,
-        srcs = ["//crypto/kernels:ifma.cc"],
+        srcs = [kernels + "/ifma.cc"],
         copts = MSAN_COPTS,
         testonly = True,
         tags = ["manual", "no-clang-tidy"],
     )
 
-def curve_family(name, headers, deps = []):
+def curve_family(name, headers, family = None, deps = []):
     """Makes a curve of each parameter file, and gathers them.
 
     `name` has all their kernels, and `name`_msan their vector kernels for MemorySanitizer.
@@ -78,12 +84,13 @@ def curve_family(name, headers, deps = []):
     Args:
       name: Such as "prime".
       headers: The parameter files, which the library "parameters" has alone.
+      family: "prime" or "binary"; by default `name`.
       deps: What they include.
     """
     curves = [header.removesuffix(".h") for header in headers]
     native.cc_library(name = "parameters", hdrs = headers, deps = ["//crypto/curves:parameters"] + deps)
     for each in curves:
-        _curve(each)
+        _curve(each, family or name)
     lines = ["#pragma once", "#include <tuple>"]
     lines += ['#include "%s/%s"' % (native.package_name(), header) for header in headers]
     lines.append("namespace pathseal::crypto { using %sCurves = std::tuple<%s>; }" % (name.capitalize(), ", ".join([parameters_of(each) for each in curves])))

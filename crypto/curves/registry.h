@@ -11,7 +11,8 @@ namespace pathseal::crypto {
 
 const Curve& P256();
 
-// P-256 first, since it is looked up most; then by size.
+// P-256 first, since it is looked up most; then the other prime curves and the binary ones, by
+// size.
 std::span<const Curve* const> AllCurves();
 
 // Takes a name, an alias or a dotted OID, in any letter case. The error lists the known curves.

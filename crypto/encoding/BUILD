@@ -9,6 +9,8 @@ cc_unity_library(
         "container.h",
         "csr.cc",
         "der.cc",
+        "explicit_curve.cc",
+        "explicit_curve.h",
         "key_file.cc",
         "pem.cc",
         "public_key.cc",

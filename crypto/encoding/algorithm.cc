@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/der.h"
+#include "crypto/encoding/explicit_curve.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -21,11 +22,11 @@ const SecretBytes& EcPublicKeyOid() {
 }
 
 CurveDer Describe(const Curve& curve) {
-  const SecretBytes oid = der::Oid(curve.oid);
-  const SecretBytes algorithm = der::Element(der::kSequence, {EcPublicKeyOid(), oid});
+  const SecretBytes parameters = curve.oid.empty() ? SpellOut(curve) : der::Oid(curve.oid);
+  const SecretBytes algorithm = der::Element(der::kSequence, {EcPublicKeyOid(), parameters});
   const SecretBytes point(1 + 2 * curve.field_bytes());
   const SecretBytes spki = der::Element(der::kSequence, {algorithm, der::Bits(point)});
-  return {&curve, std::string(AsString(oid)), std::string(AsString(algorithm)),
+  return {&curve, std::string(AsString(parameters)), std::string(AsString(algorithm)),
           std::string(AsString(spki).substr(0, spki.size() - point.size()))};
 }
 
@@ -67,7 +68,8 @@ absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents) {
   if (!oid) return absl::InvalidArgumentError("the key's algorithm identifier is malformed");
   // Some writers of SM2 keys give its curve's OID for the algorithm too.
   const auto is_sm2 = [&](const CurveDer& known) {
-    return known.curve->scheme == Scheme::kSm2 && AsString(contents) == known.oid + known.oid;
+    return known.curve->scheme == Scheme::kSm2 &&
+           AsString(contents) == known.parameters + known.parameters;
   };
   if (!AsString(contents).starts_with(AsString(EcPublicKeyOid())) &&
       std::ranges::none_of(AllCurveDer(), is_sm2)) {
@@ -80,14 +82,17 @@ absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents) {
 
 absl::StatusOr<const Curve*> ParseCurveParameters(ByteView element) {
   for (const CurveDer& known : AllCurveDer()) {
-    if (AsString(element) == known.oid) return known.curve;
+    if (AsString(element) == known.parameters) return known.curve;
+  }
+  if (const std::optional<ByteView> fields = der::SoleSequence(element)) {
+    for (const Curve* curve : AllCurves()) {
+      if (SpellsOut(*fields, *curve)) return curve;
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the key spells out parameters that are those of no known curve; Pathseal supports ",
+        SupportedCurves()));
   }
   der::Reader reader(element);
-  if (reader.NextIs(der::kSequence)) {
-    return absl::InvalidArgumentError(
-        "the key spells out its curve's parameters; convert it with "
-        "`openssl ec -param_enc named_curve`");
-  }
   const std::optional<ByteView> oid = reader.Read(der::kOid);
   if (!oid || !reader.rest().empty()) return absl::InvalidArgumentError("the key names no curve");
   return absl::InvalidArgumentError(absl::StrCat("the key's curve is ", der::OidName(*oid),

@@ -13,7 +13,7 @@ namespace pathseal::crypto {
 // A curve's encodings, worked out once.
 struct CurveDer {
   const Curve* curve;
-  std::string oid;          // The whole element.
+  std::string parameters;   // The whole element: its OID, or all of a curve that has none.
   std::string algorithm;    // The whole AlgorithmIdentifier.
   std::string spki_prefix;  // All of a SubjectPublicKeyInfo that precedes an uncompressed point.
 };
@@ -24,7 +24,7 @@ const CurveDer& DerOf(const Curve& curve);
 // Takes the contents of an AlgorithmIdentifier. The error names any other algorithm.
 absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents);
 
-// Takes a whole ECParameters element. The error names any other curve.
+// Takes a whole ECParameters element. Explicit ones must be those of a known curve.
 absl::StatusOr<const Curve*> ParseCurveParameters(ByteView element);
 
 }  // namespace pathseal::crypto

@@ -59,7 +59,7 @@ EncodedSignature Sign(const PrivateKey& key, Backend backend, ByteView message) 
 
 std::string CreateRouterCsr(const PrivateKey& key, Backend backend, uint32_t asn,
                             uint32_t router_id) {
-  const SecretBytes info = Sequence({der::SmallInteger(0), Subject(asn, router_id),
+  const SecretBytes info = Sequence({der::Number({0}), Subject(asn, router_id),
                                      AsBytes(EncodeSpki(key.public_key())), Attributes()});
   return std::string(AsString(Sequence(
       {info, Sequence({der::Oid(kEcdsaWithSha256)}), der::Bits(Sign(key, backend, info).view())})));

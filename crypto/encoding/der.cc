@@ -62,7 +62,11 @@ SecretBytes Bits(ByteView bytes) {
   return Element(kBitString, {kNoUnusedBits, bytes});
 }
 
-SecretBytes SmallInteger(uint8_t value) { return Element(kInteger, {ByteView(&value, 1)}); }
+SecretBytes Number(const Integer& value) {
+  SecretBytes bytes(BitLengthVartime(value) / 8 + 1);  // With room for the sign.
+  ToBigEndian(value, bytes);
+  return Element(kInteger, {bytes});
+}
 
 SecretBytes Oid(std::string_view dotted) {
   const Object object(OBJ_txt2obj(std::string(dotted).c_str(), /*no_name=*/1), ASN1_OBJECT_free);

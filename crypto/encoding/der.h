@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "crypto/base/bytes.h"
+#include "crypto/base/integer.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::crypto::der {
@@ -49,7 +50,7 @@ std::optional<ByteView> SoleSequence(ByteView bytes);
 // Whole elements. They may hold a private key.
 SecretBytes Element(Tag tag, std::initializer_list<ByteView> contents);
 SecretBytes Bits(ByteView bytes);
-SecretBytes SmallInteger(uint8_t value);  // Below 128.
+SecretBytes Number(const Integer& value);  // Public, and below 2^575.
 SecretBytes Oid(std::string_view dotted);
 
 // From the contents of an OBJECT IDENTIFIER: OpenSSL's name for it, or else its dotted form.

@@ -29,6 +29,11 @@ using Pkey = std::shared_ptr<EVP_PKEY>;
 Pkey Own(EVP_PKEY* key) { return {key, EVP_PKEY_free}; }
 Pkey NewEc(const char* curve = "P-256") { return Own(EVP_EC_gen(curve)); }
 
+Pkey Explicit(const Pkey& key) {
+  EVP_PKEY_set_utf8_string_param(key.get(), OSSL_PKEY_PARAM_EC_ENCODING, "explicit");
+  return key;
+}
+
 std::string Encode(const Pkey& key, int selection, const char* format, const char* structure,
                    bool encrypt = false) {
   OSSL_ENCODER_CTX* context =
@@ -163,8 +168,6 @@ TEST(KeyFileTest, ReadsPrivateKeysAsPeopleSaveThem) {
 TEST(KeyFileTest, NamesWhatIsWrong) {
   const Pkey key = NewEc();
   const Pkey rsa = Own(EVP_RSA_gen(1024));
-  const Pkey explicit_curve = NewEc();
-  EVP_PKEY_set_utf8_string_param(explicit_curve.get(), OSSL_PKEY_PARAM_EC_ENCODING, "explicit");
   const std::string der = Traditional(key);
   const std::string pem = Traditional(key, "PEM");
   const std::string other_point = Spki(NewEc()).substr(26);
@@ -178,7 +181,7 @@ TEST(KeyFileTest, NamesWhatIsWrong) {
   }
   EXPECT_SAYS(Read(Pkcs8(Own(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519")))), "Ed25519");
   EXPECT_SAYS(Read(Pkcs8(NewEc("brainpoolP256r1"))), "curve is brainpoolP256r1");
-  EXPECT_SAYS(Read(Traditional(explicit_curve)), "named_curve");
+  EXPECT_SAYS(Read(Traditional(Explicit(NewEc("brainpoolP256r1")))), "no known curve");
   EXPECT_SAYS(Read(der.substr(0, der.size() - 65) + other_point), "does not match");
   EXPECT_SAYS(Read(pem + Pkcs8(NewEc(), "PEM")), "2 keys");
   EXPECT_SAYS(Read(pem.substr(0, 100)), "cut short");
@@ -189,6 +192,32 @@ TEST(KeyFileTest, NamesWhatIsWrong) {
   EXPECT_SAYS(Read(Pem("OPENSSH PRIVATE KEY", "openssh-key-v1")), "OpenSSH");
   EXPECT_SAYS(Read(Pem("X509 CRL", der)), "X509 CRL");
   EXPECT_SAYS(Read(""), "empty");
+}
+
+TEST(KeyFileTest, ReadsEveryCurveSpeltOut) {
+  for (const Curve* curve : AllCurves()) {
+    if (curve->oid.empty() || curve->scheme == Scheme::kSm2) continue;
+    const Pkey key = NewEc(std::string(curve->name).c_str());
+    const std::string spki = Spki(key);
+    EXPECT_EQ(Read(Pkcs8(Explicit(key))), "private " + spki) << curve->name;
+    EVP_PKEY_set_utf8_string_param(key.get(), OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT,
+                                   "compressed");
+    EXPECT_EQ(Read(Spki(key)), spki) << curve->name;
+  }
+}
+
+TEST(KeyFileTest, RefusesEveryChangeToASpeltOutCurve) {
+  const std::string unnamed =
+      EncodeSpki(PrivateKey::Generate(**FindCurve("CURVE2251"), BestBackend()).public_key());
+  // Neither has a seed, which would not matter.
+  for (const std::string& spki : {unnamed, Spki(Explicit(NewEc("secp256k1")))}) {
+    ASSERT_TRUE(ParseSpki(AsBytes(spki)).ok());
+    for (size_t at = 0; at < spki.size(); ++at) {
+      std::string changed = spki;
+      changed[at] ^= 1;
+      EXPECT_FALSE(ParseSpki(AsBytes(changed)).ok()) << at;
+    }
+  }
 }
 
 TEST(KeyFileTest, RefusesScalarsOutsideTheGroup) {

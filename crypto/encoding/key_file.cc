@@ -82,9 +82,9 @@ absl::StatusOr<AnyKey> ParseKeyFile(ByteView data, Backend backend) {
 SecretBytes EncodePkcs8(const PrivateKey& key) {
   using der::Element;
   const SecretBytes sec1 = Element(
-      der::kSequence, {der::SmallInteger(1), Element(der::kOctetString, {key.ExportSecret()}),
+      der::kSequence, {der::Number({1}), Element(der::kOctetString, {key.ExportSecret()}),
                        Element(der::kContext1, {der::Bits(AsBytes(key.public_key().ToSec1()))})});
-  return Element(der::kSequence, {der::SmallInteger(0), AsBytes(DerOf(key.curve()).algorithm),
+  return Element(der::kSequence, {der::Number({0}), AsBytes(DerOf(key.curve()).algorithm),
                                   Element(der::kOctetString, {sec1})});
 }
 

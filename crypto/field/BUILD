@@ -2,6 +2,7 @@ cc_library(
     name = "field",
     srcs = ["inverse.cc"],
     hdrs = [
+        "binary/carryless.h",
         "constants.h",
         "inverse.h",
     ],

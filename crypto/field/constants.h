@@ -9,12 +9,6 @@
 
 namespace pathseal::crypto {
 
-constexpr Integer PowerOfTwo(size_t exponent) {
-  Integer out{};
-  out[exponent / 64] = uint64_t{1} << exponent % 64;
-  return out;
-}
-
 constexpr Integer Multiple(const Integer& a, uint64_t factor) {
   return Product<1, kMaxWords>({factor}, a);
 }

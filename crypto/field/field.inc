@@ -1,6 +1,6 @@
-// What is built the same way on either kind of field. Constant-time unless named Vartime.
+// What is built the same way on every field. Constant-time. A curve's family defines Fp, its
+// coordinates.
 
-using Fp = Field<Parameters::kP>;  // Coordinates.
 using Fn = Field<Parameters::kN>;  // Scalars.
 
 template <class F>
@@ -52,10 +52,10 @@ F Invert(const F& a) {
 // Montgomery's trick: three multiplications each, and one inversion in all. None may be zero.
 // `scratch` is as long as `values`, and is left holding products of them.
 template <class F>
-void InvertAll(std::span<F> values, std::span<F> scratch) {
+void InvertAll(std::span<F> values, std::span<F> scratch, F (*invert)(const F&) = Invert) {
   scratch[0] = values[0];
   for (size_t i = 1; i < values.size(); ++i) scratch[i] = scratch[i - 1] * values[i];
-  F inverse = Invert(scratch[values.size() - 1]);
+  F inverse = invert(scratch[values.size() - 1]);
   for (size_t i = values.size() - 1; i > 0; --i) {
     const F rest = inverse * values[i];
     values[i] = inverse * scratch[i - 1];

@@ -38,7 +38,8 @@ PATHSEAL_INLINE std::array<Word, N> Select(Mask mask, const std::array<Word, N>&
 }
 
 // An integer per lane, as wide as the curve's field and order, least significant word first.
-constexpr size_t kWords = (BitLengthVartime(Parameters::kP) + 63) / 64;
+constexpr size_t kFieldBits = kFieldBitsOf<Parameters>;
+constexpr size_t kWords = (kFieldBits + 63) / 64;
 static_assert(kWords == (BitLengthVartime(Parameters::kN) + 63) / 64);
 using Words = std::array<Word, kWords>;
 

@@ -1,5 +1,5 @@
 cc_library(
     name = "group",
-    textual_hdrs = glob(["*.inc"]),
+    textual_hdrs = glob(["**/*.inc"]),
     visibility = ["//crypto/kernels:__pkg__"],
 )

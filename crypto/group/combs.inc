@@ -3,18 +3,19 @@
 
 // Appends `window` points for each row of the keys' combs: its first entry, and then twice each
 // tooth but the last, which is what a bit of the column adds.
-inline void AppendCombSeeds(const TableShape& shape, const Affine& keys, std::vector<Xyzz>& seeds) {
-  Jacobian tooth = ToJacobian({keys, {}});
+inline void AppendCombSeeds(const TableShape& shape, const Affine& keys,
+                            std::vector<ForAdding>& seeds) {
+  ForDoubling tooth = ToDoubling({keys, {}});
   for (size_t row = 0; row < shape.rows; ++row) {
     if (row > 0) Double(tooth, shape.passes);
     const size_t first = seeds.size();
-    seeds.push_back(ToXyzz(tooth));
+    seeds.push_back(ToAdding(tooth));
     for (size_t i = 1; i < shape.window; ++i) {
       Double(tooth, 1);
-      seeds.push_back(ToXyzz(tooth));
+      seeds.push_back(ToAdding(tooth));
       Double(tooth, shape.passes - 1);
-      if (i + 1 == shape.window) seeds[first].y = -seeds[first].y;
-      seeds[first] = Add(seeds[first], ToXyzz(tooth));
+      if (i + 1 == shape.window) seeds[first] = Opposite(seeds[first]);
+      seeds[first] = Add(seeds[first], ToAdding(tooth));
     }
   }
 }
@@ -22,12 +23,11 @@ inline void AppendCombSeeds(const TableShape& shape, const Affine& keys, std::ve
 // The lanes hold keys. Each addition joins an odd and an even multiple of the row's first tooth.
 // TableShape::IsSound keeps their sum below n, so none is exceptional.
 inline void BuildCombs(const TableShape& shape, std::span<const TableJob> jobs) {
-  std::vector<Xyzz> projective;
+  std::vector<ForAdding> projective;
   const size_t combs = VectorsFor(jobs.size()) * shape.rows;
   projective.reserve(combs * shape.window);
   for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
-    AppendCombSeeds(shape, GatherPoints(jobs, v, [](const TableJob& job) { return job.key; }),
-                    projective);
+    AppendCombSeeds(shape, KeysOf(jobs, v), projective);
   }
   const SecretVector<Affine> seeds = ToAffine(projective);
 
@@ -58,15 +58,15 @@ inline void BuildCombs(const TableShape& shape, std::span<const TableJob> jobs) 
 
 // The multiple that a comb's steps stand for; infinity in each lane that met an exceptional
 // addition.
-inline Xyzz WalkCombVartime(const TableShape& shape, std::span<const Step> steps) {
-  Jacobian sum;
+inline ForAdding WalkCombVartime(const TableShape& shape, std::span<const Step> steps) {
+  ForDoubling sum;
   ForEachEntryVartime(steps, [&](size_t i, const Addend& entry) {
     if (i == 0) {
-      sum = ToJacobian(entry);
+      sum = ToDoubling(entry);
       return;
     }
     if (i % (kParts * shape.rows) == 0) Double(sum, 1);
     Add(sum, entry, sum);
   });
-  return ToXyzz(sum);
+  return ToAdding(sum);
 }

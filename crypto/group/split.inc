@@ -11,6 +11,14 @@ struct Part {
 };
 using Parts = std::array<Part, kParts>;
 
+// lambda * p, on a curve with an endomorphism. Cost: 1M.
+template <class P = Parameters>
+PATHSEAL_INLINE Affine Image(Affine p) {
+  if constexpr (kPartsOf<P> == 2)
+    p.x = p.x * Fp::FromWords(Splat(InMontgomeryForm<Field<P::kP>>(P::kGlv.beta)));
+  return p;
+}
+
 // k, or where `negative` is set the same scalar as -(n - k).
 PATHSEAL_INLINE Part WithSign(const Words& k, Mask negative) {
   Words opposite;

@@ -67,13 +67,23 @@ PATHSEAL_INLINE void ForEachEntryVartime(std::span<const Step> steps, auto visit
 }
 
 // start + the steps' entries; infinity in each lane that met an exceptional addition.
-inline Xyzz WalkVartime(Xyzz sum, std::span<const Step> steps) {
+inline ForAdding WalkVartime(ForAdding sum, std::span<const Step> steps) {
   ForEachEntryVartime(steps, [&](size_t, const Addend& entry) { Add(sum, entry, sum); });
   return sum;
 }
 
-// The true value of that sum. Whoever chooses a key and a signature can reach the exceptions.
-inline Xyzz WalkCompleteVartime(Xyzz sum, std::span<const Step> steps) {
+// Right for every p, at about twice the cost of Add.
+inline ForAdding AddComplete(const ForAdding& p, const Addend& q) {
+  ForAdding sum;
+  Add(p, q, sum);
+  ForDoubling doubled = ToDoubling(q);
+  Double(doubled, 1);
+  return Select(IsInfinity(p), ToAdding(q), Select(WasDoubling(sum), ToAdding(doubled), sum));
+}
+
+// The true value of WalkVartime's sum. Whoever chooses a key and a signature can reach the
+// exceptions.
+inline ForAdding WalkCompleteVartime(ForAdding sum, std::span<const Step> steps) {
   for (const Step& step : steps) sum = AddComplete(sum, step.LoadVartime());
   return sum;
 }
@@ -81,7 +91,7 @@ inline Xyzz WalkCompleteVartime(Xyzz sum, std::span<const Step> steps) {
 // The sum of the steps when each run of `spread` lanes holds one and the same walk. The lanes of
 // a run share the steps out and then add up their parts, so a lone walk takes a fraction of
 // the time. Infinity where it met an exception, as for WalkVartime.
-inline Xyzz WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
+inline ForAdding WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
   const Word place = kLaneNumbers & (spread - 1);
   const size_t whole = steps.size() / spread, rest = steps.size() % spread;
   std::vector<Step> shared(whole + (rest > 0), steps[0]);
@@ -93,7 +103,8 @@ inline Xyzz WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
   }
   for (const Step& step : shared) step.PrefetchVartime();
 
-  Xyzz sum = WalkVartime(ToXyzz(shared[0].LoadVartime()), std::span(shared).subspan(1, whole - 1));
+  ForAdding sum =
+      WalkVartime(ToAdding(shared[0].LoadVartime()), std::span(shared).subspan(1, whole - 1));
   if (rest > 0)
     sum = Select(IsOdd((place - rest) >> 63), WalkVartime(sum, {&shared.back(), 1}), sum);
   for (uint64_t distance = 1; distance < spread; distance *= 2) {

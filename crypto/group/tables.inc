@@ -1,6 +1,13 @@
 // Builds tables of multiples of public points. See TableShape for the layout.
 
-constexpr size_t kFieldBits = BitLengthVartime(Parameters::kP);
+// How often n fits into a coordinate: at most once on a prime curve, and four times on a binary
+// one.
+constexpr uint64_t kMostWraps = [] {
+  uint64_t count = 0;
+  while (crypto::IsLess(Multiple(Parameters::kN, count + 1), Parameters::kP) != 0) ++count;
+  return count;
+}();
+
 constexpr Point kGenerator = {Parameters::kGx, Parameters::kGy};
 
 constexpr TableShape ShapeOf(TableLayout layout) { return {kFieldBits, kPartBits, layout}; }
@@ -23,9 +30,13 @@ PATHSEAL_INLINE Words Gather(std::span<T> items, size_t vector, auto words_of) {
 }
 
 template <class T>
-Affine GatherPoints(std::span<T> items, size_t vector, auto point_of) {
+Coordinates GatherPoints(std::span<T> items, size_t vector, auto point_of) {
   return {Enter<Fp>(Gather(items, vector, [&](T& item) { return point_of(item)->x.data(); })),
           Enter<Fp>(Gather(items, vector, [&](T& item) { return point_of(item)->y.data(); }))};
+}
+
+inline Affine KeysOf(std::span<const TableJob> jobs, size_t vector) {
+  return FromCoordinates(GatherPoints(jobs, vector, [](const TableJob& job) { return job.key; }));
 }
 
 PATHSEAL_INLINE Affine LoadEntries(const Rows& entries) {
@@ -36,7 +47,8 @@ PATHSEAL_INLINE Affine LoadEntries(const Rows& entries) {
 // Writes one vector of points, each at `offset` in its own row.
 inline void StoreEntries(const Affine& points, std::span<uint64_t* const> rows, size_t vector,
                          size_t offset) {
-  const Words x = ToWords(points.x), y = ToWords(points.y);
+  const auto& [first, second] = points;
+  const Words x = ToWords(first), y = ToWords(second);
   for (size_t lane = 0; lane < kLanes; ++lane) {
     uint64_t* entry = ItemAt(rows, vector, lane) + offset;
     StoreLane(x, lane, entry);
@@ -93,13 +105,12 @@ inline std::vector<Affine> Multiples(std::span<const Affine> bases, size_t count
 // lanes hold keys.
 inline void StartRows(const TableShape& shape, std::span<const TableJob> jobs) {
   const std::vector<uint64_t*> tables = TablesOf(jobs);
-  std::vector<Xyzz> starts(shape.rows);
+  std::vector<ForAdding> starts(shape.rows);
   for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {
-    Jacobian p =
-        ToJacobian({GatherPoints(jobs, v, [](const TableJob& job) { return job.key; }), {}});
+    ForDoubling p = ToDoubling({KeysOf(jobs, v), {}});
     for (size_t row = 0; row < shape.rows; ++row) {
       if (row > 0) Double(p, shape.window);
-      starts[row] = ToXyzz(p);
+      starts[row] = ToAdding(p);
     }
     const SecretVector<Affine> affine = ToAffine(starts);
     for (size_t row = 0; row < shape.rows; ++row)

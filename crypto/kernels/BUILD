@@ -12,7 +12,7 @@ cc_library(
 
 cc_library(
     name = "prelude",
-    textual_hdrs = glob(["*.inc"]) + [
+    textual_hdrs = glob(["**/*.inc"]) + [
         "prelude.h",
         "this_curve.h",
     ],
@@ -23,14 +23,19 @@ cc_library(
     ],
 )
 
-# The rules in crypto/curves/curves.bzl compile these, and portable.cc, once per curve.
-filegroup(
-    name = "back_ends_above_portable",
-    srcs = [
-        "avx2.cc",
-        "ifma.cc",
-        "scalar.cc",
-    ],
-)
+# The rules in crypto/curves/curves.bzl compile these once per curve.
+[filegroup(
+    name = family + "_back_ends",
+    srcs = glob(
+        [family + "/*.cc"],
+        exclude = [
+            "*/emulated.cc",
+            "*/portable.cc",
+        ],
+    ),
+) for family in [
+    "binary",
+    "prime",
+]]
 
-exports_files(glob(["*.cc"]))
+exports_files(glob(["**/*.cc"]))

@@ -14,6 +14,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -21,6 +23,7 @@
 #include "crypto/base/integer.h"
 #include "crypto/base/pages.h"
 #include "crypto/base/secret.h"
+#include "crypto/field/binary/carryless.h"
 #include "crypto/field/constants.h"
 #include "crypto/field/inverse.h"
 #include "crypto/kernels/table.h"

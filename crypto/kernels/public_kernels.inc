@@ -1,18 +1,5 @@
 // The kernels whose inputs are all public.
 
-// The group has prime order, so every point of the curve is in it.
-inline bool ContainsVartime(const Point& point) {
-  return AnyVartime(
-      IsZero(Square(Enter<Fp>(Splat(point.y))) - CurveEquation(Enter<Fp>(Splat(point.x)))));
-}
-
-inline bool DecompressVartime(bool y_is_odd, Point& point) {
-  point.y = LaneOf(Leave(SquareRootCandidateVartime(CurveEquation(Enter<Fp>(Splat(point.x))))), 0);
-  // y is never 0 on a curve of odd order, so p - y is in range and has the other parity.
-  if (point.y[0] % 2 != y_is_odd) point.y = Difference(Parameters::kP, point.y);
-  return ContainsVartime(point);
-}
-
 inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> jobs) {
   const TableShape shape = ShapeOf(layout);
   if (layout.combs == 0) return BuildTables(shape, Spacing::kOdd, jobs);
@@ -20,17 +7,17 @@ inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> job
 }
 
 // Whether p is finite and its x is r modulo n, without inverting z.
-inline Mask HasAbscissaVartime(const Xyzz& p, const Words& r) {
-  const Mask in_field = IsLess(r, Splat(Parameters::kP));
-  const Fp x = Enter<Fp>(Select(in_field, r, Words{}));
-  Mask matches = in_field & IsZero(x * p.zz - p.x);
-  if constexpr (crypto::IsLess(Parameters::kN, Parameters::kP)) {
-    const Mask wraps = IsLess(r, Splat(Difference(Parameters::kP, Parameters::kN)));
-    if (AnyVartime(wraps)) {
-      matches = matches | (wraps & IsZero((x + Enter<Fp>(Splat(Parameters::kN))) * p.zz - p.x));
-    }
+inline Mask HasAbscissaVartime(const ForAdding& p, const Words& r) {
+  Mask matches{};
+  for (uint64_t wraps = 0; wraps <= kMostWraps; ++wraps) {
+    const Integer excess = Multiple(Parameters::kN, wraps);
+    const Mask in_field = IsLess(r, Splat(Difference(Parameters::kP, excess)));
+    if (!AnyVartime(in_field)) break;
+    Words x;
+    Subtract(r, Splat(Difference({}, excess)), x);
+    matches = matches | (in_field & HasAbscissa(p, Enter<Fp>(Select(in_field, x, Words{}))));
   }
-  return matches & ~IsZero(p.zz);
+  return matches & ~IsInfinity(p);
 }
 
 // Verifies jobs that share a layout, and few enough to share one inversion of every divisor.
@@ -52,13 +39,13 @@ class Verification {
     std::vector<Fn> inverses(vectors);
     for (size_t v = 0; v < vectors; ++v) inverses[v] = Enter<Fn>(Read(v, &VerifyJob::divisor));
     InvertAll<Fn>(inverses);
-    if (layout_.window == 0) MakeKeyMultiples(vectors);
+    if (layout_.window == 0) PrepareKeys(vectors);
 
     for (size_t v = 0; v < vectors; ++v) {
       // A plain integer times one in Montgomery form is plain.
       const Words u1 = ToWords(Fn::FromWords(Read(v, &VerifyJob::g)) * inverses[v]);
       const Words u2 = ToWords(Fn::FromWords(Read(v, &VerifyJob::q)) * inverses[v]);
-      const Xyzz sum = SumVartime(v, u1, u2, v + 1 == vectors ? last_spread_ : 1);
+      const ForAdding sum = SumVartime(v, u1, u2, v + 1 == vectors ? last_spread_ : 1);
       const auto valid = Split(HasAbscissaVartime(sum, Read(v, &VerifyJob::x)).bits);
       for (size_t lane = 0; lane < kLanes; ++lane)
         ItemAt(lanes(), v, lane)->valid = valid[lane] != 0;
@@ -73,14 +60,14 @@ class Verification {
     return Gather(lanes(), vector, [&](const VerifyJob* job) { return (job->*field).data(); });
   }
 
-  Affine Keys(size_t vector) const {
+  Coordinates Keys(size_t vector) const {
     return GatherPoints(lanes(), vector, [](const VerifyJob* job) { return job->key; });
   }
 
-  void MakeKeyMultiples(size_t vectors) {
-    std::vector<Affine> keys(vectors);
+  void PrepareKeys(size_t vectors) {
+    std::vector<Coordinates> keys(vectors);
     for (size_t v = 0; v < vectors; ++v) keys[v] = Keys(v);
-    key_multiples_ = PointMultiples(keys);
+    multiplier_.emplace(keys);
   }
 
   void AppendKeyStepsVartime(size_t vector, const Words& u2) {
@@ -91,36 +78,35 @@ class Verification {
   }
 
   // u2*Q, from a comb or without a table.
-  Xyzz KeyMultipleVartime(size_t vector, const Words& u2) {
-    if (layout_.window == 0) return MulPoint(u2, &key_multiples_[vector * kPointMultiples]);
+  ForAdding KeyMultipleVartime(size_t vector, const Words& u2) {
+    if (multiplier_) return multiplier_->TimesVartime(vector, u2);
     steps_.clear();
     AppendKeyStepsVartime(vector, u2);
-    const Xyzz multiple = WalkCombVartime(ShapeOf(layout_), steps_);
-    if (!AnyVartime(IsZero(multiple.zz))) return multiple;
-    const Affine keys = Keys(vector);
-    return MulPoint(u2, PointMultiples({&keys, 1}).data());
+    const ForAdding multiple = WalkCombVartime(ShapeOf(layout_), steps_);
+    if (!AnyVartime(IsInfinity(multiple))) return multiple;
+    return Multiplier(std::array{Keys(vector)}).Times(0, u2);
   }
 
   // u1*G + u2*Q.
-  Xyzz SumVartime(size_t vector, const Words& u1, const Words& u2, size_t spread) {
-    Xyzz start;
+  ForAdding SumVartime(size_t vector, const Words& u1, const Words& u2, size_t spread) {
+    ForAdding start;
     if (doubles()) start = KeyMultipleVartime(vector, u2);
     steps_.clear();
     AppendStepsVartime(u1, GeneratorTables(), kGeneratorShape, steps_);
     std::span<const Step> rest = steps_;
     if (!doubles()) {
       AppendKeyStepsVartime(vector, u2);
-      start = ToXyzz(steps_[0].LoadVartime());
+      start = ToAdding(steps_[0].LoadVartime());
       rest = std::span(steps_).subspan(1);
     }
-    const Xyzz sum = spread > 1 ? WalkSpreadVartime(steps_, spread) : WalkVartime(start, rest);
-    return AnyVartime(IsZero(sum.zz)) ? WalkCompleteVartime(start, rest) : sum;
+    const ForAdding sum = spread > 1 ? WalkSpreadVartime(steps_, spread) : WalkVartime(start, rest);
+    return AnyVartime(IsInfinity(sum)) ? WalkCompleteVartime(start, rest) : sum;
   }
 
   const TableLayout layout_;
   size_t last_spread_;
   std::vector<VerifyJob*> lanes_;
-  std::vector<Affine> key_multiples_;
+  std::optional<Multiplier> multiplier_;  // For keys without tables.
   std::vector<Step> steps_;
 };
 

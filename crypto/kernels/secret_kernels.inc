@@ -14,7 +14,7 @@ PATHSEAL_INLINE void Scatter(const Words& values, size_t vector, size_t count, a
 }
 
 inline SecretVector<Affine> MulBaseAll(std::span<const Integer> k) {
-  SecretVector<Xyzz> points(VectorsFor(k.size()));
+  SecretVector<ForAdding> points(VectorsFor(k.size()));
   for (size_t v = 0; v < points.size(); ++v) points[v] = MulBase(GatherScalars(k, v));
   return ToAffine(points);
 }
@@ -24,8 +24,9 @@ inline void MulBaseKernel(std::span<const Integer> scalars, std::span<Point> poi
     Point* out = &points[k.data() - scalars.data()];
     const SecretVector<Affine> affine = MulBaseAll(k);
     for (size_t v = 0; v < affine.size(); ++v) {
-      Scatter(Leave(affine[v].x), v, k.size(), [&](size_t i, const Integer& x) { out[i].x = x; });
-      Scatter(Leave(affine[v].y), v, k.size(), [&](size_t i, const Integer& y) { out[i].y = y; });
+      const Coordinates p = ToCoordinates(affine[v]);
+      Scatter(Leave(p.x), v, k.size(), [&](size_t i, const Integer& x) { out[i].x = x; });
+      Scatter(Leave(p.y), v, k.size(), [&](size_t i, const Integer& y) { out[i].y = y; });
     }
   });
 }
@@ -38,12 +39,13 @@ inline void MakeNoncesKernel(std::span<const Integer> scalars, std::span<NonceVa
     for (size_t v = 0; v < affine.size(); ++v) inverses[v] = Enter<Fn>(GatherScalars(k, v));
     InvertAll<Fn>(inverses);
     for (size_t v = 0; v < affine.size(); ++v) {
-      // x < p < 2n, by Hasse's bound.
-      const Words x = Leave(affine[v].x);
-      Words less;
-      const Mask below_n = Subtract(x, Splat(Parameters::kN), less);
-      Scatter(Select(below_n, x, less), v, k.size(),
-              [&](size_t i, const Integer& reduced) { out[i].x = reduced; });
+      Words x = Leave(affine[v].x);
+      for (uint64_t i = 0; i < kMostWraps; ++i) {
+        Words less;
+        const Mask below_n = Subtract(x, Splat(Parameters::kN), less);
+        x = Select(below_n, x, less);
+      }
+      Scatter(x, v, k.size(), [&](size_t i, const Integer& reduced) { out[i].x = reduced; });
       Scatter(Leave(inverses[v]), v, k.size(),
               [&](size_t i, const Integer& inverse) { out[i].scalar = inverse; });
     }
@@ -65,14 +67,14 @@ inline void SignKernel(const Integer& private_scalar, std::span<SignJob> jobs) {
 
 inline void EcdhKernel(std::span<const EcdhJob> all_jobs) {
   InChunks(all_jobs, kChunk, [](std::span<const EcdhJob> jobs) {
-    std::vector<Affine> peers(VectorsFor(jobs.size()));
+    std::vector<Coordinates> peers(VectorsFor(jobs.size()));
     for (size_t v = 0; v < peers.size(); ++v)
       peers[v] = GatherPoints(jobs, v, [](const EcdhJob& job) { return job.peer; });
-    const std::vector<Affine> multiples = PointMultiples(peers);
-    SecretVector<Xyzz> points(peers.size());
+    const Multiplier multiplier(peers);
+    SecretVector<ForAdding> points(peers.size());
     for (size_t v = 0; v < peers.size(); ++v) {
       const Words d = Gather(jobs, v, [](const EcdhJob& job) { return job.d->data(); });
-      points[v] = MulPoint(d, &multiples[v * kPointMultiples]);
+      points[v] = multiplier.Times(v, d);
     }
     const SecretVector<Affine> affine = ToAffine(points);
     for (size_t v = 0; v < affine.size(); ++v) {

@@ -1,6 +1,7 @@
 // The boundary between the schemes and the arithmetic: whole-batch operations on plain integers.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,6 +15,8 @@ struct Point {
   Integer x, y;
   bool operator==(const Point&) const = default;
 };
+
+enum class Membership { kInGroup, kOffCurve, kOutsideSubgroup };
 
 // The kind of a key's table. The default is no table.
 struct TableLayout {
@@ -33,6 +36,9 @@ struct VerifyJob {
   const uint64_t* table;
   bool valid;  // The result.
 };
+
+// A part of a verification's sum, in the back end's own coordinates.
+using Share = std::array<Integer, 3>;
 
 struct TableJob {
   const Point* key;
@@ -61,13 +67,15 @@ struct EcdhJob {
 // One curve on one back end. Points must lie in the group of order n, and secret scalars in
 // [1, n-1]. Entries not named vartime are constant-time in every scalar and every result.
 struct KernelTable {
-  // Whether a point with coordinates below p lies in the group.
-  bool (*contains_vartime)(const Point& point);
-  // Sets point.y from point.x < p; false if there is no such point.
-  bool (*decompress_vartime)(bool y_is_odd, Point& point);
+  // Both need coordinates below p. The second sets point.y, from x and SEC 1's bit for it.
+  Membership (*membership_vartime)(const Point& point);
+  Membership (*decompress_vartime)(bool y_bit, Point& point);
   void (*build_tables_vartime)(TableLayout layout, std::span<const TableJob> jobs);
   // Every job has a table of that layout.
   void (*verify_vartime)(TableLayout layout, std::span<VerifyJob> jobs);
+  // One job without a table, as two shares that may run at once. Null where that gains nothing.
+  Share (*share_vartime)(const VerifyJob& job, size_t which);
+  void (*join_vartime)(const std::array<Share, 2>& shares, VerifyJob& job);
 
   void (*mul_base)(std::span<const Integer> k, std::span<Point> out);
   void (*make_nonces)(std::span<const Integer> k, std::span<NonceValues> out);
@@ -95,7 +103,7 @@ inline constexpr TableLayout kGeneratorLayout = {.window = 13};
 // Row i has `window` teeth: the points 2^(passes * j) * Q, from j = window * i on. An entry sums
 // them all: the last as it is, and each other one negated unless its bit of the column is set.
 // With one pass, those are the odd multiples of the first tooth below 2^window.
-// Entries are x then y, in the back end's Montgomery form.
+// Entries are two coordinates, in the back end's own form.
 struct TableShape {
   constexpr TableShape(size_t field_bits, size_t part_bits, TableLayout layout)
       : window(layout.window),

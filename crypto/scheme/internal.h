@@ -28,6 +28,11 @@ inline const KernelTable& KernelsFor(const Curve& curve, Backend backend, size_t
   return curve.kernels(items > 1 ? backend : std::min(backend, Backend::kScalar));
 }
 
+// For multiplying any point. A binary curve's kernels find work for the lanes even in one item.
+inline const KernelTable& PointKernelsFor(const Curve& curve, Backend backend, size_t items) {
+  return curve.is_binary() ? curve.kernels(backend) : KernelsFor(curve, backend, items);
+}
+
 // How deep the secret kernels' stacks go, with room to spare. A test checks both.
 inline size_t MultiplyStackBytes(const Curve& curve) { return curve.field_bytes() << 10; }
 inline size_t SignStackBytes(const Curve& curve, size_t items) {

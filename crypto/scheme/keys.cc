@@ -47,10 +47,11 @@ absl::StatusOr<PublicKey> PublicKey::FromSec1(const Curve& curve, ByteView encod
     return BadPoint("has a coordinate that is not below the field size p of ", curve.name);
   }
   const KernelTable& kernels = KernelsFor(curve, BestBackend(), 1);
-  if (!(compressed ? kernels.decompress_vartime(form == kOddY, point)
-                   : kernels.contains_vartime(point))) {
-    return BadPoint("is not on the curve ", curve.name);
-  }
+  const Membership membership = compressed ? kernels.decompress_vartime(form == kOddY, point)
+                                           : kernels.membership_vartime(point);
+  if (membership == Membership::kOffCurve) return BadPoint("is not on the curve ", curve.name);
+  if (membership == Membership::kOutsideSubgroup)
+    return BadPoint("is on ", curve.name, ", but outside its subgroup of prime order");
   return PublicKey(curve, point);
 }
 

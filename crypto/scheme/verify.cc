@@ -1,6 +1,7 @@
 #include "crypto/scheme/verify.h"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <numeric>
 #include <vector>
@@ -24,12 +25,23 @@ void Prefetch(const VerifyItem& item) {
   }
 }
 
+// Returns the verdict if the signature is wrong on its face, and otherwise fills in the job.
+std::optional<Verdict> Pose(const VerifyItem& item, VerifyJob& job) {
+  const Curve& curve = item.key->curve();
+  const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
+  if (!signature) return Verdict::kMalformedSignature;
+  if (item.require_low_s && HasHighS(curve, *signature)) return Verdict::kInvalid;
+  job.key = &item.key->point();
+  job.table = item.table.words;
+  if (EquationsOf(curve).pose_check(curve, item.digest, *signature, job)) return std::nullopt;
+  return Verdict::kInvalid;
+}
+
 // Verifies the items at `indices`, which share a curve and a table's layout.
 void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
                  std::span<const uint32_t> indices, std::span<Verdict> out) {
   const Curve& curve = items[indices[0]].key->curve();
   const TableLayout layout = items[indices[0]].table.layout;
-  const auto pose_check = EquationsOf(curve).pose_check;
   const auto room = std::make_unique_for_overwrite<VerifyJob[]>(indices.size());
   std::vector<Verdict*> verdicts;
   verdicts.reserve(indices.size());
@@ -37,17 +49,12 @@ void VerifyAlike(Backend backend, std::span<const VerifyItem> items,
     // Grouped by key, the items lie scattered over their request.
     if (place + kAhead < indices.size()) Prefetch(items[indices[place + kAhead]]);
     const uint32_t i = indices[place];
-    const VerifyItem& item = items[i];
-    const std::optional<Signature> signature = ParseSignature(curve, item.signature, item.encoding);
-    out[i] = signature ? Verdict::kInvalid : Verdict::kMalformedSignature;
-    if (!signature || (item.require_low_s && HasHighS(curve, *signature))) continue;
-    VerifyJob& job = room[verdicts.size()];
-    job.key = &item.key->point();
-    job.table = item.table.words;
-    if (pose_check(curve, item.digest, *signature, job)) verdicts.push_back(&out[i]);
+    const std::optional<Verdict> early = Pose(items[i], room[verdicts.size()]);
+    out[i] = early.value_or(Verdict::kInvalid);
+    if (!early) verdicts.push_back(&out[i]);
   }
   const std::span jobs(room.get(), verdicts.size());
-  (layout.window > 0 ? curve.kernels(backend) : KernelsFor(curve, backend, jobs.size()))
+  (layout.window > 0 ? curve.kernels(backend) : PointKernelsFor(curve, backend, jobs.size()))
       .verify_vartime(layout, jobs);
   for (size_t i = 0; i < jobs.size(); ++i)
     *verdicts[i] = jobs[i].valid ? Verdict::kValid : Verdict::kInvalid;
@@ -71,6 +78,20 @@ void VerifyBatchVartime(Backend backend, std::span<const VerifyItem> items,
       VerifyAlike(backend, items, rest.subspan(at, std::min(kVerifyChunk, alike - at)), out);
     rest = others;
   }
+}
+
+Verdict VerifyInSharesVartime(Backend backend, const VerifyItem& item, RunBoth run_both) {
+  VerifyJob job;
+  if (const std::optional<Verdict> early = Pose(item, job)) return *early;
+  const KernelTable& kernels = KernelsFor(item.key->curve(), backend, 1);
+  if (kernels.share_vartime == nullptr) {
+    kernels.verify_vartime({}, {&job, 1});
+  } else {
+    std::array<Share, 2> shares;
+    run_both([&](size_t which) { shares[which] = kernels.share_vartime(job, which); });
+    kernels.join_vartime(shares, job);
+  }
+  return job.valid ? Verdict::kValid : Verdict::kInvalid;
 }
 
 std::string ExplainVerdict(const VerifyItem& item, Verdict verdict) {

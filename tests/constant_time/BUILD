@@ -30,7 +30,10 @@ cc_binary(
         "-fsanitize=memory",
         "-fsanitize-link-c++-runtime",
     ],
-    deps = ["//crypto/curves/prime:prime_msan"],
+    deps = [
+        "//crypto/curves/binary:binary_msan",
+        "//crypto/curves/prime:prime_msan",
+    ],
 )
 
 pytest_test(

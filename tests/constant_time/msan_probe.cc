@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "crypto/base/backend.h"
+#include "crypto/curves/binary/list.h"
 #include "crypto/curves/prime/list.h"
 #include "crypto/kernels/table.h"
 #include "tests/constant_time/leaks.h"
@@ -64,5 +65,5 @@ int main(int argc, char** argv) {
   using namespace pathseal::crypto;  // NOLINT(google-build-using-namespace)
   if (!CpuSupports(Backend::kVector)) return std::puts("no IFMA") < 0;
   std::apply([&](auto... each) { (Probe<decltype(each)>(argc > 1 ? argv[1] : ""), ...); },
-             PrimeCurves());
+             std::tuple_cat(PrimeCurves(), BinaryCurves()));
 }

@@ -39,7 +39,7 @@ void Exercise(const Subject& subject, size_t count, std::string_view leak) {
     items[i] = {
         &keys[i], &key.public_key(), {reinterpret_cast<uint8_t*>(&shared[i]), curve.field_bytes()}};
   }
-  EcdhBatch(backend, items);
+  EcdhBatch(backend, items, EcdhVariant::kCofactor);
   Leak(leak, shared.back()[0]);  // A result, so that the taint must have come the whole way.
 }
 
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
       std::puts(subject.name.c_str());
     if (argc == 1 || !subject.name.ends_with(argv[1])) continue;
     const bool has_lanes = subject.backend > Backend::kScalar || subject.name.ends_with("emulated");
-    // The lanes are never given a lone item.
+    // The lanes are never given a lone item, but for the ladder, which the ninth item takes too.
     if (!has_lanes || subject.name.ends_with("best")) Exercise(subject, 1, argc > 2 ? argv[2] : "");
     Exercise(subject, has_lanes ? 9 : 2, "");
     std::puts(subject.name.c_str());

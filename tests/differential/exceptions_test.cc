@@ -107,8 +107,8 @@ TEST_P(Exceptions, WithinAComb) {
                      {layout}, 3);
     }
   }
-  // The upper half of that order is all zeros, which rules out every such u2.
-  EXPECT_EQ(found > 0, curve_.name != "secp160r1");
+  // An order just above a power of two rules out every such u2, unless scalars are split.
+  EXPECT_EQ(found > 0, curve_.parts == 2 || Big(1) << 63 < n_ >> (curve_.order_bits - 64));
 }
 
 // A small batch spreads each sum over 2, 4 or 8 lanes, where other partial sums meet.
@@ -138,16 +138,14 @@ TEST_P(Exceptions, AnAbscissaAndAnRThatDifferByAModulus) {
                 x + r_minus_x, valid));
   };
   add(1, 1, 0, true);
-  if (n_ < p) {
-    add(n_ + 1, 1, 0 - n_, true);
-    add(p - 1, -1, 0 - n_, true);
-    add(n_ - 1, -1, 0, true);
-    add(n_ + 1, 1, 1 - n_, false);
-    add(0, 1, p - n_, false);  // r + n is x modulo p, but not below p.
-  } else {
-    add(p - 1, -1, 0, true);
-    add(0, 1, p, false);  // r is x modulo p, but not modulo n.
+  add(p - 1, -1, 0 - (p - 1) / n_ * n_, true);
+  for (Big wraps = n_; wraps < p; wraps = wraps + n_) {
+    add(wraps + 1, 1, 0 - wraps, true);
+    add(wraps - 1, -1, n_ - wraps, true);
+    add(wraps + 1, 1, 1 - wraps, false);
   }
+  // r plus some multiple of n is x + p, which would be x if the field's size were ignored.
+  add(1, 1, p % n_, false);
   for (const TableLayout layout : {kNoTable, kRows, kComb}) {
     for (const size_t size : {1, 8}) ExpectVerdicts(cases_, {layout}, size);
   }

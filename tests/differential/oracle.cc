@@ -29,7 +29,31 @@ std::shared_ptr<EVP_PKEY_CTX> ContextOf(const std::shared_ptr<EVP_PKEY>& key) {
   return {EVP_PKEY_CTX_new(key.get(), nullptr), EVP_PKEY_CTX_free};
 }
 
+std::shared_ptr<BIGNUM> Hex(const char* digits) {
+  BIGNUM* number = nullptr;
+  Check(BN_hex2bn(&number, digits) > 0);
+  return {number, BN_free};
+}
+
+// OpenSSL has no name for it, but checks that the parameters make sense.
+EC_GROUP* NewCurve2251() {
+  EC_GROUP* group = EC_GROUP_new_curve_GF2m(((Big(1) << 251) + 0b10010101).get(), Big(0).get(),
+                                            Big(0x2387).get(), Context());
+  const std::shared_ptr<EC_POINT> base(
+      EC_POINT_hex2point(group,
+                         "04"
+                         "06ad0278d8686f4ba4250b2de565f0a373aa54d9a154abefacb90dc03501d57c"
+                         "050b1d29dad5616363249f477b05a1592ba16045be1a9f218180c5150abe8573",
+                         nullptr, Context()),
+      EC_POINT_free);
+  const auto order = Hex("1fffffffffffffffffffffffffffffff3e3aa131a2e1a8200bef3b9abb767e1");
+  Check(EC_GROUP_set_generator(group, base.get(), order.get(), Big(4).get()) == 1 &&
+        EC_GROUP_check(group, Context()) == 1);
+  return group;
+}
+
 EC_GROUP* NewGroup(const std::string& name) {
+  if (name == "CURVE2251") return NewCurve2251();
   const int nist = EC_curve_nist2nid(name.c_str());
   return EC_GROUP_new_by_curve_name(nist != NID_undef ? nist : OBJ_sn2nid(name.c_str()));
 }
@@ -101,6 +125,8 @@ Oracle::Oracle(std::string_view name, Memory memory)
     : name_(name), memory_(memory), group_(NewGroup(name_), EC_GROUP_free) {
   Check(EC_GROUP_get_curve(group_.get(), p_.value_.get(), nullptr, nullptr, Context()) == 1);
   Check(EC_GROUP_get_order(group_.get(), n_.value_.get(), Context()) == 1);
+  if (EC_GROUP_get_field_type(group_.get()) == NID_X9_62_characteristic_two_field)
+    p_ = Big(1) << EC_GROUP_get_degree(group_.get());
 }
 
 std::string Oracle::RandomBytes(size_t size) {
@@ -117,10 +143,9 @@ Oracle::PointPtr Oracle::Decode(std::string_view point) const {
   return out;
 }
 
-std::string Oracle::Encode(const PointPtr& point) const {
+std::string Oracle::Encode(const PointPtr& point, point_conversion_form_t form) const {
   std::string out(200, 0);
-  out.resize(EC_POINT_point2oct(group_.get(), point.get(), POINT_CONVERSION_UNCOMPRESSED, Out(out),
-                                out.size(), Context()));
+  out.resize(EC_POINT_point2oct(group_.get(), point.get(), form, Out(out), out.size(), Context()));
   return out;
 }
 
@@ -142,12 +167,50 @@ std::string Oracle::Multiply(const Big& u, const Big& v, std::string_view point)
   });
 }
 
-std::optional<std::string> Oracle::PointWithX(const Big& x, bool y_is_odd) const {
+std::string Oracle::Add(std::string_view a, std::string_view b) const {
   const PointPtr out = NewPoint();
-  const int found =
-      EC_POINT_set_compressed_coordinates(group_.get(), out.get(), x.get(), y_is_odd, Context());
-  ERR_clear_error();
-  return found == 1 ? std::optional(Encode(out)) : std::nullopt;
+  Check(EC_POINT_add(group_.get(), out.get(), Decode(a).get(), Decode(b).get(), Context()) == 1);
+  return Encode(out);
+}
+
+std::optional<std::string> Oracle::Decompress(const Big& x, bool y_bit) const {
+  const std::string point = Recall(absl::StrCat("d", x.ToBytes(80), y_bit), [&] {
+    const PointPtr out = NewPoint();
+    const int found =
+        EC_POINT_set_compressed_coordinates(group_.get(), out.get(), x.get(), y_bit, Context());
+    ERR_clear_error();
+    return found == 1 ? Encode(out) : "";
+  });
+  return point.empty() ? std::nullopt : std::optional(point);
+}
+
+std::optional<std::string> Oracle::PointWithX(const Big& x, bool y_bit) const {
+  const std::optional<std::string> point = Decompress(x, y_bit);
+  return point && SmallOrderPart(*point).size() == 1 ? point : std::nullopt;
+}
+
+std::string Oracle::Compress(std::string_view point) const {
+  return Encode(Decode(point), POINT_CONVERSION_COMPRESSED);
+}
+
+std::string Oracle::SmallOrderPart(std::string_view point) const {
+  if (BN_is_one(EC_GROUP_get0_cofactor(group_.get()))) return {'\0'};
+  return Recall(absl::StrCat("n", point), [&] {
+    const PointPtr sum = NewPoint();
+    Check(EC_POINT_mul(group_.get(), sum.get(), nullptr, Decode(point).get(), (n_ - 1).get(),
+                       Context()) == 1);
+    return Add(Encode(sum), point);
+  });
+}
+
+std::string Oracle::CofactorEcdh(const Big& d, std::string_view peer) const {
+  const std::shared_ptr<EC_KEY> key(EC_KEY_new(), EC_KEY_free);
+  Check(EC_KEY_set_group(key.get(), group_.get()) == 1 &&
+        EC_KEY_set_private_key(key.get(), d.get()) == 1);
+  EC_KEY_set_flags(key.get(), EC_FLAG_COFACTOR_ECDH);
+  std::string out(peer.size() / 2, 0);
+  Check(ECDH_compute_key(out.data(), out.size(), Decode(peer).get(), key.get(), nullptr) > 0);
+  return out;
 }
 
 std::string Oracle::Der(const Big& r, const Big& s) {

@@ -45,7 +45,7 @@ class Oracle {
   enum Memory { kForget, kRemember };
   explicit Oracle(std::string_view name, Memory memory = kForget);
 
-  const Big& p() const { return p_; }
+  const Big& p() const { return p_; }  // The field's size.
   const Big& n() const { return n_; }
 
   // These two repeat from run to run. A scalar lies in [1, n-1].
@@ -54,7 +54,17 @@ class Oracle {
 
   // u*G + v*point.
   std::string Multiply(const Big& u, const Big& v = 0, std::string_view point = {}) const;
-  std::optional<std::string> PointWithX(const Big& x, bool y_is_odd) const;
+  std::string Add(std::string_view a, std::string_view b) const;
+
+  // Any point of the curve, by SEC 1's compression; and only one of order n.
+  std::optional<std::string> Decompress(const Big& x, bool y_bit) const;
+  std::optional<std::string> PointWithX(const Big& x, bool y_bit) const;
+  std::string Compress(std::string_view point) const;
+
+  // n times any point of the curve: what it has outside the subgroup.
+  std::string SmallOrderPart(std::string_view point) const;
+
+  std::string CofactorEcdh(const Big& d, std::string_view peer) const;
   static Big XOf(std::string_view point) {
     return Big::FromBytes(point.substr(1, point.size() / 2));
   }
@@ -81,7 +91,8 @@ class Oracle {
   using PointPtr = std::shared_ptr<EC_POINT>;
   PointPtr NewPoint() const { return {EC_POINT_new(group_.get()), EC_POINT_free}; }
   PointPtr Decode(std::string_view point) const;
-  std::string Encode(const PointPtr& point) const;
+  std::string Encode(const PointPtr& point,
+                     point_conversion_form_t form = POINT_CONVERSION_UNCOMPRESSED) const;
   std::shared_ptr<EVP_PKEY> Key(std::string_view point, const Big* d = nullptr) const;
   std::string Recall(const std::string& question, const std::function<std::string()>& answer) const;
 

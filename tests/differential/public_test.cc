@@ -94,15 +94,19 @@ TEST_P(Verification, KernelsCheckAndDecompressPoints) {
   for (int i = 0; i < 40; ++i) {
     const Big x = i < 8    ? Big(i / 2)
                   : i < 16 ? oracle_.p() - i + 7
-                           : oracle_.RandomScalar() % oracle_.p();
+                           : oracle_.RandomScalar() * 5 % oracle_.p();
     const std::optional<std::string> expected = oracle_.PointWithX(x, i % 2 == 1);
-    Point point = {FromBigEndian(AsBytes(x.ToBytes(width)))};
-    ASSERT_EQ(kernels.decompress_vartime(i % 2 == 1, point), expected.has_value()) << i;
+    Point point = {ToInteger(x)};
+    ASSERT_EQ(kernels.decompress_vartime(i % 2 == 1, point), expected ? Membership::kInGroup
+                                                             : oracle_.Decompress(x, false)
+                                                                 ? Membership::kOutsideSubgroup
+                                                                 : Membership::kOffCurve)
+        << i;
     if (!expected) continue;
     EXPECT_EQ(point, Public(*expected).point());
     EXPECT_EQ(Public(static_cast<char>(2 + i % 2) + x.ToBytes(width)).ToSec1(), *expected);
-    point.y[0] ^= 2;
-    EXPECT_FALSE(kernels.contains_vartime(point));
+    point.y[1] ^= 2;
+    EXPECT_EQ(kernels.membership_vartime(point), Membership::kOffCurve);
   }
 }
 

@@ -47,7 +47,8 @@ class VerificationFixture : public Differential {
     return Crafted(oracle_.Multiply(d), u1, u2, 2, false);
   }
 
-  // Verifies in batches of `batch_size`. Each case takes the next of `layouts`.
+  // Verifies in batches of `batch_size`. Each case takes the next of `layouts`. A lone one without
+  // a table is verified in shares too.
   void ExpectVerdicts(const std::vector<Case>& cases, const std::vector<TableLayout>& layouts,
                       size_t batch_size) {
     std::deque<PublicKey> keys;
@@ -67,11 +68,19 @@ class VerificationFixture : public Differential {
         ASSERT_EQ(verdicts[i - first], cases[i].verdict)
             << "case " << i << ", window " << items[i].table.layout.window << ", combs "
             << items[i].table.layout.combs << ", batches of " << batch_size;
+        if (verdicts.size() == 1 && items[i].table.layout == kNoTable)
+          ASSERT_EQ(VerifyInSharesVartime(backend_, items[i], InTurn), cases[i].verdict)
+              << "case " << i << ", in shares";
       }
     }
   }
 
  private:
+  static void InTurn(absl::FunctionRef<void(size_t)> task) {
+    task(1);
+    task(0);
+  }
+
   void AttachTables(TableLayout layout, std::vector<VerifyItem>& items) {
     if (layout.window == 0) return;
     std::vector<const PublicKey*> keys;

@@ -107,14 +107,15 @@ def test_a_batch_mixes_curves(server):
     assert verdicts == [pb.VERDICT_VALID if item.message else pb.VERDICT_INVALID for item in items]
 
 
-def test_ecdh_with_peers_on_every_curve(server):
+@pytest.mark.parametrize("cofactor", [False, True])
+def test_ecdh_with_peers_on_every_curve(server, cofactor):
     # OpenSSL has no plain ECDH for SM2 keys; the differential tests cover it.
     keys = [key_on(curve) for curve in CURVES if curve != "SM2"]
     peers = [PublicKey(data=key.spki) for key in keys] * 3 + [PublicKey(data=b"junk")]
-    response = server.crypto.BatchEcdh(pb.BatchEcdhRequest(peers=peers[::-1]))
+    response = server.crypto.BatchEcdh(pb.BatchEcdhRequest(peers=peers[::-1], cofactor=cofactor))
     assert [error.index for error in response.errors] == [0]
     for key, result in zip(keys, response.results[::-1], strict=False):
-        assert result.shared_secret == key.agree(result.ephemeral_public_key), key.curve
+        assert result.shared_secret == key.agree(result.ephemeral_public_key, cofactor), key.curve
 
 
 def test_both_sides_agree_on_sm2(server):

@@ -6,5 +6,9 @@ cc_library(
     srcs = ["subjects.cc"],
     hdrs = ["subjects.h"],
     visibility = ["//tests:__subpackages__"],
-    deps = ["//crypto/curves/prime"] + ["//crypto/curves/prime:%s_emulated" % name for name in SAMPLE_CURVES],
+    deps = ["//crypto/curves/" + family for family in SAMPLE_CURVES] + [
+        "//crypto/curves/%s:%s_emulated" % (family, name)
+        for family, names in SAMPLE_CURVES.items()
+        for name in names
+    ],
 )

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "crypto/curves/binary/list.h"
 #include "crypto/curves/prime/list.h"
 
 namespace pathseal::crypto {
@@ -23,12 +24,14 @@ void AddCurve(std::vector<Subject>& subjects) {
     if (only != nullptr) subject.curve.kernel_tables.fill(only);
   };
   for (const Backend backend : kBackends) {
+    if (curve.BackendUnder(backend) != backend) continue;
     // Under a sanitizer, the portable kernels may stand in for the others.
     if (backend == Backend::kPortable || &curve.kernels(backend) != curve.kernel_tables[0])
       add(BackendName(backend), backend, &curve.kernels(backend));
   }
   // These are SAMPLE_CURVES.
-  if constexpr (kIsAnyOf<Parameters, P256Parameters, P521Parameters, Secp160k1Parameters>) {
+  if constexpr (kIsAnyOf<Parameters, P256Parameters, P521Parameters, Secp160k1Parameters,
+                         Sect163r1Parameters, Sect233k1Parameters>) {
     add("emulated", Backend::kPortable, &EmulatedKernels<Parameters>());
     add("best", BestBackend(), nullptr);
   }
@@ -39,7 +42,8 @@ void AddCurve(std::vector<Subject>& subjects) {
 const std::vector<Subject>& Subjects() {
   static const std::vector<Subject> subjects = [] {
     std::vector<Subject> all;
-    std::apply([&](auto... each) { (AddCurve<decltype(each)>(all), ...); }, PrimeCurves());
+    std::apply([&](auto... each) { (AddCurve<decltype(each)>(all), ...); },
+               std::tuple_cat(PrimeCurves(), BinaryCurves()));
     return all;
   }();
   return subjects;

@@ -1,5 +1,5 @@
-// Eight lanes of 52-bit limbs. The kernel file that includes this adds the functions that
-// need AVX-512, so the emulated back end shares everything else with the real one:
+// Eight lanes of 52-bit limbs. avx512.inc and emulated.inc add the few functions that
+// differ, so the emulated back end shares everything else with the real one:
 //
 //   EqualBits and Permute, as in one.inc.
 //   MultiplyAdd(a, b, low, high), which adds a*b to low + high * 2^kLimbBits, without carrying.

@@ -10,7 +10,7 @@ namespace {
 // clang-format off: each file builds on those before it.
 #include "crypto/field/words.inc"
 #include "crypto/field/saturated.inc"
-#include "crypto/kernels/prime_curve.inc"
+#include "crypto/kernels/prime/curve.inc"
 // clang-format on
 
 }  // namespace

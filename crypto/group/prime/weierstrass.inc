@@ -17,6 +17,17 @@ struct Xyzz {
   Fp x, y, zz, zzz;
 };
 
+// The names under which shared code knows these forms, and a point as it is encoded.
+using ForDoubling = Jacobian;
+using ForAdding = Xyzz;
+using Coordinates = Affine;
+PATHSEAL_INLINE Affine FromCoordinates(const Coordinates& p) { return p; }
+PATHSEAL_INLINE Coordinates ToCoordinates(const Affine& p) { return p; }
+
+PATHSEAL_INLINE Mask IsInfinity(const Xyzz& p) { return IsZero(p.zz); }
+PATHSEAL_INLINE Mask HasAbscissa(const Xyzz& p, const Fp& x) { return IsZero(x * p.zz - p.x); }
+PATHSEAL_INLINE Xyzz Opposite(const Xyzz& p) { return {p.x, -p.y, p.zz, p.zzz}; }
+
 // A table's entry and the sign to give it.
 struct Addend {
   Affine point;
@@ -25,10 +36,10 @@ struct Addend {
   PATHSEAL_INLINE auto y() const { return NegateIf(negative, point.y); }
 };
 
-PATHSEAL_INLINE Jacobian ToJacobian(const Addend& a) { return {a.point.x, a.y(), One<Fp>()}; }
-PATHSEAL_INLINE Xyzz ToXyzz(const Addend& a) { return {a.point.x, a.y(), One<Fp>(), One<Fp>()}; }
+PATHSEAL_INLINE Jacobian ToDoubling(const Addend& a) { return {a.point.x, a.y(), One<Fp>()}; }
+PATHSEAL_INLINE Xyzz ToAdding(const Addend& a) { return {a.point.x, a.y(), One<Fp>(), One<Fp>()}; }
 
-inline Xyzz ToXyzz(const Jacobian& p) {
+inline Xyzz ToAdding(const Jacobian& p) {
   const Fp zz = Square(p.z);
   return {p.x, p.y, zz, zz * p.z};
 }
@@ -51,12 +62,6 @@ inline Xyzz Permute(const Xyzz& p, Word index) {
 inline Fp CurveEquation(const Fp& x) {
   const Fp a = Parameters::kA == 0 ? Fp{} : Fp(-Thrice(One<Fp>()));
   return (Square(x) + a) * x + Enter<Fp>(Splat(Parameters::kB));
-}
-
-// lambda * p, on a curve with an endomorphism. Cost: 1M.
-PATHSEAL_INLINE Affine Image(const Affine& p) {
-  constexpr Integer kBeta = InMontgomeryForm<Fp>(Parameters::kGlv.beta);
-  return {p.x * Fp::FromWords(Splat(kBeta)), p.y};
 }
 
 // 3x^2 + a*z^4, the rise of the tangent.
@@ -129,16 +134,8 @@ PATHSEAL_INLINE Chord FollowChord(const auto& x, const auto& y, const auto& dx, 
   return {c.x, c.y, p.zz * q.zz * c.dx2, p.zzz * q.zzz * c.dx3};
 }
 
-// Right for every p, at about twice the cost of Add.
-inline Xyzz AddComplete(const Xyzz& p, const Addend& q) {
-  Xyzz sum;
-  Add(p, q, sum);
-  Jacobian doubled = ToJacobian(q);
-  Double(doubled, 1);
-  // Where dx = 0, sum.x is dy^2.
-  const Mask equal = IsZero(sum.zz) & IsZero(sum.x);
-  return Select(IsZero(p.zz), ToXyzz(q), Select(equal, ToXyzz(doubled), sum));
-}
+// Whether that sum's operands were equal. Where dx = 0, its x is dy^2.
+inline Mask WasDoubling(const Xyzz& sum) { return IsZero(sum.zz) & IsZero(sum.x); }
 
 // Affine sums come in two halves, so that many can share the inversion of their slopes' runs.
 PATHSEAL_INLINE Fp ChordRun(const Affine& p, const Affine& q) { return q.x - p.x; }

@@ -13,7 +13,7 @@ constexpr size_t kMostLimbsInlined = 0;
 #include "crypto/field/words.inc"
 #include "crypto/field/limbs.inc"
 #include "crypto/field/unsaturated.inc"
-#include "crypto/kernels/prime_curve.inc"
+#include "crypto/kernels/prime/curve.inc"
 // clang-format on
 
 }  // namespace

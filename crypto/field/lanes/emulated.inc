@@ -1,9 +1,4 @@
-// For tests: the vector back end with its AVX-512 functions in plain C++, so that its
-// algorithms run on any CPU and under Valgrind.
-#include "crypto/kernels/prelude.h"
-
-namespace pathseal::crypto::emulated {
-namespace {
+// The functions of eight.inc in plain C++.
 
 #include "crypto/field/lanes/eight.inc"
 
@@ -27,20 +22,4 @@ void KeepOrder(Word& /*a*/) {}
   for (size_t lane = 0; lane < kLanes; ++lane)
     out |= a[lane] & EqualBits(index % kLanes, Word{} + lane);
   return out;
-}
-
-// clang-format off: each file builds on those before it.
-#include "crypto/field/words.inc"
-#include "crypto/field/limbs.inc"
-#include "crypto/field/unsaturated.inc"
-#include "crypto/kernels/prime_curve.inc"
-// clang-format on
-
-}  // namespace
-}  // namespace pathseal::crypto::emulated
-
-template <>
-const pathseal::crypto::KernelTable&
-pathseal::crypto::EmulatedKernels<pathseal::crypto::Parameters>() {
-  return emulated::kTable;
 }

@@ -1,5 +1,6 @@
-// Multiplication by secret scalars in [1, n-1]: a fixed sequence of operations, with every
-// table read whole. Both methods use Booth's signed digits (Gueron and Krasnov, section 6).
+// Multiplication of the generator by secret scalars in [1, n-1]: a fixed sequence of operations,
+// with every row of its table read whole. It uses Booth's signed digits (Gueron and Krasnov,
+// section 6).
 
 // A digit in [-2^(window-1), 2^(window-1)].
 struct BoothDigit {
@@ -88,77 +89,22 @@ class BaseTable {
 // is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n > 2^(bits-1).
 // Before the last digit both are below 2^(w(i+1)) <= 2^(bits-2). At the last, s + a = k < n/2,
 // and s - a differs from -k by 2|s| <= 2^(bits-2).
-PATHSEAL_INLINE Xyzz MulBase(const Words& scalar, auto entry_at) {
+PATHSEAL_INLINE ForAdding MulBase(const Words& scalar, auto entry_at) {
   const Part k = Folded(scalar);
-  BoothSum<Xyzz> sum;
+  BoothSum<ForAdding> sum;
   for (size_t i = 0; i < BoothDigits(kOrderBits, BaseTable::kWindow); ++i) {
     const BoothDigit digit = BoothDigitAt(k, BaseTable::kWindow, i);
     const Addend addend = {entry_at(i, digit.column), digit.negative};
     if (i == 0) {
-      sum = {ToXyzz(addend), digit.zero};
+      sum = {ToAdding(addend), digit.zero};
     } else {
-      sum.Include(ToXyzz(addend), addend, digit.zero);
+      sum.Include(ToAdding(addend), addend, digit.zero);
     }
   }
   return sum.point;
 }
 
-inline Xyzz MulBase(const Words& scalar) {
+inline ForAdding MulBase(const Words& scalar) {
   const BaseTable& table = BaseTable::Get();
   return MulBase(scalar, [&](size_t row, Word column) { return table.Lookup(row, column); });
-}
-
-constexpr size_t kPointWindow = 5;
-constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
-
-// P, 2P, ..., 16P for each base.
-inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
-  if (bases.size() > 1) return Multiples(bases, kPointMultiples, Spacing::kConsecutive);
-  // One base cannot pay for an inversion in each pass.
-  const Addend base = {bases[0], {}};
-  Jacobian doubled = ToJacobian(base);
-  Double(doubled, 1);
-  std::vector<Xyzz> sums = {ToXyzz(base), ToXyzz(doubled)};
-  sums.resize(kPointMultiples);
-  for (size_t i = 2; i < kPointMultiples; ++i) Add(sums[i - 1], base, sums[i]);
-  const SecretVector<Affine> affine = ToAffine(sums);
-  return {affine.begin(), affine.end()};
-}
-
-// Reads all of P, 2P, ..., 16P.
-PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
-  Affine found = multiples[0];
-  for (size_t i = 1; i < kPointMultiples; ++i)
-    found = Select(Equal(column, Splat(i)), multiples[i], found);
-  return found;
-}
-
-// k*P, given P, 2P, ..., 16P. The parts of k share their doublings.
-//
-// With one part, the sum before an addition is 32s*P, where 32s <= n/2 + 32, and the addend is a*P
-// with |a| <= 16. They are equal or opposite only if s = 0, when the sum is still empty.
-// With two, the sum plus or minus the addend is (x + y*lambda)*P, where (x, y) is within 48 of the
-// parts over a power of two. So x^2 - xy + y^2 < n. That number is a multiple of n if the point is
-// infinity, which again leaves only x = y = 0.
-PATHSEAL_INLINE Xyzz MulPoint(const Words& scalar, std::invocable<Word> auto multiple_at) {
-  const Parts parts = SplitShort(scalar);
-  constexpr size_t kDigits = BoothDigits(kPartBits, kPointWindow);
-  BoothSum<Jacobian> sum;
-  for (size_t step = 0; step < kDigits * kParts; ++step) {
-    const size_t part = step % kParts;
-    const BoothDigit digit = BoothDigitAt(parts[part], kPointWindow, kDigits - 1 - step / kParts);
-    Addend addend = {multiple_at(digit.column), digit.negative};
-    if (part == 1) addend.point = Image(addend.point);
-    if (step == 0) {
-      sum = {ToJacobian(addend), digit.zero};
-    } else {
-      if (part == 0) Double(sum.point, kPointWindow);
-      sum.Include(ToJacobian(addend), addend, digit.zero);
-    }
-  }
-  return ToXyzz(sum.point);
-}
-
-inline Xyzz MulPoint(const Words& scalar, const Affine* multiples) {
-  return MulPoint(scalar, [&](Word column) { return SelectMultiple(multiples, column); });
 }

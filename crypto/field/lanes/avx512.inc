@@ -1,9 +1,4 @@
-// The vector back end: eight operations at once, on AVX-512 IFMA.
-#include "crypto/kernels/prelude.h"
-
-PATHSEAL_BEGIN_TARGET("avx512f,avx512ifma,bmi,bmi2")
-namespace pathseal::crypto::ifma {
-namespace {
+// The functions of eight.inc that need AVX-512.
 
 #include "crypto/field/lanes/eight.inc"
 
@@ -24,21 +19,4 @@ PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
 
 PATHSEAL_INLINE Word Permute(Word a, Word index) {
   return Word(_mm512_permutexvar_epi64(__m512i(index), __m512i(a)));
-}
-
-// clang-format off: each file builds on those before it.
-#include "crypto/field/words.inc"
-#include "crypto/field/limbs.inc"
-#include "crypto/field/unsaturated.inc"
-#include "crypto/kernels/prime_curve.inc"
-// clang-format on
-
-}  // namespace
-}  // namespace pathseal::crypto::ifma
-PATHSEAL_END_TARGET
-
-template <>
-const pathseal::crypto::KernelTable&
-pathseal::crypto::VectorKernels<pathseal::crypto::Parameters>() {
-  return ifma::kTable;
 }

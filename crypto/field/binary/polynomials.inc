@@ -1,0 +1,117 @@
+// Products of polynomials modulo 2, and their reduction by the field's polynomial f. Constant-time.
+
+template <size_t N>
+using Polynomial = std::array<Limb, N>;
+
+// sum += a * z^(64 * at). Limbs that would not fit must be zero, or cancel.
+template <size_t N, size_t M>
+PATHSEAL_INLINE void AddAt(Polynomial<N>& sum, size_t at, const Polynomial<M>& a) {
+  PATHSEAL_UNROLL for (size_t i = 0; i < M; ++i) {
+    if (at + i < N) sum[at + i] ^= a[i];
+  }
+}
+
+template <size_t N, size_t M>
+PATHSEAL_INLINE Polynomial<N> Plus(Polynomial<N> a, const Polynomial<M>& b) {
+  AddAt(a, 0, b);
+  return a;
+}
+
+template <size_t kCount, size_t N>
+PATHSEAL_INLINE Polynomial<kCount> Block(const Polynomial<N>& a, size_t first) {
+  Polynomial<kCount> block;
+  PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) block[i] = a[first + i];
+  return block;
+}
+
+// Splits in three where it can, for six products, and otherwise in two, for three.
+template <size_t N>
+PATHSEAL_INLINE Polynomial<2 * N> Karatsuba(const Polynomial<N>& a, const Polynomial<N>& b) {
+  Polynomial<2 * N> out{};
+  if constexpr (N == 1) {
+    out = MultiplyLimbs(a[0], b[0]);
+  } else if constexpr (N % 3 == 0) {
+    constexpr size_t kPart = N / 3;
+    PATHSEAL_UNROLL for (size_t i = 0; i < N; i += kPart) {
+      const auto own = Karatsuba(Block<kPart>(a, i), Block<kPart>(b, i));
+      PATHSEAL_UNROLL for (size_t j = 0; j < N; j += kPart) AddAt(out, i + j, own);
+      const size_t next = (i + kPart) % N;
+      AddAt(out, i + next,
+            Karatsuba(Plus(Block<kPart>(a, i), Block<kPart>(a, next)),
+                      Plus(Block<kPart>(b, i), Block<kPart>(b, next))));
+    }
+  } else {
+    constexpr size_t kLow = (N + 1) / 2, kHigh = N / 2;
+    const auto low = Karatsuba(Block<kLow>(a, 0), Block<kLow>(b, 0));
+    const auto high = Karatsuba(Block<kHigh>(a, kLow), Block<kHigh>(b, kLow));
+    const auto mixed = Karatsuba(Plus(Block<kLow>(a, 0), Block<kHigh>(a, kLow)),
+                                 Plus(Block<kLow>(b, 0), Block<kHigh>(b, kLow)));
+    AddAt(out, 0, low);
+    AddAt(out, kLow, Plus(Plus(mixed, low), high));
+    AddAt(out, 2 * kLow, high);
+  }
+  return out;
+}
+
+using Limbs = Polynomial<kWords>;
+using Unreduced = Polynomial<2 * kWords>;
+
+PATHSEAL_INLINE Unreduced Spread(const Limbs& a) {
+  Unreduced out{};
+  PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) AddAt(out, 2 * i, SquareLimb(a[i]));
+  return out;
+}
+
+PATHSEAL_INLINE Unreduced TimesLimb(const Limbs& a, Limb b) {
+  Unreduced out{};
+  PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) AddAt(out, i, MultiplyLimbs(a[i], b));
+  return out;
+}
+
+// Elements fill all their limbs, so reduction need not realign them. The first power of z above
+// them is worth f's lower terms times z^kSlack.
+constexpr size_t kSlack = 64 * kWords - kFieldBits;
+static_assert(kSlack + Parameters::kTerms.back() < 64 * (kWords - 1));
+
+// Each limb is final before it is folded, since it moves down by more than one.
+PATHSEAL_INLINE Limbs ReduceByShifts(Unreduced t) {
+  PATHSEAL_UNROLL for (size_t i = 2 * kWords; i-- > kWords - 1;) {
+    const Limb upper = i + 1 < 2 * kWords ? t[i + 1] : Limb{}, lower = i >= kWords ? t[i] : Limb{};
+    PATHSEAL_UNROLL for (const size_t term : Parameters::kTerms) {
+      const size_t words = (term + kSlack) / 64, bits = (term + kSlack) % 64;
+      t[i + 1 - kWords + words] ^= bits == 0 ? upper : upper << bits | lower >> (64 - bits);
+    }
+  }
+  return Block<kWords>(t, 0);
+}
+
+// For terms that fit one limb.
+PATHSEAL_INLINE Limbs ReduceByMultiplying(Unreduced t) {
+  uint64_t terms = 0;
+  PATHSEAL_UNROLL for (const size_t term : Parameters::kTerms) terms |= uint64_t{1}
+                                                                        << (term + kSlack) % 64;
+  PATHSEAL_UNROLL for (size_t i = 2 * kWords; i-- > kWords;)
+      AddAt(t, i - kWords, MultiplyLimbs(t[i], ToLimb(Splat(terms))));
+  return Block<kWords>(t, 0);
+}
+
+PATHSEAL_INLINE Limbs Reduce(const Unreduced& t) {
+  if constexpr (kReducesByMultiplying && kSlack + Parameters::kTerms.back() < 64) {
+    return ReduceByMultiplying(t);
+  } else {
+    return ReduceByShifts(t);
+  }
+}
+
+// The remainder of least degree.
+PATHSEAL_INLINE Words Canonical(const Limbs& limbs) {
+  Words a;
+  PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) a[i] = ToWord(limbs[i]);
+  const Word excess = a.back() >> (64 - kSlack);
+  a.back() ^= excess << (64 - kSlack);
+  PATHSEAL_UNROLL for (const size_t term : Parameters::kTerms) {
+    a[term / 64] ^= excess << term % 64;
+    if (term % 64 + kSlack > 64) a[term / 64 + 1] ^= excess >> (64 - term % 64);
+  }
+  return a;
+}

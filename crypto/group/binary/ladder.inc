@@ -1,0 +1,79 @@
+// Multiplication of any point by secret scalars in [1, n-1]: López and Dahab's Montgomery ladder,
+// as Bluhm and Gueron improved it. It takes one step for each bit of n, and swaps by masks.
+
+// An abscissa x/z.
+struct Rung {
+  Fp x, z;
+};
+
+PATHSEAL_INLINE void SwapIf(Mask mask, Rung& a, Rung& b) {
+  const Rung change = {mask & (a.x + b.x), mask & (a.z + b.z)};
+  a = {a.x + change.x, a.z + change.z};
+  b = {b.x + change.x, b.z + change.z};
+}
+
+inline const Fp& RootOfB() {
+  static const Fp root = SquaredTimes(Fp::FromWords(Splat(Parameters::kB)), kFieldBits - 1);
+  return root;
+}
+
+// (x^4 + b*z^4, x^2 * z^2). Cost: 2M + 3S; 1M + 3S on a Koblitz curve; 1M + 4S for a short b.
+PATHSEAL_INLINE Rung Doubled(const Rung& p, const Fp& root_of_b) {
+  constexpr size_t kBits = BitLengthVartime(Parameters::kB);
+  const Fp xx = Square(p.x), zz = Square(p.z);
+  if constexpr (kBits == 1) return {Square(xx + zz), xx * zz};
+  if constexpr (kBits <= 64) return {Square(xx) + Times<Parameters::kB>(Square(zz)), xx * zz};
+  return {Square(xx + root_of_b * zz), xx * zz};
+}
+
+// For points that differ by one with the abscissa x. Cost: 4M + 1S, with four reductions.
+PATHSEAL_INLINE Rung Added(const Rung& p, const Rung& q, const Fp& x) {
+  const Fp one = p.x * q.z, other = q.x * p.z;
+  const Fp z = Square(one + other);
+  return {MulAdd(x, z, one, other), z};
+}
+
+// k*P from the abscissas of |k|*P and (|k| + 1)*P, neither of which is infinity.
+inline Projective Recover(const Coordinates& p, const Rung& low, const Rung& high, Mask negative) {
+  const Fp u = low.x + p.x * low.z, x_high_z = p.x * high.z, w = x_high_z * low.z;
+  const Fp inner = MulAdd(u, high.x + x_high_z, Square(p.x) + p.y, low.z * high.z);
+  const Fp x = Square(low.x) * x_high_z;
+  const Projective product = {x, x + MulAdd(u, inner, p.y, w * low.z), w * low.x};
+  return Select(negative, Opposite(product), product);
+}
+
+// It starts from infinity and P, which both formulas allow, so leading zeros take full steps.
+// Folding k keeps k + 1 below n.
+[[gnu::noinline]] Projective Ladder(const Coordinates& p, const Words& scalar) {
+  const Part k = Folded(scalar);
+  const Fp root_of_b = RootOfB();
+  Rung low = {One<Fp>(), {}}, high = {p.x, One<Fp>()};
+  Mask swapped{};
+  for (size_t bit = kOrderBits - 1; bit-- > 0;) {
+    const Mask set = IsOdd(BitsAt(k.magnitude, bit, 1));
+    SwapIf(set ^ std::exchange(swapped, set), low, high);
+    high = Added(low, high, p.x);
+    low = Doubled(low, root_of_b);
+  }
+  SwapIf(swapped, low, high);
+  return Recover(p, low, high, k.negative);
+}
+
+// The fastest way for a public scalar on this back end; infinity where it gave up.
+inline Projective MultiplyVartime(const Coordinates& p, const Words& k);
+
+// Multiplies each of some vectors of points.
+class Multiplier {
+ public:
+  explicit Multiplier(std::span<const Coordinates> points)
+      : points_(points.begin(), points.end()) {}
+
+  Projective Times(size_t vector, const Words& k) const { return Ladder(points_[vector], k); }
+  Projective TimesVartime(size_t vector, const Words& k) const {
+    const Projective product = MultiplyVartime(points_[vector], k);
+    return AnyVartime(IsInfinity(product)) ? Times(vector, k) : product;
+  }
+
+ private:
+  std::vector<Coordinates> points_;
+};

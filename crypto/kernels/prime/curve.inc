@@ -1,0 +1,21 @@
+// A prime curve above its field's representation, the same on every back end.
+
+using Fp = Field<Parameters::kP>;
+
+// clang-format off: each file builds on those before it.
+#include "crypto/field/field.inc"
+#include "crypto/field/square_root.inc"
+#include "crypto/group/prime/weierstrass.inc"
+#include "crypto/group/prime/membership.inc"
+#include "crypto/group/split.inc"
+#include "crypto/group/tables.inc"
+#include "crypto/group/fixed_base.inc"
+#include "crypto/group/prime/windows.inc"
+#include "crypto/kernels/kernels.inc"
+// clang-format on
+
+constexpr KernelTable kTable = KernelsWith({
+    .membership_vartime = MembershipVartime,
+    .decompress_vartime = DecompressVartime,
+    .verify_vartime = VerifyVartime,
+});
