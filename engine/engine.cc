@@ -17,7 +17,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
   }
   if (absl::Status status = SelfTest(options.backend, kP256Answer); !status.ok()) return status;
   absl::StatusOr<std::unique_ptr<keystore::KeyStore>> store =
-      keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
+      options.keys_are_mounted
+          ? keystore::KeyStore::Mount(options.keys_dir, options.backend,
+                                      options.encryption.key_file)
+          : keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
   if (!store.ok()) return store.status();
   return std::unique_ptr<Engine>(new Engine(options, std::move(*store)));
 }

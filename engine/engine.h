@@ -20,6 +20,7 @@ namespace pathseal::engine {
 
 struct EngineOptions {
   std::filesystem::path keys_dir;
+  bool keys_are_mounted = false;  // See KeyStore::Mount.
   crypto::Backend backend = crypto::BestBackend();
   size_t threads = 1;
   size_t table_memory_bytes = size_t{512} << 20;  // Zero means no tables.

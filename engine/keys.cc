@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <utility>
-#include <variant>
 
 #include "absl/strings/str_cat.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"
-#include "crypto/encoding/key_file.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::engine {
@@ -21,12 +19,6 @@ using keystore::StoredKey;
 // A key takes under 600 bytes in a response, so a page stays well under 1 MiB.
 constexpr size_t kMaxPageSize = 1000;
 
-constexpr size_t kParserStackBytes = 16 << 10;
-
-Purpose OrDefault(Purpose purpose, Purpose fallback) {
-  return purpose == Purpose::kUnspecified ? fallback : purpose;
-}
-
 }  // namespace
 
 Keys::Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend,
@@ -35,6 +27,16 @@ Keys::Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend,
       backend_(backend),
       allow_weak_curves_(allow_weak_curves),
       signer_(signer) {
+  PrepareAllToSign();
+}
+
+absl::Status Keys::Reload() {
+  absl::Status status = store_->Reload();
+  PrepareAllToSign();
+  return status;
+}
+
+void Keys::PrepareAllToSign() {
   for (const KeyHandle& key : store_->List("", store_->size())) PrepareToSign(*key);
 }
 
@@ -43,22 +45,17 @@ absl::StatusOr<KeyHandle> Keys::Create(std::string_view name, std::string_view c
   const absl::StatusOr<const crypto::Curve*> curve =
       curve_name.empty() ? &crypto::P256() : crypto::FindCurve(curve_name);
   if (!curve.ok()) return curve.status();
+  if (purpose == Purpose::kUnspecified) purpose = Purpose::kSign;
   signer_.CheckForSnapshot();
-  return Add(StoredKey(std::string(name), OrDefault(purpose, Purpose::kSign), asn,
-                       crypto::PrivateKey::Generate(**curve, backend_)));
+  return Add(
+      StoredKey(std::string(name), purpose, asn, crypto::PrivateKey::Generate(**curve, backend_)));
 }
 
 absl::StatusOr<KeyHandle> Keys::Import(std::string_view name, ByteView data, Purpose purpose,
                                        uint32_t asn) {
-  absl::StatusOr<crypto::AnyKey> key =
-      crypto::WipingStack(kParserStackBytes, [&] { return crypto::ParseKeyFile(data, backend_); });
+  absl::StatusOr<StoredKey> key = keystore::ImportKey(name, data, purpose, asn, backend_);
   if (!key.ok()) return key.status();
-  if (const auto* public_key = std::get_if<crypto::PublicKey>(&*key)) {
-    return Add(
-        StoredKey(std::string(name), OrDefault(purpose, Purpose::kVerify), asn, *public_key));
-  }
-  return Add(StoredKey(std::string(name), OrDefault(purpose, Purpose::kSign), asn,
-                       std::get<crypto::PrivateKey>(std::move(*key))));
+  return Add(*std::move(key));
 }
 
 absl::StatusOr<KeyHandle> Keys::Add(StoredKey key) {

@@ -37,6 +37,9 @@ class Keys {
                                const keystore::KeyStore::NameFilter& filter = {}) const;
   absl::Status Delete(std::string_view name, ByteView ski);
 
+  // As KeyStore::Reload.
+  absl::Status Reload();
+
   // The PKCS #10 request of a BGPSEC key, in DER.
   absl::StatusOr<std::string> CreateCsr(std::string_view name, uint32_t router_id) const;
 
@@ -54,6 +57,7 @@ class Keys {
 
  private:
   absl::StatusOr<keystore::KeyHandle> Add(keystore::StoredKey key);
+  void PrepareAllToSign();
   void PrepareToSign(const keystore::StoredKey& key);
 
   const std::unique_ptr<keystore::KeyStore> store_;

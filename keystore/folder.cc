@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
@@ -22,10 +23,6 @@ namespace fs = std::filesystem;
 // A file is written under this name, and gets its own only when it is whole.
 constexpr char kDraft[] = ".draft";
 constexpr size_t kLargestFile = 4096;
-
-std::string QuotePath(const fs::path& path) {
-  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(path.string()), "\"");
-}
 
 // Not absl::ErrnoToStatus: its NOT_FOUND and PERMISSION_DENIED would blame the client.
 absl::Status Failure(int error, std::string_view action, const fs::path& path) {
@@ -70,6 +67,22 @@ absl::StatusOr<crypto::SecretBytes> ReadSecretFile(const fs::path& path, size_t 
   return contents;
 }
 
+absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  if (error) return Failure(error.value(), "list", path);
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string QuotePath(const fs::path& path) {
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(path.string()), "\"");
+}
+
 absl::StatusOr<std::unique_ptr<Folder>> Folder::Open(const fs::path& path) {
   if (absl::Status status = MakeFolders(path); !status.ok()) return status;
   const int fd = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -85,17 +98,6 @@ absl::StatusOr<std::unique_ptr<Folder>> Folder::Open(const fs::path& path) {
 }
 
 Folder::~Folder() { close(fd_); }
-
-absl::StatusOr<std::vector<std::string>> Folder::List() const {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(path_, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
-  }
-  if (error) return Failure(error.value(), "list", path_);
-  return names;
-}
 
 absl::StatusOr<crypto::SecretBytes> Folder::Read(const std::string& name) const {
   return ReadSecretFile(path_ / name, kLargestFile);

@@ -18,6 +18,11 @@ namespace pathseal::keystore {
 // A whole file or pipe of at most `limit` bytes, anywhere. Errors name it.
 absl::StatusOr<crypto::SecretBytes> ReadSecretFile(const std::filesystem::path& path, size_t limit);
 
+// The names in any folder, sorted.
+absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& path);
+
+std::string QuotePath(const std::filesystem::path& path);
+
 // Not thread-safe. Errors name the file.
 class Folder {
  public:
@@ -28,7 +33,6 @@ class Folder {
   Folder& operator=(const Folder&) = delete;
   ~Folder();
 
-  absl::StatusOr<std::vector<std::string>> List() const;
   absl::StatusOr<crypto::SecretBytes> Read(const std::string& name) const;
 
   // Durable, with mode 0600, on return. ALREADY_EXISTS rather than overwrite.

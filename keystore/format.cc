@@ -122,9 +122,11 @@ SecretBytes Serialize(const StoredKey& key, const StoreKey* store_key) {
   return file;
 }
 
+bool HasStoreFormat(ByteView file) { return AsString(file).starts_with(kMagic); }
+
 absl::StatusOr<StoredKey> Deserialize(ByteView file, const StoreKey* store_key,
                                       crypto::Backend backend) {
-  if (!AsString(file).starts_with(kMagic)) {
+  if (!HasStoreFormat(file)) {
     return DataLossError("it is not in the key store's format; keys get there by being imported");
   }
   if (file.size() < kMagic.size() + kChecksumSize) return DataLossError("it is cut short");

@@ -26,6 +26,8 @@ namespace pathseal::keystore {
 // In both, a null `store_key` stands for a plain file.
 crypto::SecretBytes Serialize(const StoredKey& key, const StoreKey* store_key);
 
+bool HasStoreFormat(ByteView file);
+
 // The result passes CheckKey. UNAUTHENTICATED if the file is whole, but not under `store_key`.
 absl::StatusOr<StoredKey> Deserialize(ByteView file, const StoreKey* store_key,
                                       crypto::Backend backend);

@@ -19,20 +19,12 @@ constexpr std::string_view kSuffix = ".key";
 
 std::string FileName(std::string_view name) { return absl::StrCat(name, kSuffix); }
 
-// Of key files and hash states, which the callers' own wiping does not reach.
-constexpr size_t kStackBytes = 16 << 10;
-
-template <class T>
-std::shared_ptr<const T> Lock(T secret) {
-  return std::allocate_shared<T>(LockedAllocator<T>(), std::move(secret));
-}
-
 // Null for an empty path.
 absl::StatusOr<std::shared_ptr<const StoreKey>> ReadStoreKey(const std::filesystem::path& path) {
   if (path.empty()) return nullptr;
   absl::StatusOr<StoreKey> key =
-      crypto::WipingStack(kStackBytes, [&] { return StoreKey::FromFile(path); });
-  if (key.ok()) return Lock(*std::move(key));
+      crypto::WipingStack(kKeyStackBytes, [&] { return StoreKey::FromFile(path); });
+  if (key.ok()) return MakeLocked(*std::move(key));
   return absl::FailedPreconditionError(absl::StrCat("the store key ", Quote(path.native()),
                                                     " is unusable: ", key.status().message()));
 }
@@ -54,22 +46,52 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
 
   absl::StatusOr<std::unique_ptr<Folder>> folder = Folder::Open(path);
   if (!folder.ok()) return folder.status();
-  const absl::StatusOr<std::vector<std::string>> files = (*folder)->List();
+  const absl::StatusOr<std::vector<std::string>> files = ListFolder(path);
   if (!files.ok()) return files.status();
   std::unique_ptr<KeyStore> store(new KeyStore(std::move(*folder), *store_key));
   for (std::string_view name : *files) {
     if (name.starts_with('.') || !absl::ConsumeSuffix(&name, kSuffix)) continue;
     absl::Status status =
-        crypto::WipingStack(kStackBytes, [&] { return store->Load(name, backend, older_key); });
+        crypto::WipingStack(kKeyStackBytes, [&] { return store->Load(name, backend, older_key); });
     if (!status.ok()) return status;
   }
   // Only once every file has opened, so that a mistaken store key ends up on none of them.
   for (const std::string& name : store->converted_) {
     absl::Status status =
-        store->folder_->Replace(FileName(name), store->Encode(*store->keys_[name]));
+        store->folder_->Replace(FileName(name), store->Encode(*store->contents_.keys[name]));
     if (!status.ok()) return status;
   }
   return store;
+}
+
+absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Mount(const std::filesystem::path& path,
+                                                          crypto::Backend backend,
+                                                          const std::filesystem::path& key_file) {
+  const absl::StatusOr<StoreKeyHandle> store_key = ReadStoreKey(key_file);
+  if (!store_key.ok()) return store_key.status();
+  std::unique_ptr<KeyStore> store(new KeyStore(nullptr, nullptr));
+  store->mounted_.emplace(path, *store_key, backend);
+  absl::Status status = store->Reload();
+  for (const absl::Status& damage : store->DamagedFiles()) status.Update(damage);
+  if (!status.ok()) return status;
+  return store;
+}
+
+absl::Status KeyStore::Reload() {
+  if (!mounted_) return absl::OkStatus();
+  const std::lock_guard disk_lock(disk_mutex_);
+  absl::StatusOr<Contents> contents = mounted_->Read();
+  if (!contents.ok()) return contents.status();
+  const std::lock_guard lock(mutex_);
+  std::swap(contents_, *contents);
+  return absl::OkStatus();
+}
+
+absl::Status KeyStore::CheckWritable() const {
+  if (!mounted_) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the server's keys are read-only (--keys-dir); change them in that folder, for every "
+      "replica");
 }
 
 // A damaged file is noted, and no error.
@@ -77,7 +99,7 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
                             const StoreKey* older_key) {
   const absl::StatusOr<crypto::SecretBytes> file = folder_->Read(FileName(name));
   if (!file.ok()) {
-    damaged_.emplace(name, absl::DataLossError(file.status().message()));
+    contents_.damaged.emplace(name, absl::DataLossError(file.status().message()));
     return absl::OkStatus();
   }
   absl::StatusOr<StoredKey> key = Deserialize(*file, store_key_.get(), backend);
@@ -87,7 +109,7 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
     if (!absl::IsUnauthenticated(attempt.status())) key = std::move(attempt);
   }
   if (key.ok() && key->name == name) {
-    keys_.emplace(name, Lock(*std::move(key)));
+    contents_.keys.emplace(name, MakeLocked(*std::move(key)));
     if (outdated) converted_.emplace_back(name);
     return absl::OkStatus();
   }
@@ -96,44 +118,45 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
                    key.ok() ? absl::StrCat("it was renamed from ", FileName(key->name))
                             : std::string(key.status().message()));
   if (absl::IsUnauthenticated(key.status())) return absl::UnauthenticatedError(message);
-  damaged_.emplace(name, absl::DataLossError(message));
+  contents_.damaged.emplace(name, absl::DataLossError(message));
   return absl::OkStatus();
 }
 
 crypto::SecretBytes KeyStore::Encode(const StoredKey& key) const {
-  return crypto::WipingStack(kStackBytes, [&] { return Serialize(key, store_key_.get()); });
+  return crypto::WipingStack(kKeyStackBytes, [&] { return Serialize(key, store_key_.get()); });
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key) {
+  if (absl::Status status = CheckWritable(); !status.ok()) return status;
   if (absl::Status status = CheckKey(key); !status.ok()) return status;
   const std::lock_guard disk_lock(disk_mutex_);
   // Only holders of `disk_mutex_` change the maps, so they may read them without `mutex_`.
-  if (keys_.contains(key.name)) {
+  if (contents_.keys.contains(key.name)) {
     return absl::AlreadyExistsError(absl::StrCat("a key named ", Quote(key.name), " exists"));
   }
-  if (const auto damaged = damaged_.find(key.name); damaged != damaged_.end()) {
+  if (const auto damaged = contents_.damaged.find(key.name); damaged != contents_.damaged.end()) {
     return absl::AlreadyExistsError(
         absl::StrCat("the name ", Quote(key.name), " is taken: ", damaged->second.message()));
   }
   if (absl::Status status = folder_->Create(FileName(key.name), Encode(key)); !status.ok()) {
     return status;
   }
-  KeyHandle handle = Lock(std::move(key));
+  KeyHandle handle = MakeLocked(std::move(key));
   const std::lock_guard lock(mutex_);
-  keys_.emplace(handle->name, handle);
+  contents_.keys.emplace(handle->name, handle);
   return handle;
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto found = keys_.find(name); found != keys_.end()) return found->second;
+  const std::shared_lock lock(mutex_);
+  if (const auto found = contents_.keys.find(name); found != contents_.keys.end()) {
+    return found->second;
   }
   if (absl::Status status = CheckKeyName(name); !status.ok()) return status;
   // Without the file's path: anyone who may verify can ask for a name.
-  if (damaged_.contains(name)) {
-    return absl::DataLossError(
-        absl::StrCat("the key file ", FileName(name), " did not load; the server's log says why"));
+  if (contents_.damaged.contains(name)) {
+    return absl::DataLossError(absl::StrCat("the file of the key ", Quote(name),
+                                            " did not load; the server's log says why"));
   }
   return absl::NotFoundError(absl::StrCat("no key is named ", Quote(name)));
 }
@@ -142,13 +165,15 @@ std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit,
                                       const NameFilter& filter) const {
   std::vector<KeyHandle> page;
   const std::shared_lock lock(mutex_);
-  for (auto next = keys_.upper_bound(after); next != keys_.end() && page.size() < limit; ++next) {
+  for (auto next = contents_.keys.upper_bound(after);
+       next != contents_.keys.end() && page.size() < limit; ++next) {
     if (!filter || filter(next->first)) page.push_back(next->second);
   }
   return page;
 }
 
 absl::Status KeyStore::Delete(std::string_view name, ByteView ski) {
+  if (absl::Status status = CheckWritable(); !status.ok()) return status;
   const std::lock_guard disk_lock(disk_mutex_);
   const absl::StatusOr<KeyHandle> key = Find(name);
   if (!key.ok()) return key.status();
@@ -160,20 +185,21 @@ absl::Status KeyStore::Delete(std::string_view name, ByteView ski) {
   if (absl::Status status = folder_->Remove(FileName(name)); !status.ok()) return status;
   {
     const std::lock_guard lock(mutex_);
-    keys_.erase((*key)->name);
+    contents_.keys.erase((*key)->name);
   }
   return folder_->Sync();
 }
 
 size_t KeyStore::size() const {
   const std::shared_lock lock(mutex_);
-  return keys_.size();
+  return contents_.keys.size();
 }
 
 std::vector<absl::Status> KeyStore::DamagedFiles() const {
   std::vector<absl::Status> errors;
-  errors.reserve(damaged_.size());
-  for (const auto& [name, error] : damaged_) errors.push_back(error);
+  const std::shared_lock lock(mutex_);
+  errors.reserve(contents_.damaged.size());
+  for (const auto& [name, error] : contents_.damaged) errors.push_back(error);
   return errors;
 }
 

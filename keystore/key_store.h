@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "crypto/base/backend.h"
 #include "crypto/base/bytes.h"
+#include "keystore/mounted_folder.h"
 #include "keystore/store_key.h"
 #include "keystore/stored_key.h"
 
@@ -40,7 +41,16 @@ class KeyStore {
   static absl::StatusOr<std::unique_ptr<KeyStore>> Open(const std::filesystem::path& path,
                                                         crypto::Backend backend,
                                                         const Encryption& encryption = {});
+
+  // A store over a MountedFolder, whose Add and Delete give FAILED_PRECONDITION. Every file must
+  // load, or a replica would take calls for a key that it lacks.
+  static absl::StatusOr<std::unique_ptr<KeyStore>> Mount(const std::filesystem::path& path,
+                                                         crypto::Backend backend,
+                                                         const std::filesystem::path& key_file);
   ~KeyStore();
+
+  // Reads a mounted folder again. If it cannot be listed, nothing changes. See also DamagedFiles.
+  absl::Status Reload();
 
   // The key is whole and durable when this returns. ALREADY_EXISTS if any file has its name.
   absl::StatusOr<KeyHandle> Add(StoredKey key);
@@ -67,16 +77,17 @@ class KeyStore {
 
   KeyStore(std::unique_ptr<Folder> folder, StoreKeyHandle store_key);
 
+  absl::Status CheckWritable() const;
   absl::Status Load(std::string_view name, crypto::Backend backend, const StoreKey* older_key);
   crypto::SecretBytes Encode(const StoredKey& key) const;
 
-  const std::unique_ptr<Folder> folder_;
+  const std::unique_ptr<Folder> folder_;  // Null just if there is `mounted_`.
+  std::optional<MountedFolder> mounted_;
   const StoreKeyHandle store_key_;
   std::vector<std::string> converted_;
   std::mutex disk_mutex_;  // Held for a whole change, and taken before `mutex_`.
   mutable std::shared_mutex mutex_;
-  std::map<std::string, KeyHandle, std::less<>> keys_;
-  std::map<std::string, absl::Status, std::less<>> damaged_;  // Constant once the store is open.
+  Contents contents_;
 };
 
 }  // namespace pathseal::keystore

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "absl/log/check.h"
@@ -57,5 +59,10 @@ class LockedAllocator {
     return pool;
   }
 };
+
+template <class T>
+std::shared_ptr<const T> MakeLocked(T secret) {
+  return std::allocate_shared<T>(LockedAllocator<T>(), std::move(secret));
+}
 
 }  // namespace pathseal::keystore

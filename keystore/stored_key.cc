@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <utility>
+#include <variant>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "crypto/curves/registry.h"
+#include "crypto/encoding/key_file.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::keystore {
@@ -34,6 +36,17 @@ StoredKey::StoredKey(std::string name, Purpose purpose, uint32_t asn, const cryp
 StoredKey::StoredKey(std::string name, Purpose purpose, uint32_t asn, crypto::PrivateKey key)
     : StoredKey(std::move(name), purpose, asn, key.public_key()) {
   private_key = std::move(key);
+}
+
+absl::StatusOr<StoredKey> ImportKey(std::string_view name, ByteView data, Purpose purpose,
+                                    uint32_t asn, crypto::Backend backend) {
+  absl::StatusOr<crypto::AnyKey> key =
+      crypto::WipingStack(kKeyStackBytes, [&] { return crypto::ParseKeyFile(data, backend); });
+  if (!key.ok()) return key.status();
+  const auto* public_key = std::get_if<crypto::PublicKey>(&*key);
+  if (purpose == Purpose::kUnspecified) purpose = public_key ? Purpose::kVerify : Purpose::kSign;
+  if (public_key != nullptr) return StoredKey(std::string(name), purpose, asn, *public_key);
+  return StoredKey(std::string(name), purpose, asn, std::get<crypto::PrivateKey>(std::move(*key)));
 }
 
 absl::Status CheckKeyName(std::string_view name) {

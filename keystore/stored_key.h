@@ -1,6 +1,7 @@
 // A named key, and the rules that every one of them obeys.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "crypto/scheme/keys.h"
 
 namespace pathseal::keystore {
@@ -34,6 +36,14 @@ struct StoredKey {
 
 // Keeps a key alive for the call that uses it, even if it is deleted meanwhile.
 using KeyHandle = std::shared_ptr<const StoredKey>;
+
+// Of stack that key files and hash states pass through, which callers' own wiping does not reach.
+inline constexpr size_t kKeyStackBytes = 16 << 10;
+
+// From a file as ParseKeyFile takes it. The purpose defaults to kSign, or kVerify for a public key.
+// The result may fail CheckKey.
+absl::StatusOr<StoredKey> ImportKey(std::string_view name, ByteView data, Purpose purpose,
+                                    uint32_t asn, crypto::Backend backend);
 
 // Names match [a-z0-9][a-z0-9._-]{0,127}, so they are safe in paths, logs and labels.
 absl::Status CheckKeyName(std::string_view name);

@@ -7,3 +7,5 @@ lint:
   ignore_only:
     RPC_REQUEST_RESPONSE_UNIQUE: [pathseal/v1/keys.proto]
     RPC_RESPONSE_STANDARD_NAME: [pathseal/v1/keys.proto]
+breaking:
+  use: [FILE]

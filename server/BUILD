@@ -12,8 +12,8 @@ cc_binary(
         ":flags",
         ":host",
         ":transport",
-        ":version",
         "//client:address",
+        "//client:version",
         "//crypto/encoding",
         "//engine",
         "@deps//:absl",
@@ -22,16 +22,12 @@ cc_binary(
 )
 
 cc_library(
-    name = "version",
-    hdrs = ["version.h"],
-)
-
-cc_library(
     name = "flags",
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = [
-        ":version",
+        "//client:completion",
+        "//client:version",
         "//crypto/base",
         "@deps//:absl",
         "@deps//:cli11",
@@ -68,7 +64,7 @@ cc_library(
     srcs = ["metrics.cc"],
     hdrs = ["metrics.h"],
     deps = [
-        ":version",
+        "//client:version",
         "//crypto/curves",
         "//engine",
         "//engine/paths",
@@ -94,7 +90,7 @@ cc_unity_library(
     ],
     deps = [
         ":metrics",
-        ":version",
+        "//client:version",
         "//crypto/curves",
         "//crypto/encoding",
         "//engine",

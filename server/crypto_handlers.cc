@@ -3,9 +3,9 @@
 #include <variant>
 #include <vector>
 
+#include "client/version.h"
 #include "crypto/curves/registry.h"
 #include "server/handlers.h"
-#include "server/version.h"
 
 namespace pathseal::server {
 namespace {

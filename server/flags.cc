@@ -1,9 +1,12 @@
 #include "server/flags.h"
 
+#include <iostream>
+
 #include "CLI/CLI.hpp"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "server/version.h"
+#include "client/completion.h"
+#include "client/version.h"
 
 namespace pathseal::server {
 namespace {
@@ -20,7 +23,7 @@ constexpr char kExamples[] = R"(Examples:
   Let a router that runs as another user sign:
     pathseald --client-socket /run/pathseal/client.sock --client-group bgp
 
-SIGHUP reads router keys, certificates and the policy again, and reopens the audit log.
+SIGHUP reads --keys-dir, router keys, certificates and the policy again, and reopens the audit log.
 SIGTERM and SIGINT stop the server once it has answered the requests in hand.)";
 
 // An unset shell variable must not select a default, such as another folder of keys.
@@ -65,10 +68,16 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   add("--state-dir", "DIR", flags.state_dir,
       "Folder of the keys and the socket. Default: $XDG_STATE_HOME/pathseal, or "
       "~/.local/state/pathseal");
+  auto* keys_dir = add("--keys-dir", "DIR", flags.keys_dir,
+                       "Take the keys from this read-only folder, and follow its changes");
   auto* listen = add("--listen", "HOST:PORT", flags.listen,
                      "Also serve on TCP, where anyone may verify, and keys need a grant");
   app.add_flag("--allow-plaintext", flags.allow_plaintext,
                "Let --listen name an address that is not loopback, without TLS");
+  add("--max-connection-age", "SECONDS", flags.max_connection_age,
+      "Have TCP clients connect anew this often, so that they find new replicas; 0 for never")
+      ->transform(Decimal(0, 1'000'000))
+      ->needs(listen);
   auto* tls_cert =
       add("--tls-cert", "FILE", flags.tls_cert, "The certificate for --listen, with its chain")
           ->needs(listen);
@@ -91,7 +100,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
           add("--store-key", "FILE", flags.store_key, "Encrypt the key store with this secret"));
   auto* convert =
       app.add_flag("--convert-keys", flags.convert_keys,
-                   "Rewrite the key store under the store key, or in plain without one, and exit");
+                   "Rewrite the key store under the store key, or in plain without one, and exit")
+          ->excludes(keys_dir);
   add("--previous-store-key", "FILE", flags.previous_store_key,
       "The secret that the store is under so far")
       ->needs(convert);
@@ -118,6 +128,10 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       "Memory for tables that speed up keys in frequent use; 0 for none. Default: 512")
       ->transform(Decimal(0, 1 << 20));
 
+  if (const auto offers = client::Complete(app, argc, argv)) {
+    std::cout << *offers;
+    return 0;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

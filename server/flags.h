@@ -13,9 +13,10 @@ namespace pathseal::server {
 
 // Empty text stands for a flag that was not given.
 struct Flags {
-  std::string state_dir;
+  std::string state_dir, keys_dir;
   std::string listen;
   bool allow_plaintext = false;
+  size_t max_connection_age = 0;  // In seconds. Zero for no limit.
   std::string tls_cert, tls_key, client_ca, policy;
   std::string client_socket, client_group;
   std::string audit_log;
@@ -30,7 +31,7 @@ struct Flags {
   size_t table_memory_mib = 512;
 };
 
-// After printing help, the version or a usage error, returns the exit status instead.
+// After printing help, completions, the version or a usage error, returns the exit status instead.
 std::variant<Flags, int> ParseFlags(int argc, char** argv);
 
 }  // namespace pathseal::server

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,15 +17,16 @@
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "client/address.h"
+#include "client/version.h"
 #include "engine/heap.h"
 #include "openssl/crypto.h"
+#include "rpki/files/watch.h"
 #include "server/cpus.h"
 #include "server/flags.h"
 #include "server/methods.h"
 #include "server/rpc_server.h"
 #include "server/settings.h"
 #include "server/sockets.h"
-#include "server/version.h"
 
 namespace pathseal::server {
 namespace {
@@ -111,16 +113,30 @@ absl::Status ConvertKeys(const engine::EngineOptions& options) {
                         : absl::DataLossError("damaged files were left as they are");
 }
 
+void ReloadKeys(engine::Keys& keys, rpki::FileWatch& folder) {
+  std::vector<absl::Status> failures = {keys.Reload()};
+  if (failures.front().ok()) {
+    LOG(INFO) << "Read the key folder: stored keys " << keys.store().size();
+    failures = keys.store().DamagedFiles();
+  }
+  for (const absl::Status& each : failures) LOG(ERROR) << each.message() << "; good keys stay";
+  if (!failures.empty()) folder.RetryLater();
+}
+
 // Keeps the files up to date until a signal says to stop.
-void Watch(const sigset_t& signals, const Core& core, RpcServer& server) {
+void Watch(const sigset_t& signals, const Core& core, RpcServer& server,
+           std::optional<rpki::FileWatch>& key_folder) {
   const timespec second{.tv_sec = 1};
   while (true) {
     const int received =
-        sigtimedwait(&signals, nullptr, core.access.has_files() ? &second : nullptr);
+        sigtimedwait(&signals, nullptr, key_folder || core.access.has_files() ? &second : nullptr);
     if (received == SIGTERM || received == SIGINT) return;
     if (received == SIGHUP) {
       LOG(INFO) << "Reading the files again";
       core.router_keys.Reload();
+    }
+    if (key_folder && key_folder->ShouldRead(received == SIGHUP)) {
+      ReloadKeys(core.engine.keys(), *key_folder);
     }
     const uint64_t policy = core.access.policy_version();
     if (const absl::Status status = core.access.Refresh(received == SIGHUP); !status.ok()) {
@@ -134,13 +150,17 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
   if (settings.engine.encryption.convert) return ConvertKeys(settings.engine);
   Access access(settings.access);
   if (absl::Status status = access.Refresh(/*force=*/true); !status.ok()) return status;
+  std::optional<rpki::FileWatch> key_folder;
+  // The first look precedes the first read, so that no change between them is missed.
+  if (settings.engine.keys_are_mounted)
+    key_folder.emplace(settings.engine.keys_dir).ShouldRead(true);
   const auto engine = engine::Engine::Create(settings.engine);
   if (!engine.ok()) return WithAdvice(engine.status());
   for (const absl::Status& damage : (*engine)->keys().store().DamagedFiles()) {
     LOG(ERROR) << damage.message();
   }
 
-  RpcServer server(settings.engine.threads);
+  RpcServer server(settings.engine.threads, settings.max_connection_age);
   settings.router_keys.on_change = [&server] { server.OnRouterKeysChanged(); };
   const auto router_keys = rpki::RouterKeys::Open(settings.router_keys);
   if (!router_keys.ok()) return router_keys.status();
@@ -155,7 +175,7 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
   if (!status.ok()) return status;
   LogStart(settings, **engine);
 
-  Watch(signals, core, server);
+  Watch(signals, core, server, key_folder);
   LOG(INFO) << "Stopping";
   return absl::OkStatus();
 }

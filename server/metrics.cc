@@ -11,13 +11,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "client/version.h"
 #include "crypto/base/pages.h"
 #include "crypto/curves/registry.h"
 #include "prometheus/collectable.h"
 #include "prometheus/exposer.h"
 #include "prometheus/histogram.h"
 #include "prometheus/metric_family.h"
-#include "server/version.h"
 #include "server/wire/format.h"
 
 namespace pathseal::server {

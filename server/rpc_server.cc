@@ -46,6 +46,8 @@ void SetLimits(grpc::ServerBuilder& builder) {
       static_cast<int>(std::min(kMaxConnections, sysconf(_SC_OPEN_MAX) / 4)));
   // Probing would let a client send megabytes on each stream that is not being read.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  // Clients of replicas ping, to notice a host that has gone.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
   // gRPC would inflate a request whole before it looks at the size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
@@ -71,6 +73,10 @@ class RpcServer::Listener {
     const CallEnvironment environment{core, door, scheduler_, owner.open_calls_};
     grpc::ServerBuilder builder;
     SetLimits(builder);
+    if (door == Door::kTcp && owner.max_connection_age_ != 0s) {
+      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                                 static_cast<int>(owner.max_connection_age_.count()));
+    }
     for (const std::string& address : addresses) {
       const bool tls = door == Door::kTcp && core.access.tls() != nullptr;
       builder.AddListeningPort(address,
@@ -106,7 +112,8 @@ class RpcServer::Listener {
   std::unique_ptr<grpc::Server> server_;
 };
 
-RpcServer::RpcServer(size_t workers) : workers_(workers) {}
+RpcServer::RpcServer(size_t workers, std::chrono::seconds max_connection_age)
+    : workers_(workers), max_connection_age_(max_connection_age) {}
 
 RpcServer::~RpcServer() = default;
 

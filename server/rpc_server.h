@@ -1,6 +1,7 @@
 // The gRPC listeners, with health and reflection, from their start to a clean stop.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -20,7 +21,8 @@ void InitializeGrpc();
 // and strangers on TCP cannot use up the socket's memory. Thread-safe.
 class RpcServer {
  public:
-  explicit RpcServer(size_t workers);
+  // The age limits TCP connections, unless it is zero. Calls that are open then go on.
+  RpcServer(size_t workers, std::chrono::seconds max_connection_age);
   ~RpcServer();
 
   // Takes addresses as gRPC writes them. What `core` refers to must last until Stop returns.
@@ -39,6 +41,7 @@ class RpcServer {
   class Listener;
 
   const size_t workers_;
+  const std::chrono::milliseconds max_connection_age_;
   OpenCalls open_calls_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Listener>> listeners_;

@@ -74,14 +74,18 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
   if (!tcp.ok()) return tcp.status();
   const auto metrics = ListenAddresses("--metrics-listen", flags.metrics_listen, false);
   if (!metrics.ok()) return metrics.status();
+  const bool is_mounted = !flags.keys_dir.empty();
   return Settings{
       .state_dir = state_dir,
       .client_socket = client_socket,
       .client_group = *client_group,
       .tcp = *tcp,
       .metrics = *metrics,
+      .max_connection_age = std::chrono::seconds(flags.max_connection_age),
       .access = {{flags.tls_cert, flags.tls_key, flags.client_ca}, flags.policy, flags.audit_log},
-      .engine = {.keys_dir = state_dir / "keys",
+      .engine = {.keys_dir =
+                     is_mounted ? std::filesystem::path(flags.keys_dir) : state_dir / "keys",
+                 .keys_are_mounted = is_mounted,
                  .backend = backend,
                  .threads = flags.threads != 0 ? flags.threads : UsableCpus(),
                  .table_memory_bytes = flags.table_memory_mib << 20,

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@ struct Settings {
   std::filesystem::path state_dir, client_socket;
   std::optional<gid_t> client_group;
   std::vector<std::string> tcp, metrics;
+  std::chrono::seconds max_connection_age;
   AccessOptions access;
   engine::EngineOptions engine;
   rpki::RouterKeysOptions router_keys;

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -30,6 +31,7 @@ PATHSEALD = Path("server/pathseald").absolute()
 SERVING = health_pb2.HealthCheckResponse.SERVING
 NOT_SERVING = health_pb2.HealthCheckResponse.NOT_SERVING
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
+_NO_TRUST = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default is slow to load.
 
 # The descriptor of every RPC, by name.
 METHODS = {
@@ -71,6 +73,34 @@ def program(name: str) -> str:
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return path
+
+
+@contextmanager
+def running(*command: str | Path, **spawn) -> Iterator[subprocess.Popen]:
+    """A program that is killed when the block ends."""
+    with subprocess.Popen(command, **spawn) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def fetch(request: str | urllib.request.Request, tls: ssl.SSLContext | None = None) -> str:
+    """A page from loopback, which must not go through the user's proxy."""
+    handlers = [
+        urllib.request.ProxyHandler({}),
+        urllib.request.HTTPSHandler(context=tls or _NO_TRUST),
+    ]
+    with urllib.request.build_opener(*handlers).open(request, timeout=PATIENCE) as page:
+        return page.read().decode()
+
+
+def answers(request: str | urllib.request.Request, tls: ssl.SSLContext | None = None) -> bool:
+    try:
+        fetch(request, tls)
+    except OSError:
+        return False
+    return True
 
 
 def public_data(name: str) -> Path:
@@ -147,9 +177,7 @@ class Server(Client):
         return self._log.read_text(errors="replace")
 
     def metrics_page(self) -> str:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{self.metrics_address}/metrics", timeout=PATIENCE) as page:
-            return page.read().decode()
+        return fetch(f"http://{self.metrics_address}/metrics")
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples that have these labels. There must be one."""

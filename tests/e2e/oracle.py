@@ -46,6 +46,7 @@ class Key:
         self.point = self.public.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
         self.spki = self.public.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
         self.pkcs8 = self.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+        self.pem = self.private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
         self.scalar = self.private.private_numbers().private_value.to_bytes(32)
         self.ski = hashlib.sha1(self.point).digest()
         self.inline = common_pb2.PublicKey(data=self.spki)

@@ -1,6 +1,7 @@
 """A certificate authority for tests."""
 
 import datetime
+import ipaddress
 import json
 from pathlib import Path
 
@@ -11,8 +12,14 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 
+def _general_name(name: str) -> x509.GeneralName:
+    if name.replace(".", "").isdigit():
+        return x509.IPAddress(ipaddress.ip_address(name))
+    return x509.UniformResourceIdentifier(name) if ":" in name else x509.DNSName(name)
+
+
 class Certificate:
-    """For DNS and URI names. Without an issuer it is an authority."""
+    """For DNS and URI names, and IPv4 addresses. Without an issuer it is an authority."""
 
     def __init__(self, issuer=None, *names: str, common_name="", days=1) -> None:
         self.private = ec.generate_private_key(ec.SECP256R1())
@@ -28,9 +35,7 @@ class Certificate:
             end,
         ).add_extension(x509.BasicConstraints(issuer is None, None), critical=True)
         if names:
-            kinds = [
-                x509.UniformResourceIdentifier(n) if ":" in n else x509.DNSName(n) for n in names
-            ]
+            kinds = [_general_name(name) for name in names]
             builder = builder.add_extension(x509.SubjectAlternativeName(kinds), critical=False)
         self.x509 = builder.sign((issuer or self).private, hashes.SHA256())
         self.pem = self.x509.public_bytes(Encoding.PEM)

@@ -4,8 +4,6 @@ import base64
 import math
 import os
 import signal
-import subprocess
-from contextlib import contextmanager
 
 import pytest
 from grpc import StatusCode
@@ -21,6 +19,7 @@ from tests.e2e.harness import (
     free_address,
     program,
     refusal,
+    running,
     serve,
     wait_for,
 )
@@ -63,15 +62,10 @@ def source(server, name, **labels):
     return server.metric(f"pathseal_router_key_source_{name}", **labels)
 
 
-@contextmanager
 def stayrtr(address, keys_file):
     command = [program("stayrtr"), "-bind", address, "-metrics.addr", free_address()]
     command += ["-cache", keys_file, "-refresh", "1", "-checktime=false", "-protocol", "1"]
-    with subprocess.Popen([*command, "-rtr.retry", "1"]) as process:
-        try:
-            yield
-        finally:
-            process.kill()
+    return running(*command, "-rtr.retry", "1")
 
 
 def test_without_a_source_validation_is_refused():

@@ -1,0 +1,115 @@
+#include "keystore/mounted_folder.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "keystore/folder.h"
+#include "keystore/format.h"
+#include "keystore/locked_allocator.h"
+
+namespace pathseal::keystore {
+namespace {
+
+constexpr size_t kLargestMountedFile = 64 << 10;
+
+struct Label {
+  std::string_view name;
+  Purpose purpose = Purpose::kUnspecified;
+  uint32_t asn = 0;
+};
+
+std::string_view Stem(std::string_view file) {
+  for (const std::string_view extension : {".key", ".pem", ".der", ".pub", ".crt", ".cer"}) {
+    if (absl::EndsWithIgnoreCase(file, extension)) return file.substr(0, file.rfind('.'));
+  }
+  return file;
+}
+
+// An AS that is out of range becomes 0, which CheckKey refuses.
+Label LabelOf(std::string_view file) {
+  const std::string_view stem = Stem(file);
+  const size_t dot = stem.rfind('.');
+  if (dot == std::string_view::npos) return {stem};
+  std::string_view use = stem.substr(dot + 1);
+  if (use == "ecdh") return {stem.substr(0, dot), Purpose::kEcdh};
+  if (!absl::ConsumePrefix(&use, "as") || use.empty() ||
+      !std::ranges::all_of(use, absl::ascii_isdigit)) {
+    return {stem};
+  }
+  uint32_t asn = 0;
+  return {stem.substr(0, dot), Purpose::kBgpsec, absl::SimpleAtoi(use, &asn) ? asn : 0};
+}
+
+bool IsSameKey(const StoredKey& a, const StoredKey& b) {
+  return a.name == b.name && a.purpose == b.purpose && a.asn == b.asn &&
+         a.public_key == b.public_key;
+}
+
+}  // namespace
+
+absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
+  const absl::StatusOr<crypto::SecretBytes> data =
+      ReadSecretFile(path_ / file, kLargestMountedFile);
+  if (!data.ok()) return absl::DataLossError(data.status().message());
+  const Label label = LabelOf(file);
+  absl::StatusOr<StoredKey> key;
+  if (HasStoreFormat(*data)) {
+    key = Deserialize(*data, store_key_.get(), backend_);
+    if (key.ok() && key->name != Stem(file)) {
+      key = absl::DataLossError(absl::StrCat("it was renamed from ", key->name, ".key"));
+    }
+  } else if (store_key_ != nullptr) {
+    key = absl::UnauthenticatedError("it is not encrypted");
+  } else {
+    key = ImportKey(label.name, *data, label.purpose, label.asn, backend_);
+  }
+  const absl::Status status = key.ok() ? CheckKey(*key) : key.status();
+  if (status.ok()) return MakeLocked(*std::move(key));
+  return absl::DataLossError(
+      absl::StrCat("cannot load the key file ", QuotePath(path_ / file), ": ", status.message()));
+}
+
+absl::StatusOr<Contents> MountedFolder::Read() {
+  const absl::StatusOr<std::vector<std::string>> files = ListFolder(path_);
+  if (!files.ok()) return files.status();
+  Contents contents;
+  std::map<std::string, KeyHandle> good;
+  for (const std::string& file : *files) {
+    // Kubernetes keeps a Secret's versions in hidden folders.
+    std::error_code ignored;
+    if (file.starts_with('.') || is_directory(path_ / file, ignored)) continue;
+    const absl::StatusOr<KeyHandle> loaded =
+        crypto::WipingStack(kKeyStackBytes, [&] { return Load(file); });
+    KeyHandle key = last_good_[file];
+    if (!loaded.ok()) {
+      contents.damaged.emplace(key ? key->name : LabelOf(file).name, loaded.status());
+    } else if (key == nullptr || !IsSameKey(*key, **loaded)) {
+      key = *loaded;
+    }
+    if (key != nullptr) good.emplace(file, key);
+  }
+  // A second file for a name must not displace the key that is in use under it.
+  for (const bool in_use : {true, false}) {
+    for (auto& [file, key] : good) {
+      if ((last_good_[file] != nullptr) != in_use) continue;
+      if (contents.keys.emplace(key->name, key).second) continue;
+      contents.damaged.emplace(
+          key->name, absl::DataLossError(absl::StrCat("the key file ", QuotePath(path_ / file),
+                                                      " is a second one for ", key->name)));
+      key = nullptr;
+    }
+  }
+  last_good_ = std::move(good);
+  return contents;
+}
+
+}  // namespace pathseal::keystore

@@ -1,0 +1,49 @@
+// A folder of keys that someone else writes, as a mounted Secret is.
+//
+// Each file holds one key: in the store's format, or as ParseKeyFile takes it. The file's name is
+// NAME[.USE][.EXTENSION], where USE is "ecdh", or "as64496" for a BGPsec key of that AS.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "crypto/base/backend.h"
+#include "keystore/store_key.h"
+#include "keystore/stored_key.h"
+
+namespace pathseal::keystore {
+
+// Both by the key's name.
+struct Contents {
+  std::map<std::string, KeyHandle, std::less<>> keys;
+  std::map<std::string, absl::Status, std::less<>> damaged;
+};
+
+// Not thread-safe.
+class MountedFolder {
+ public:
+  // With a store key it takes only files that are encrypted with it.
+  MountedFolder(std::filesystem::path path, std::shared_ptr<const StoreKey> store_key,
+                crypto::Backend backend)
+      : path_(std::move(path)), store_key_(std::move(store_key)), backend_(backend) {}
+
+  // A key that has not changed keeps its handle, so calls that use it go on. A file that no longer
+  // loads is damaged, and yields its last good key.
+  absl::StatusOr<Contents> Read();
+
+ private:
+  absl::StatusOr<KeyHandle> Load(const std::string& file) const;
+
+  const std::filesystem::path path_;
+  const std::shared_ptr<const StoreKey> store_key_;
+  const crypto::Backend backend_;
+  std::map<std::string, KeyHandle> last_good_;  // By the file's name.
+};
+
+}  // namespace pathseal::keystore
