@@ -1,3 +1,5 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
 cc_library(
     name = "address",
     srcs = ["address.cc"],
@@ -13,12 +15,26 @@ cc_library(
 )
 
 cc_library(
+    name = "completion",
+    hdrs = ["completion.h"],
+    visibility = ["//server:__pkg__"],
+    deps = ["@deps//:cli11"],
+)
+
+cc_unity_library(
     name = "client",
     srcs = [
+        "batcher.cc",
+        "channels.cc",
         "client.cc",
-        "grpc_stream.h",
     ],
-    hdrs = ["client.h"],
+    hdrs = [
+        "batcher.h",
+        "channels.h",
+        "client.h",
+        "grpc_stream.h",
+        "spread_stream.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":address",
@@ -34,6 +50,7 @@ cc_binary(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":completion",
         ":version",
         "//bgpsec",
         "//client/cli",

@@ -2,7 +2,9 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include "client/channels.h"
 #include "client/grpc_stream.h"
+#include "client/spread_stream.h"
 #include "grpc_health/v1/health.grpc.pb.h"
 #include "pathseal/v1/bgpsec.grpc.pb.h"
 #include "pathseal/v1/crypto.grpc.pb.h"
@@ -16,27 +18,6 @@ namespace health = grpc::health::v1;
 using BgpsecStub = v1::BgpsecService::Stub;
 using CryptoStub = v1::CryptoService::Stub;
 using KeyStub = v1::KeyService::Stub;
-
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const std::optional<TlsOptions>& tls) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  arguments.SetMaxSendMessageSize(kMaxMessageBytes);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // An http_proxy that was set for other programs must not see keys and secrets.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // Retries would keep a copy of each batch, and gRPC's first back-off is a whole second.
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  if (!tls)
-    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
-  if (!tls->server_name.empty()) arguments.SetSslTargetNameOverride(tls->server_name);
-  // gRPC would abort on a key without its certificate.
-  const grpc::SslCredentialsOptions files = {tls->server_ca,
-                                             tls->certificate.empty() ? "" : tls->key,
-                                             tls->key.empty() ? "" : tls->certificate};
-  return grpc::CreateCustomChannel(address, grpc::SslCredentials(files), arguments);
-}
 
 template <class Request, class Response, class Visit>
 absl::Status WalkPages(const Client& client,
@@ -57,8 +38,14 @@ absl::Status WalkPages(const Client& client,
 }  // namespace
 
 struct Client::Connection {
-  Connection(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options)
-      : options(options), health(channel), keys(channel), crypto(channel), bgpsec(channel) {}
+  Connection(const Channels& channels, const ClientOptions& options)
+      : options(options),
+        has_replicas(channels.has_replicas),
+        health(channels.general),
+        keys(channels.general),
+        crypto(channels.general),
+        bgpsec(channels.general),
+        validation(channels.validation) {}
 
   template <class Stub, class Request, class Response>
   absl::StatusOr<Response> Call(Stub& stub,
@@ -73,15 +60,35 @@ struct Client::Connection {
     return response;
   }
 
+  // `stub` is one of `self`'s, which the stream keeps alive.
+  template <class Stub, class Request, class Response>
+  static std::unique_ptr<Stream<Request, Response>> Spread(
+      const std::shared_ptr<Connection>& self, Stub& stub,
+      UnaryStart<Stub, Request, Response> unary) {
+    return std::make_unique<SpreadStream<Stub, Request, Response>>(
+        std::shared_ptr<Stub>(self, &stub), unary, self->options);
+  }
+
+  template <class Stub, class Request, class Response, class WireRequest, class WireResponse>
+  static std::unique_ptr<Stream<Request, Response>> Open(
+      const std::shared_ptr<Connection>& self, Stub& stub,
+      UnaryStart<Stub, Request, Response> unary,
+      StreamStart<Stub, WireRequest, WireResponse> streaming) {
+    if (self->has_replicas) return Spread(self, stub, unary);
+    return std::make_unique<GrpcStream<Request, Response, WireRequest, WireResponse>>(
+        stub, streaming, self->options);
+  }
+
   const ClientOptions options;
+  const bool has_replicas;
   health::Health::Stub health;
   KeyStub keys;
   CryptoStub crypto;
-  BgpsecStub bgpsec;
+  BgpsecStub bgpsec, validation;
 };
 
 Client::Client(const std::string& address, const ClientOptions& options)
-    : connection_(std::make_shared<Connection>(OpenChannel(address, options.tls), options)) {}
+    : connection_(std::make_shared<Connection>(OpenChannels(address, options.tls), options)) {}
 
 absl::Status Client::CheckHealth(const std::string& service) const {
   health::HealthCheckRequest request;
@@ -154,7 +161,7 @@ absl::StatusOr<v1::SignPathsResponse> Client::SignPaths(const v1::SignPathsReque
 
 absl::StatusOr<v1::ValidatePathsResponse> Client::ValidatePaths(
     const v1::ValidatePathsRequest& request) const {
-  return connection_->Call(connection_->bgpsec, &BgpsecStub::ValidatePaths, request);
+  return connection_->Call(connection_->validation, &BgpsecStub::ValidatePaths, request);
 }
 
 absl::StatusOr<v1::ListRouterKeysResponse> Client::ListRouterKeys(
@@ -163,28 +170,27 @@ absl::StatusOr<v1::ListRouterKeysResponse> Client::ListRouterKeys(
 }
 
 std::unique_ptr<SignStream> Client::StreamSign() const {
-  return std::make_unique<GrpcStream<v1::BatchSignRequest, v1::BatchSignResponse,
-                                     v1::StreamSignRequest, v1::StreamSignResponse>>(
-      connection_->crypto, &CryptoStub::PrepareAsyncStreamSign, connection_->options);
+  return Connection::Open(connection_, connection_->crypto, &CryptoStub::AsyncBatchSign,
+                          &CryptoStub::PrepareAsyncStreamSign);
 }
 
 std::unique_ptr<VerifyStream> Client::StreamVerify() const {
-  return std::make_unique<GrpcStream<v1::BatchVerifyRequest, v1::BatchVerifyResponse,
-                                     v1::StreamVerifyRequest, v1::StreamVerifyResponse>>(
-      connection_->crypto, &CryptoStub::PrepareAsyncStreamVerify, connection_->options);
+  return Connection::Open(connection_, connection_->crypto, &CryptoStub::AsyncBatchVerify,
+                          &CryptoStub::PrepareAsyncStreamVerify);
+}
+
+std::unique_ptr<EcdhStream> Client::StreamEcdh() const {
+  return Connection::Spread(connection_, connection_->crypto, &CryptoStub::AsyncBatchEcdh);
 }
 
 std::unique_ptr<SignPathsStream> Client::StreamSignPaths() const {
-  return std::make_unique<GrpcStream<v1::SignPathsRequest, v1::SignPathsResponse,
-                                     v1::StreamSignPathsRequest, v1::StreamSignPathsResponse>>(
-      connection_->bgpsec, &BgpsecStub::PrepareAsyncStreamSignPaths, connection_->options);
+  return Connection::Open(connection_, connection_->bgpsec, &BgpsecStub::AsyncSignPaths,
+                          &BgpsecStub::PrepareAsyncStreamSignPaths);
 }
 
 std::unique_ptr<ValidatePathsStream> Client::StreamValidatePaths() const {
-  return std::make_unique<
-      GrpcStream<v1::ValidatePathsRequest, v1::ValidatePathsResponse,
-                 v1::StreamValidatePathsRequest, v1::StreamValidatePathsResponse>>(
-      connection_->bgpsec, &BgpsecStub::PrepareAsyncStreamValidatePaths, connection_->options);
+  return Connection::Open(connection_, connection_->validation, &BgpsecStub::AsyncValidatePaths,
+                          &BgpsecStub::PrepareAsyncStreamValidatePaths);
 }
 
 absl::Status Client::WatchRouterKeys(

@@ -24,6 +24,11 @@
 
 namespace pathseal::client {
 
+// The server lists 1,024 errors for a batch, so in one of this size every failure has its cause.
+inline constexpr int kBatchItems = 1024;
+// A batch should also end at this many bytes, so that long items cannot inflate the client's
+// memory.
+inline constexpr size_t kBatchBytes = 1 << 20;
 // The limit on one message, either way.
 inline constexpr size_t kMaxMessageBytes = 32 << 20;
 
@@ -55,6 +60,7 @@ class Stream {
 
 using SignStream = Stream<v1::BatchSignRequest, v1::BatchSignResponse>;
 using VerifyStream = Stream<v1::BatchVerifyRequest, v1::BatchVerifyResponse>;
+using EcdhStream = Stream<v1::BatchEcdhRequest, v1::BatchEcdhResponse>;
 using SignPathsStream = Stream<v1::SignPathsRequest, v1::SignPathsResponse>;
 using ValidatePathsStream = Stream<v1::ValidatePathsRequest, v1::ValidatePathsResponse>;
 
@@ -73,11 +79,15 @@ struct ClientOptions {
   std::optional<TlsOptions> tls;
 };
 
-// Thread-safe. Each client has a connection of its own, which its copies share.
+// Thread-safe. Each client has connections of its own, which its copies share.
 class Client {
  public:
   // `address` is "unix:PATH" or "HOST:PORT". The first call connects, and fails with UNAVAILABLE
   // when nothing answers there.
+  //
+  // For replicas it is "HOST:PORT,HOST:PORT", whose names are looked up once, or
+  // "dns:///NAME:PORT". Calls and a stream's batches then take turns over the healthy ones. Those
+  // that change no key are tried up to five times after UNAVAILABLE or RESOURCE_EXHAUSTED.
   explicit Client(const std::string& address, const ClientOptions& options = {});
 
   // OK if the server, or the one service named, is serving. Otherwise UNAVAILABLE.
@@ -102,6 +112,7 @@ class Client {
 
   absl::StatusOr<v1::EcdhResponse> Ecdh(const v1::EcdhRequest& request) const;
   absl::StatusOr<v1::BatchEcdhResponse> BatchEcdh(const v1::BatchEcdhRequest& request) const;
+  std::unique_ptr<EcdhStream> StreamEcdh() const;
 
   absl::StatusOr<v1::SignPathsResponse> SignPaths(const v1::SignPathsRequest& request) const;
   std::unique_ptr<SignPathsStream> StreamSignPaths() const;

@@ -3,9 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "client/batcher.h"
 #include "client/demo/temporary_server.h"
 
 namespace pathseal::client {
@@ -102,6 +105,91 @@ TEST_F(ClientTest, WithoutAServerEverythingIsUnavailable) {
   const auto stream = client.StreamSign();
   stream->Send(Batch(1), [](const Signed&) { return absl::OkStatus(); }).IgnoreError();
   EXPECT_TRUE(absl::IsUnavailable(stream->Flush()));
+}
+
+TEST_F(ClientTest, BatchersAnswerEachItemInItsTurn) {
+  constexpr int kItems = 2 * kBatchItems + 50;
+  const Client client = Connect();
+  SignBatcher signer(client, Batch(0));
+  VerifyBatcher verifier(client);
+  std::string outcomes, expected;
+  const auto note = [&](const absl::StatusOr<bool>& valid) {
+    outcomes += !valid.ok() ? 'e' : *valid ? 'y' : 'n';
+    return absl::OkStatus();
+  };
+  for (int i = 0; i < kItems; ++i) {
+    v1::SignItem item;
+    if (i % 7 != 0) item.set_message(absl::StrCat(i));
+    if (i % 7 != 0) expected += i % 5 == 0 ? 'e' : i % 3 == 0 ? 'n' : 'y';
+    const auto verify = [&, i](const absl::StatusOr<std::string>& signature) {
+      EXPECT_EQ(absl::IsInvalidArgument(signature.status()), i % 7 == 0) << i;
+      if (!signature.ok()) return absl::OkStatus();
+      v1::VerifyRequest request;
+      request.mutable_key()->set_name(i % 5 == 0 ? "absent" : "key");
+      request.set_message(absl::StrCat(i % 3 == 0 ? -i : i));
+      request.set_signature(*signature);
+      return verifier.Add(request, note);
+    };
+    ASSERT_TRUE(signer.Add(item, verify).ok());
+  }
+  ASSERT_TRUE(signer.Flush().ok());
+  ASSERT_TRUE(verifier.Flush().ok());
+  EXPECT_EQ(outcomes, expected);
+}
+
+TEST_F(ClientTest, BatcherCutsBatchesByBytesAndEndsOnACallbacksError) {
+  SignBatcher signer(Connect(), Batch(0));
+  v1::SignItem item;
+  item.mutable_message()->resize(kMaxMessageBytes / 16);
+  int answered = 0;
+  const auto count = [&](const absl::StatusOr<std::string>& signature) {
+    return ++answered < 18 ? signature.status() : absl::AbortedError("enough");
+  };
+  for (int i = 0; i < 20; ++i) signer.Add(item, count).IgnoreError();
+  EXPECT_EQ(signer.Flush(), absl::AbortedError("enough"));
+  EXPECT_EQ(signer.Add({}, count), absl::AbortedError("enough"));
+  EXPECT_EQ(answered, 18);
+}
+
+TEST_F(ClientTest, BatchersOfSecretsAndPaths) {
+  const Client client = Connect();
+  v1::CreateKeyRequest create;
+  create.set_name("router");
+  create.set_purpose(v1::KEY_PURPOSE_BGPSEC);
+  create.set_asn(64496);
+  const absl::StatusOr<v1::Key> key = client.CreateKey(create);
+  ASSERT_TRUE(key.ok());
+  std::vector<size_t> sizes;
+
+  EcdhBatcher agreer(client);
+  const auto note_secret = [&](const absl::StatusOr<v1::EcdhResponse>& result) {
+    sizes.push_back(result.ok() ? result->shared_secret().size() : 0);
+    return absl::OkStatus();
+  };
+  v1::PublicKey peer;
+  for (const std::string& data : {std::string("junk"), key->public_key()}) {
+    peer.set_data(data);
+    ASSERT_TRUE(agreer.Add(peer, note_secret).ok());
+  }
+  ASSERT_TRUE(agreer.Flush().ok());
+
+  v1::SignPathsRequest common;
+  common.set_key_name("router");
+  for (const uint32_t asn : {1, 2, 3}) common.add_targets()->set_asn(asn);
+  SignPathsBatcher signer(client, common);
+  const auto note_paths = [&](const absl::StatusOr<std::vector<std::string>>& paths) {
+    sizes.push_back(paths.ok() ? paths->size() - std::ranges::count(*paths, "") : 0);
+    return absl::OkStatus();
+  };
+  v1::Route route;
+  route.set_nlri(std::string(1, '\0'));
+  route.set_originate(true);
+  for (const uint32_t afi : {1, 9, 2}) {
+    route.set_afi(afi);
+    ASSERT_TRUE(signer.Add(route, note_paths).ok());
+  }
+  ASSERT_TRUE(signer.Flush().ok());
+  EXPECT_EQ(sizes, (std::vector<size_t>{0, 32, 3, 0, 3}));
 }
 
 TEST_F(ClientTest, WatchStartsWithThePresentKeySetAndStopsOnRequest) {

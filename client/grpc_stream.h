@@ -1,4 +1,4 @@
-// Stream, over gRPC's asynchronous API. Private to client.cc.
+// Stream, as one streaming call to one server. Private to client.cc.
 #pragma once
 
 #include <grpcpp/grpcpp.h>
@@ -10,13 +10,14 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/channels.h"
 #include "client/client.h"
 
 namespace pathseal::client {
 
-inline absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-}
+template <class Stub, class Request, class Response>
+using StreamStart = std::unique_ptr<grpc::ClientAsyncReaderWriter<Request, Response>> (Stub::*)(
+    grpc::ClientContext*, grpc::CompletionQueue*);
 
 // A read is always pending, and every wait serves it. So the server is never stuck on a response
 // while we are stuck on a request, and no thread is needed.
@@ -27,8 +28,7 @@ class GrpcStream final : public Stream<Request, Response> {
   using Call = grpc::ClientAsyncReaderWriter<WireRequest, WireResponse>;
 
   template <class Stub>
-  GrpcStream(Stub& stub,
-             std::unique_ptr<Call> (Stub::*prepare)(grpc::ClientContext*, grpc::CompletionQueue*),
+  GrpcStream(Stub& stub, StreamStart<Stub, WireRequest, WireResponse> prepare,
              const ClientOptions& options)
       : options_(options), call_((stub.*prepare)(&context_, &queue_)) {
     call_->StartCall(Begin(writing_));

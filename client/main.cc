@@ -22,6 +22,8 @@
 #pragma clang optimize off
 #include <CLI/CLI.hpp>
 
+#include "client/completion.h"
+
 namespace pathseal::cli {
 namespace {
 
@@ -180,6 +182,10 @@ class Program {
   }
 
   Outcome Run(int argc, char** argv) {
+    if (const auto offers = client::Complete(app_, argc, argv)) {
+      io::Print(*offers);
+      return Exit::kOk;
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::CallForHelp&) {
@@ -210,7 +216,7 @@ class Program {
     app.set_help_flag("-h,--help", "Print this help")->group(kCommonGroup);
     command
         .Value("--server", "ADDRESS", common_.server,
-               "unix:PATH or HOST:PORT; also $PATHSEAL_SERVER")
+               "unix:PATH or HOST:PORT[,HOST:PORT...]; also $PATHSEAL_SERVER")
         ->group(kCommonGroup);
     command
         .Value("--state-dir", "DIR", common_.state_dir, "Use the server that has this --state-dir")
@@ -267,6 +273,13 @@ class Program {
     Add(app_, "info", Info, kOneResult, "Show the server's version, curves and back end",
         "pathseal info\n"
         "pathseal info --server 127.0.0.1:9791 --json");
+    {
+      auto [command, options] = Add(app_, "health", Health, kOneResult,
+                                    "Exit with 0 if the server is serving, for probes",
+                                    "pathseal health\n"
+                                    "pathseal health --service pathseal.v1.BgpsecService");
+      command.Value("--service", "NAME", options.service, "Ask about this service alone");
+    }
     {
       auto [command, options] = Add(app_, "bench", Bench, kOneResult,
                                     "Put load on the server, and print rates and latencies",

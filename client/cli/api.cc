@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/address.h"
 #include "client/io/blob.h"
 #include "client/io/escape.h"
@@ -30,10 +31,13 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
   }
   // gRPC would take anything without a port, a misspelt path too, for a host to look up.
   if (server.starts_with('/') || server.starts_with('.')) return client::UnixAddress(server);
-  if (!absl::StrContains(server, ':') || server.starts_with("http:") ||
-      server.starts_with("https:")) {
-    return io::BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
-                        crypto::Quote(server));
+  if (server.starts_with("unix:")) return server;
+  for (const std::string_view member : absl::StrSplit(server, ',')) {
+    if (!absl::StrContains(member, ':') || member.starts_with("http:") ||
+        member.starts_with("https:")) {
+      return io::BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
+                          crypto::Quote(member));
+    }
   }
   return server;
 }
@@ -78,6 +82,10 @@ absl::StatusOr<client::Client> Connect(const Common& common) {
         "cannot talk to ", address, ": ", io::Printable(status.message()),
         tls ? "; check that it uses TLS, and that each side trusts the other's certificate"
             : "; if it uses TLS, give --server-ca"));
+  }
+  if (!address.starts_with("unix:") &&
+      (absl::StrContains(address, ',') || address.starts_with("dns:"))) {
+    return absl::UnavailableError(absl::StrCat("no replica answers at ", address));
   }
   std::string flag;
   if (!address.starts_with("unix:")) {

@@ -13,10 +13,8 @@
 
 namespace pathseal::cli {
 
-// The server lists 1,024 errors for a batch, so in one of this size every failure has its cause.
-inline constexpr int kBatchItems = 1024;
-// A batch also ends at this many bytes, so that long items cannot inflate the client's memory.
-inline constexpr size_t kBatchBytes = 1 << 20;
+using client::kBatchBytes;
+using client::kBatchItems;
 
 // From --server, --state-dir, PATHSEAL_SERVER or the default state folder, in that order.
 absl::StatusOr<std::string> ServerAddress(const Common& common);

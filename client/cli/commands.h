@@ -132,6 +132,11 @@ Outcome RouterKeys(const Common& common, const RouterKeysOptions& options);
 struct InfoOptions {};
 Outcome Info(const Common& common, const InfoOptions& options);
 
+struct HealthOptions {
+  std::string service;
+};
+Outcome Health(const Common& common, const HealthOptions& options);
+
 struct BenchOptions {
   std::string operation = "verify";
   std::string curve = "P-256";

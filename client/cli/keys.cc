@@ -1,4 +1,4 @@
-// `key ...`, `router-keys` and `info`: what the server holds.
+// `key ...` and `router-keys`: what the server holds.
 #include <arpa/inet.h>
 #include <unistd.h>
 
@@ -6,7 +6,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "client/cli/api.h"
 #include "client/cli/router_key_file.h"
 #include "client/io/blob.h"
@@ -89,8 +88,6 @@ Outcome Save(const Common& common, const KeyOptions& options, std::string_view f
   RETURN_IF_ERROR(output->Commit(content));
   return Exit::kOk;
 }
-
-bool IsWeak(const v1::CurveInfo& curve) { return curve.security_bits() < crypto::kLeastStrongBits; }
 
 }  // namespace
 
@@ -192,43 +189,6 @@ Outcome RouterKeys(const Common& common, const RouterKeysOptions& options) {
   if (!any) {
     io::Warn(absl::StrCat("the server trusts no router keys",
                           options.asn ? absl::StrCat(" of AS", *options.asn) : ""));
-  }
-  return Exit::kOk;
-}
-
-Outcome Info(const Common& common, const InfoOptions&) {
-  ASSIGN_OR_RETURN(const auto client, Connect(common));
-  ASSIGN_OR_RETURN(const auto info, client.GetServerInfo());
-  // An empty batch gets the status that every batch would.
-  v1::ValidatePathsRequest probe;
-  probe.mutable_session()->set_local_as(64496);
-  probe.mutable_session()->set_skip_peer_check(true);
-  const absl::Status validation = client.ValidatePaths(probe).status();
-  std::vector<io::Cell::Field> fields = {
-      {"server", *ServerAddress(common)},
-      {"version", info.version()},
-      {"max_batch_items", info.max_batch_items()},
-      {"path_validation", validation.ok() ? "ready" : validation.message()}};
-  if (common.json()) {
-    std::vector<io::Cell> curves;
-    for (const v1::CurveInfo& curve : info.curves()) {
-      const std::vector<io::Cell> aliases(curve.aliases().begin(), curve.aliases().end());
-      curves.push_back(io::Cell::Object({{"name", curve.name()},
-                                         {"security_bits", curve.security_bits()},
-                                         {"weak", IsWeak(curve)},
-                                         {"backend", curve.backend()},
-                                         {"aliases", io::Cell::Array(aliases)}}));
-    }
-    fields.emplace_back("curves", io::Cell::Array(curves));
-  }
-  io::PrintRecord(common.format, fields);
-  if (common.json()) return Exit::kOk;
-  io::Print("\n");
-  io::RowWriter rows(common.format, {"curve", "security_bits", "strength", "backend", "aliases"});
-  for (const v1::CurveInfo& curve : info.curves()) {
-    rows.Write({curve.name(), curve.security_bits(),
-                IsWeak(curve) ? io::Cell("weak", io::Style::kBad) : io::Cell("ok"), curve.backend(),
-                absl::StrJoin(curve.aliases(), ", ")});
   }
   return Exit::kOk;
 }

@@ -1,5 +1,7 @@
 load("//bazel:pytest.bzl", "pytest_test")
 
+exports_files(["command.py"])
+
 [pytest_test(
     name = src.removesuffix(".py"),
     src = src,
@@ -12,6 +14,7 @@ load("//bazel:pytest.bzl", "pytest_test")
     ] + ([
         "//docs:bgpsec.md",
         "//docs:cli.md",
+        "//docs:grpc.md",
     ] if src == "manual_test.py" else []),
     tags = ["no-sanitizer"] if src == "memory_test.py" else [],
 ) for src in glob(["*_test.py"])]

@@ -14,7 +14,7 @@ from tests.e2e.harness import PATIENCE, serve, short_folder
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
 
 
-@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md"])
+@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md", "grpc.md"])
 def test_every_command_succeeds(page):
     blocks = re.findall(r"```sh\n(.*?)```", Path("docs", page).read_text(), re.DOTALL)
     assert len(blocks) >= 4
@@ -26,6 +26,8 @@ def test_every_command_succeeds(page):
         cli.write("rib.bz2", bz2.compress(signed))
         keys = write_router_keys(folder / "validator.json", [key])
         servers.enter_context(serve("--router-keys", keys, state_dir=folder / "pathseal"))
+        if page == "grpc.md":  # Its blocks share a variable.
+            blocks = ["".join(blocks)]
         for block in blocks:
             if started := re.fullmatch(r"pathseald --state-dir (\S+) (\S+) (\S+)\n", block):
                 state, flag, path = started.groups()

@@ -1,0 +1,29 @@
+// The gRPC channels to a server, or to its replicas. Private to the client library.
+#pragma once
+
+#include <grpcpp/grpcpp.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "client/client.h"
+
+namespace pathseal::client {
+
+struct Channels {
+  bool has_replicas = false;
+  std::shared_ptr<grpc::Channel> general;
+  // Leaves out the replicas that lack live router keys, which can do all but validate.
+  std::shared_ptr<grpc::Channel> validation;
+};
+
+// Takes an address as Client does.
+Channels OpenChannels(const std::string& address, const std::optional<TlsOptions>& tls);
+
+inline absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+}  // namespace pathseal::client

@@ -1,0 +1,6 @@
+cc_binary(
+    name = "router",
+    srcs = ["router.cc"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//client"],
+)

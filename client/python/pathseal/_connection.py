@@ -1,0 +1,149 @@
+"""Finds the server or its replicas, and calls RPCs by name."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import grpc
+
+from pathseal._errors import InvalidArgumentError, from_grpc
+from pathseal._types import Tls
+from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
+
+MAX_MESSAGE_BYTES = 32 << 20
+
+_OPTIONS: dict[str, Any] = {
+    "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
+    "grpc.max_send_message_length": MAX_MESSAGE_BYTES,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 5000,
+    "grpc.use_local_subchannel_pool": 1,
+    # An http_proxy that was set for other programs must not see keys and secrets.
+    "grpc.enable_http_proxy": 0,
+    "grpc.service_config_disable_resolution": 1,
+}
+
+
+def _replica_options(health_service: str) -> dict[str, Any]:
+    """As in client/channels.cc, which gives the reasons."""
+    changes = ("CreateKey", "ImportKey", "DeleteKey")
+    retry = {
+        "maxAttempts": 5,
+        "initialBackoff": "0.1s",
+        "maxBackoff": "2s",
+        "backoffMultiplier": 3,
+        "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
+    }
+    config = {
+        "loadBalancingConfig": [{"round_robin": {}}],
+        "healthCheckConfig": {"serviceName": health_service},
+        "methodConfig": [
+            {"name": [{}], "retryPolicy": retry},
+            {"name": [{"service": "pathseal.v1.KeyService", "method": m} for m in changes]},
+        ],
+    }
+    return {
+        "grpc.service_config": json.dumps(config),
+        "grpc.per_rpc_retry_buffer_size": MAX_MESSAGE_BYTES + 65536,
+        "grpc.keepalive_time_ms": 10_000,
+        "grpc.http2.ping_timeout_ms": 10_000,
+        "grpc.http2.max_pings_without_data": 0,
+    }
+
+
+def default_address() -> str:
+    """$PATHSEAL_SERVER, or else the socket of a pathseald that was started without flags."""
+    state = Path(os.environ.get("XDG_STATE_HOME", ""))
+    if not state.is_absolute():
+        state = Path.home() / ".local/state"
+    return os.environ.get("PATHSEAL_SERVER") or str(state / "pathseal/pathseald.sock")
+
+
+def _resolve(addresses: list[str]) -> str:
+    """gRPC takes a list only of numbers, and of one family."""
+    numbers = []
+    for address in addresses:
+        with suppress(socket.gaierror):
+            parts = urlsplit(f"//{address}")
+            if parts.port is None:
+                raise InvalidArgumentError(f"{address!r} is not HOST:PORT")
+            for *_, found in socket.getaddrinfo(parts.hostname, None, type=socket.SOCK_STREAM):
+                mapped = "" if ":" in str(found[0]) else "::ffff:"
+                numbers.append(f"[{mapped}{found[0]}]:{parts.port}")
+    return "ipv6:" + ",".join(numbers) if numbers else addresses[0]
+
+
+def _credentials(tls: Tls) -> Any:
+    if (tls.certificate is None) != (tls.key is None):
+        raise InvalidArgumentError("a TLS certificate and its key go together")
+    files = (tls.server_ca, tls.key, tls.certificate)
+    return grpc.ssl_channel_credentials(*(file and Path(file).read_bytes() for file in files))
+
+
+class Connection:
+    def __init__(self, address: str, tls: Tls | None, timeout: float) -> None:
+        self.address, self._timeout = address, timeout
+        target, options = address, dict(_OPTIONS)
+        if address.startswith(("/", ".")):
+            target = f"unix:{quote(address)}"
+        elif "," in address and not address.startswith(("unix:", "ipv4:", "ipv6:")):
+            members = [member.strip() for member in address.split(",") if member.strip()]
+            target, options["grpc.default_authority"] = _resolve(members), members[0]
+        if tls and tls.server_name:
+            options["grpc.default_authority"] = tls.server_name
+        has_replicas = target.startswith(("dns:", "ipv4:", "ipv6:"))
+
+        def open_channel(health_service: str) -> Any:
+            every = [
+                *(options | (_replica_options(health_service) if has_replicas else {})).items()
+            ]
+            if tls is None or target.startswith("unix:"):
+                return grpc.insecure_channel(target, every)
+            return grpc.secure_channel(target, _credentials(tls), every)
+
+        self._channels = [open_channel("")]
+        if has_replicas:  # One without live router keys can do all but validate.
+            self._channels.append(open_channel("pathseal.v1.BgpsecService"))
+        stubs: list[Any] = [
+            crypto_pb2_grpc.CryptoServiceStub,
+            keys_pb2_grpc.KeyServiceStub,
+            bgpsec_pb2_grpc.BgpsecServiceStub,
+        ]
+        self._rpcs = {k: v for stub in stubs for k, v in vars(stub(self._channels[0])).items()}
+        self._rpcs["ValidatePaths"] = stubs[-1](self._channels[-1]).ValidatePaths
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise from_grpc(error, self.address) from None
+
+    def call(self, rpc: str, request: Any) -> Any:
+        with self._translating():
+            return self._rpcs[rpc](request, timeout=self._timeout)
+
+    def start(self, rpc: str, request: Any) -> Any:
+        """Returns a future for `finish`."""
+        return self._rpcs[rpc].future(request, timeout=self._timeout)
+
+    def finish(self, future: Any) -> Any:
+        with self._translating():
+            return future.result()
+
+    def watch(self, rpc: str, request: Any) -> Iterator[Any]:
+        responses = self._rpcs[rpc](request)
+        try:
+            with self._translating():
+                yield from responses
+        finally:
+            responses.cancel()
+
+    def close(self) -> None:
+        for channel in self._channels:
+            channel.close()

@@ -1,0 +1,150 @@
+"""What the client takes and returns. proto/pathseal/v1 says more about each field."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
+
+Hash = Literal["sha1", "sha224", "sha256", "sha384", "sha512", "sm3"]
+Encoding = Literal["der", "p1363"]
+Nonce = Literal["pooled", "hedged", "deterministic"]
+Purpose = Literal["sign", "ecdh", "bgpsec", "verify"]
+PathState = Literal["valid", "not_valid", "unsigned", "malformed", "no_route"]
+
+
+@dataclass(frozen=True)
+class Tls:
+    """PEM files. Without a certificate and its key, a client can only verify."""
+
+    server_ca: str | Path
+    certificate: str | Path | None = None
+    key: str | Path | None = None
+    server_name: str | None = None  # To expect in the server's certificate, if not the address's.
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Stands for a message that is hashed already."""
+
+    value: bytes
+
+
+@dataclass(frozen=True)
+class Point:
+    """A public key as a bare SEC 1 point."""
+
+    data: bytes
+    curve: str
+
+
+Message = bytes | Digest
+# Bytes are a SubjectPublicKeyInfo or a certificate, in DER or PEM.
+PublicKey = bytes | Point | EllipticCurvePublicKey
+
+
+@dataclass(frozen=True)
+class SignOptions:
+    hash: Hash | None = None  # By default the curve's.
+    encoding: Encoding = "der"
+    nonce: Nonce | None = None
+    low_s: bool = False
+    sm2_id: bytes = b""
+
+
+@dataclass(frozen=True)
+class VerifyOptions:
+    hash: Hash | None = None
+    encoding: Encoding = "der"
+    require_low_s: bool = False
+    sm2_id: bytes = b""
+
+
+@dataclass(frozen=True)
+class Key:
+    """All that is public about a stored key."""
+
+    name: str
+    curve: str
+    purpose: Purpose
+    public_key: bytes  # A SubjectPublicKeyInfo in DER.
+    ski: bytes
+    asn: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    shared_secret: bytes = field(repr=False)  # The raw x coordinate: pass it through a KDF.
+    ephemeral_public_key: bytes  # To send to the peer, if no key was named.
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    version: str
+    curves: dict[str, int]  # Bits of security, by name.
+    backend: str
+
+
+@dataclass(frozen=True)
+class Session:
+    """The BGP session that routes came in on."""
+
+    local_as: int
+    peer_as: int = 0
+    allow_pcount_zero: bool = False
+    peer_in_confederation: bool = False
+    confederation_id: int = 0
+    skip_peer_check: bool = False
+    allow_own_as: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route:
+    """Either a whole `update`, or `afi`, `nlri` and `bgpsec_path`."""
+
+    update: bytes = b""
+    add_path: bool = False
+    afi: int = 0
+    safi: int = 0
+    nlri: bytes = b""
+    bgpsec_path: bytes = b""
+    originate: bool = False  # In signing: the route starts here.
+    session: Session | None = None  # In validation: in place of the call's.
+
+
+@dataclass(frozen=True)
+class Target:
+    """A peer that gets a signed route."""
+
+    asn: int
+    pcount: int = 1
+    in_confederation: bool = False
+
+
+@dataclass(frozen=True)
+class PathResult:
+    """True just when the path is valid."""
+
+    state: PathState
+    fault: Literal["bad_signature", "key_not_found"] | None
+    failing_as: int
+    detail: str
+    key_set_id: bytes
+
+    def __bool__(self) -> bool:
+        return self.state == "valid"
+
+
+@dataclass(frozen=True)
+class RouterKey:
+    asn: int
+    ski: bytes
+    public_key: bytes
+
+
+@dataclass(frozen=True)
+class RouterKeyChange:
+    key_set_id: bytes
+    added: list[RouterKey]
+    removed: list[RouterKey]
+    revalidate_all: bool  # Too much changed to list.

@@ -1,0 +1,101 @@
+"""Converts between the public types and the API's messages."""
+
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from pathseal import _types as types
+from pathseal._errors import InvalidArgumentError
+from pathseal.v1 import bgpsec_pb2, common_pb2, crypto_pb2, keys_pb2
+
+
+def _prefix(enum: Any) -> str:
+    return str(enum.Name(0)).removesuffix("UNSPECIFIED")
+
+
+def enum_value(enum: Any, name: str | None) -> Any:
+    """Values go by their names in the API, without the prefix and in lower case."""
+    names = [enum_name(enum, value) for value in enum.values()]
+    if name not in names:
+        choices = ", ".join(names[1:])
+        raise InvalidArgumentError(f"{name!r} is no {enum.DESCRIPTOR.name}; choose from {choices}")
+    return enum.values()[names.index(name)]
+
+
+def enum_name(enum: Any, value: int) -> Any:
+    """None for the unspecified value. A newer server may know more values."""
+    if value not in enum.values():
+        return str(value)
+    return enum.Name(value).removeprefix(_prefix(enum)).lower() if value else None
+
+
+def input_field(message: types.Message) -> dict[str, Any]:
+    if isinstance(message, types.Digest):
+        return {"digest": message.value}
+    if not isinstance(message, bytes | bytearray | memoryview):
+        raise TypeError(f"a message must be bytes or a Digest, not {type(message).__name__}")
+    return {"message": bytes(message)}
+
+
+def public_key(key: types.PublicKey) -> common_pb2.PublicKey:
+    if isinstance(key, types.Point):
+        return common_pb2.PublicKey(data=key.data, curve=key.curve)
+    if isinstance(key, EllipticCurvePublicKey):
+        key = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    if not isinstance(key, bytes):
+        raise TypeError(
+            f"a public key must be bytes, a Point or an EC key, not {type(key).__name__}"
+        )
+    return common_pb2.PublicKey(data=key)
+
+
+def key_ref(key: str | types.PublicKey) -> common_pb2.KeyRef:
+    if isinstance(key, str):
+        return common_pb2.KeyRef(name=key)
+    return common_pb2.KeyRef(public_key=public_key(key))
+
+
+def sign_options(options: types.SignOptions) -> crypto_pb2.SignOptions:
+    return crypto_pb2.SignOptions(
+        hash=enum_value(common_pb2.Hash, options.hash),
+        encoding=enum_value(common_pb2.SignatureEncoding, options.encoding),
+        nonce_source=enum_value(common_pb2.NonceSource, options.nonce),
+        low_s=options.low_s,
+        sm2_id=options.sm2_id,
+    )
+
+
+def verify_options(options: types.VerifyOptions) -> crypto_pb2.VerifyOptions:
+    return crypto_pb2.VerifyOptions(
+        hash=enum_value(common_pb2.Hash, options.hash),
+        encoding=enum_value(common_pb2.SignatureEncoding, options.encoding),
+        require_low_s=options.require_low_s,
+        sm2_id=options.sm2_id,
+    )
+
+
+def route(given: types.Route | bytes) -> bgpsec_pb2.Route:
+    if not isinstance(given, types.Route):
+        return bgpsec_pb2.Route(update=given)
+    fields: dict[str, Any] = vars(given) | {"session": given.session and vars(given.session)}
+    return bgpsec_pb2.Route(**fields)
+
+
+def key(stored: keys_pb2.Key) -> types.Key:
+    purpose = enum_name(keys_pb2.KeyPurpose, stored.purpose)
+    return types.Key(stored.name, stored.curve, purpose, stored.public_key, stored.ski, stored.asn)
+
+
+def agreement(response: crypto_pb2.EcdhResponse) -> types.Agreement:
+    return types.Agreement(response.shared_secret, response.ephemeral_public_key)
+
+
+def router_key(found: bgpsec_pb2.RouterKey) -> types.RouterKey:
+    return types.RouterKey(found.asn, found.ski, found.public_key)
+
+
+def path_result(result: bgpsec_pb2.PathResult, key_set_id: bytes) -> types.PathResult:
+    state = enum_name(bgpsec_pb2.PathState, result.state)
+    fault = enum_name(bgpsec_pb2.PathFault, result.fault)
+    return types.PathResult(state, fault, result.failing_as, result.detail, key_set_id)

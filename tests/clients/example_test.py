@@ -1,0 +1,37 @@
+"""client/examples/router.cc."""
+
+import subprocess
+
+from tests.e2e.harness import PATIENCE, serve
+from tests.e2e.oracle import Key, SignedPath, write_router_keys
+
+PEER, OWN = Key(64496), Key(64497)
+
+
+def route(target, key, lines):
+    command = ["client/examples/router", target, key, "64496", "64497", "64498"]
+    return subprocess.run(
+        command, input="\n".join(lines), capture_output=True, text=True, timeout=PATIENCE
+    )
+
+
+def test_it_signs_just_the_valid_routes_in_order(tmp_path):
+    paths = [
+        SignedPath(nlri=bytes([24, 10, *line.to_bytes(2)])).extended(PEER, 64497 if line % 7 else 1)
+        for line in range(1, 2501)
+    ]
+    with serve("--router-keys", write_router_keys(tmp_path / "keys", [PEER])) as server:
+        result = route(server.target, OWN.store(server), [path.update().hex() for path in paths])
+    assert result.returncode == 0, result.stderr
+    signed = [row.split() for row in result.stdout.splitlines()]
+    assert [int(line) for line, _ in signed] == [line for line in range(1, 2501) if line % 7]
+    for line, value in signed:
+        assert paths[int(line) - 1].is_extended_by(bytes.fromhex(value), OWN, 64498)
+    assert len(result.stderr.splitlines()) == 2500 // 7
+
+
+def test_missing_router_keys_are_an_error():
+    with serve() as server:
+        update = SignedPath().extended(PEER, 64497).update().hex()
+        result = route(server.target, OWN.store(server), [update])
+    assert (result.returncode, result.stdout) == (1, "") and "--router-keys" in result.stderr

@@ -1,0 +1,181 @@
+"""The Python package against a real server, with OpenSSL as the judge."""
+
+import datetime
+import hashlib
+import itertools
+import re
+import tomllib
+from pathlib import Path
+
+import pathseal
+import pytest
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.e2e.harness import free_address, serve, short_folder
+from tests.e2e.oracle import Key, SignedPath, verifies, write_router_keys
+
+KEY, PEER, OWN = Key(), Key(64496), Key(64497)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    trusted = write_router_keys(tmp_path_factory.mktemp("keys") / "keys", [PEER])
+    with serve("--router-keys", trusted) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with pathseal.Client(server.target, batch_size=7, window=3) as client:
+        client.import_key("key", KEY.pem)
+        yield client
+
+
+def outcomes(results):
+    """Results and exceptions alike."""
+    while True:
+        try:
+            yield next(results)
+        except StopIteration:
+            return
+        except Exception as error:
+            yield error
+
+
+def test_the_manuals_examples_run(monkeypatch, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL)
+    assert len(blocks) >= 4
+    trusted = write_router_keys(tmp_path / "keys", [PEER])
+    with short_folder() as folder, serve("--router-keys", trusted, state_dir=folder / "pathseal"):
+        monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+        monkeypatch.delenv("PATHSEAL_SERVER", raising=False)
+        names = {"updates": [SignedPath().extended(PEER, 64497).update()]}
+        exec("\n".join(blocks), names)
+        names["client"].close()
+
+
+def test_it_has_the_servers_version(client):
+    project = tomllib.loads(Path("client/python/pyproject.toml").read_text())["project"]
+    info = client.server_info()
+    assert (info.version, info.curves["P-256"]) == (project["version"], 128)
+
+
+def test_keys(client):
+    key = client.create_key("edge", asn=64500)
+    assert (key.curve, key.purpose, key.asn) == ("P-256", "bgpsec", 64500)
+    assert key == client.get_key("edge") and key in client.list_keys()
+    assert x509.load_der_x509_csr(client.create_csr("edge", 1)).is_signature_valid
+    client.delete_key("edge", key.ski)
+    assert key not in client.list_keys()
+
+
+def test_exceptions_name_the_cause(client):
+    for kind, cause, call in [
+        (pathseal.NotFoundError, '"absent"', lambda: client.sign("absent", b"")),
+        (pathseal.NotFoundError, '"absent"', lambda: next(client.sign_many("absent", [b""]))),
+        (pathseal.AlreadyExistsError, '"key"', lambda: client.create_key("key")),
+        (pathseal.InvalidArgumentError, "P-255", lambda: client.create_key("a", "P-255")),
+        (pathseal.InvalidArgumentError, "choose from", lambda: client.create_key("a", purpose="x")),
+        (pathseal.FailedPreconditionError, "purpose", lambda: client.ecdh("key", KEY.spki)),
+        (pathseal.ResourceExhaustedError, "larger", lambda: client.sign("key", bytes(33 << 20))),
+        (TypeError, "not str", lambda: client.sign("key", "text")),
+        (pathseal.UnavailableError, "127.0.0.1", pathseal.Client(free_address()).server_info),
+    ]:
+        with pytest.raises(kind, match=cause):
+            call()
+
+
+def test_single_calls(client):
+    assert verifies(KEY.spki, client.sign("key", b"m"), b"m")
+    digest = pathseal.Digest(hashlib.sha384(b"m").digest())
+    signature = client.sign("key", digest, pathseal.SignOptions(hash="sha384"))
+    assert verifies(KEY.spki, signature, b"m", hashes.SHA384())
+    for key in ("key", KEY.spki, KEY.public, pathseal.Point(KEY.point, "P-256")):
+        assert client.verify(key, b"m", KEY.sign(b"m")) is True
+        assert client.verify(key, b"n", KEY.sign(b"m")) is False
+    agreement = client.ecdh(None, KEY.public)
+    assert agreement.shared_secret == KEY.agree(agreement.ephemeral_public_key)
+    assert "shared_secret" not in repr(agreement)
+
+
+def test_an_endless_input_is_read_as_needed(client):
+    numbers = itertools.count()
+    signatures = client.sign_many("key", (b"%d" % number for number in numbers))
+    for number, signature in enumerate(itertools.islice(signatures, 100)):
+        assert verifies(KEY.spki, signature, b"%d" % number)
+    assert next(numbers) <= 100 + 7 * 3
+    assert list(client.sign_many("key", [])) == []
+
+
+def test_long_items_make_small_batches(server):
+    with pathseal.Client(server.target) as client:
+        name = KEY.store(server)
+        assert len(list(client.sign_many(name, itertools.repeat(bytes(1 << 20), 40)))) == 40
+
+
+def test_a_bad_item_raises_in_its_place(client):
+    keys = ["key", PEER.spki, "absent"]
+    items = ((keys[i % 3], b"m", KEY.sign(b"m")) for i in range(30))
+    found = list(outcomes(client.verify_many(items)))
+    assert (found[0::3], found[1::3]) == ([True] * 10, [False] * 10)
+    assert [(type(e), e.index) for e in found[2::3]] == [
+        (pathseal.NotFoundError, index) for index in range(2, 30, 3)
+    ]
+    bad, good = outcomes(client.ecdh_many(None, [b"junk", KEY.spki]))
+    assert isinstance(bad, pathseal.InvalidArgumentError)
+    assert good.shared_secret == KEY.agree(good.ephemeral_public_key)
+
+
+def test_an_input_that_raises_loses_no_earlier_item(client):
+    *signatures, error = outcomes(client.sign_many("key", [b"m"] * 10 + ["text", b"m"]))
+    assert len(signatures) == 10 and isinstance(error, TypeError)
+
+
+def test_paths(client):
+    good, bad = SignedPath().extended(PEER, 64497), SignedPath().extended(PEER, 1)
+    in_parts = pathseal.Route(
+        afi=1, nlri=bad.nlri, bgpsec_path=bad.value(), session=pathseal.Session(1, 64496)
+    )
+    routes = [good.update(), bad.update(), in_parts, pathseal.Route(update=b"x", afi=1)]
+    *results, error = outcomes(client.validate_paths(routes, pathseal.Session(64497, 64496)))
+    assert [bool(result) for result in results] == [True, False, True]
+    assert (results[1].fault, results[1].failing_as) == ("bad_signature", 64496)
+    assert isinstance(error, pathseal.InvalidArgumentError)
+
+    client.import_key("own", OWN.pem, asn=OWN.asn)
+    targets = [64498, pathseal.Target(64499, pcount=2)]
+    error, paths = outcomes(client.sign_paths("own", [b"junk", good.update()], targets))
+    assert isinstance(error, pathseal.InvalidArgumentError)
+    assert good.is_extended_by(paths[0], OWN, 64498)
+    assert good.is_extended_by(paths[1], OWN, 64499, pcount=2)
+
+    assert list(client.router_keys()) == [pathseal.RouterKey(PEER.asn, PEER.ski, PEER.spki)]
+    assert next(client.watch_router_keys()).key_set_id == results[0].key_set_id
+
+
+@pytest.mark.parametrize(
+    ("curve", "algorithm"), [("P-256", hashes.SHA256()), ("P-384", hashes.SHA3_384())]
+)
+def test_x509_builders_sign_with_a_stored_key(client, curve, algorithm):
+    key = client.private_key(client.create_key(curve.lower(), curve).name)
+    name, now = x509.Name.from_rfc4514_string("CN=Test"), datetime.datetime.now()
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now)
+    certificate = builder.sign(key, algorithm)
+    key.public_key().verify(
+        certificate.signature, certificate.tbs_certificate_bytes, ec.ECDSA(algorithm)
+    )
+    assert x509.CertificateSigningRequestBuilder(name).sign(key, algorithm).is_signature_valid
+    revocations = x509.CertificateRevocationListBuilder(name, now, now).sign(key, algorithm)
+    assert revocations.is_signature_valid(key.public_key())
+    with pytest.raises(UnsupportedAlgorithm, match="never leaves"):
+        key.private_numbers()
+
+
+def test_a_stored_key_acts_as_cryptographys_own(client):
+    ecdsa = ec.ECDSA(hashes.SHA256(), deterministic_signing=True)
+    assert client.private_key("key").sign(b"m", ecdsa) == KEY.private.sign(b"m", ecdsa)
+    client.import_key("exchange", KEY.pem, purpose="ecdh")
+    assert client.private_key("exchange").exchange(ec.ECDH(), PEER.public) == KEY.agree(PEER.spki)
