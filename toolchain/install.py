@@ -1,4 +1,4 @@
-"""Installs environment.yml into the folder given, on a machine without micromamba."""
+"""`install.py FILE FOLDER` installs the packages that FILE lists, on a machine without micromamba."""
 
 import asyncio
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 import rattler
 
 
-async def install(prefix: Path) -> None:
-    listing = Path(__file__).with_name("environment.yml").read_text()
+async def install(file: Path, prefix: Path) -> None:
+    listing = file.read_text()
     packages = re.findall(r"^\s+- (\S+)$", listing, re.MULTILINE)
     host = rattler.VirtualPackage.detect()
     solution = await rattler.solve(["conda-forge"], packages, virtual_packages=host)
@@ -17,4 +17,4 @@ async def install(prefix: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(install(Path(sys.argv[1]).resolve()))
+    asyncio.run(install(Path(sys.argv[1]), Path(sys.argv[2]).resolve()))

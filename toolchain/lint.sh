@@ -12,6 +12,17 @@ on_files() {
     xargs -0 --no-run-if-empty "$@"
 }
 
+# On a copy, beside the stubs that its build generates.
+check_types_of_python_client() (
+  copy=$(mktemp -d)
+  trap 'rm -r "$copy"' EXIT
+  cp -r client/python/pathseal "$copy"
+  protoc --proto_path=proto --pyi_out="$copy" --grpc_out="$copy" \
+    --plugin=protoc-gen-grpc="$(command -v grpc_python_plugin)" proto/pathseal/v1/*.proto
+  touch "$copy/pathseal/v1/__init__.py"
+  mypy --no-error-summary "$copy/pathseal"
+)
+
 cxx=('*.cc' '*.h' '*.inc')
 starlark=('*BUILD' '*.bzl' WORKSPACE)
 # The rules stay Bazel's built-in ones, since the build downloads nothing.
@@ -30,8 +41,10 @@ on_files "${cxx[@]}" -- clang-format --dry-run --Werror
 on_files "${starlark[@]}" -- buildifier --mode=check --lint=warn "$warnings"
 buf format --diff --exit-code proto
 buf lint proto
-on_files '*.sh' run .ci/run -- shellcheck --external-sources
+buf breaking proto --against proto/released.binpb
+on_files '*.sh' '*.bash' run .ci/run 'deploy/debian/p*' -- shellcheck --external-sources
 on_files '*.py' -- ruff check --quiet
 on_files '*.py' -- ruff format --quiet --diff
-on_files '*.py' ':!:tests/' -- mypy --no-error-summary
+on_files '*.py' ':!:tests/' ':!:client/python/pathseal/' -- mypy --no-error-summary
+check_types_of_python_client
 bazel build --aspects=//bazel:clang_tidy.bzl%clang_tidy --output_groups=clang_tidy --keep_going "${@:-//...}"

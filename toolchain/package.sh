@@ -1,21 +1,70 @@
 #!/usr/bin/env bash
-# `./run package`: a tarball that needs only glibc from the machine that unpacks it.
+# `./run package`: a tarball and a .deb, which need only glibc from the machine that gets them.
 set -euo pipefail
+umask 022
 
 programs=(bazel-bin/server/pathseald bazel-bin/client/pathseal)
+version=$(bazel-bin/server/pathseald --version | cut -d' ' -f2)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 tree=$scratch/pathseal
 
-install -D --target-directory "$tree/bin" "${programs[@]}"
-install --mode 644 LICENSE README.md "$tree"
-# The two programs may spell one library's path in different ways.
-ldd "${programs[@]}" | awk '$2 == "=>" && !seen[$1]++ { print $3 }' | grep -F "$CONDA_PREFIX/" |
-  xargs --delimiter '\n' install -D --target-directory "$tree/lib"
-llvm-strip --strip-unneeded "$tree"/bin/* "$tree"/lib/*
-patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/*
+copy() { install -D --mode 644 "$@"; }
 
+gather_programs() {
+  local libraries
+  # The two programs may spell one library's path in different ways.
+  mapfile -t libraries < <(ldd "${programs[@]}" | sed -En 's/.* => (.*) \(0x.*/\1/p' |
+    grep -F "$CONDA_PREFIX/" | awk -F/ '!seen[$NF]++')
+  install -D --target-directory "$tree/bin" "${programs[@]}"
+  copy --target-directory "$tree/lib" "${libraries[@]}"
+  llvm-strip --strip-unneeded "$tree"/bin/* "$tree"/lib/*
+  patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/*
+  # CLI11 is compiled in.
+  python toolchain/licences.py "$tree/share/doc/pathseal/licences" "${libraries[@]}" \
+    "$CONDA_PREFIX/include/CLI/CLI.hpp"
+}
+
+gather_shared_files() {
+  local share=$tree/share doc=$tree/share/doc/pathseal
+  copy deploy/completions/pathseal.bash "$share/bash-completion/completions/pathseal"
+  ln -s pathseal "$share/bash-completion/completions/pathseald"
+  copy deploy/completions/pathseal.zsh "$share/zsh/vendor-completions/_pathseal"
+  copy deploy/completions/pathseal.fish "$share/fish/vendor_completions.d/pathseal.fish"
+  ln -s pathseal.fish "$share/fish/vendor_completions.d/pathseald.fish"
+  copy LICENSE "$doc/copyright"
+  cp --parents --recursive --no-preserve=mode --target-directory "$doc" \
+    LICENSE ./*.md docs/*.{md,svg} proto/pathseal deploy/{grafana,helm,prometheus,systemd}
+}
+
+write_tarball() {
+  tar --create --gzip --file "$1" --directory "$scratch" \
+    --sort=name --mtime=@0 --owner=0 --group=0 pathseal
+  echo "Wrote $1"
+}
+
+write_deb() {
+  local root=$scratch/deb
+  mkdir -p "$root"/usr/{bin,lib/pathseal}
+  cp --archive "$tree"/{bin,lib} "$root/usr/lib/pathseal"
+  cp --archive "$tree/share" "$root/usr"
+  ln -s ../lib/pathseal/bin/pathseal{,d} "$root/usr/bin"
+  copy deploy/systemd/pathseald.service "$root/usr/lib/systemd/system/pathseald.service"
+  copy deploy/systemd/pathseald.default "$root/etc/default/pathseald"
+  install -D --target-directory "$root/DEBIAN" deploy/debian/{postinst,prerm}
+  copy deploy/debian/conffiles "$root/DEBIAN/conffiles"
+  sed "s/@VERSION@/$version/; s/@SIZE@/$(du -sk "$root" | cut -f1)/" deploy/debian/control \
+    >"$root/DEBIAN/control"
+  SOURCE_DATE_EPOCH=0 dpkg-deb --root-owner-group -Zgzip --build "$root" "$1" >/dev/null
+  echo "Wrote $1"
+}
+
+gather_programs
+gather_shared_files
 mkdir -p dist
-tar --create --gzip --file dist/pathseal-linux-x86_64.tar.gz --directory "$scratch" \
-  --sort=name --mtime=@0 --owner=0 --group=0 pathseal
-echo "Wrote dist/pathseal-linux-x86_64.tar.gz"
+write_tarball dist/pathseal-linux-x86_64.tar.gz
+if command -v dpkg-deb >/dev/null; then
+  write_deb "dist/pathseal_${version}_amd64.deb"
+else
+  echo "Wrote no .deb: that needs dpkg-deb." >&2
+fi

@@ -1,0 +1,5 @@
+filegroup(
+    name = "deploy",
+    srcs = glob(["**"]),
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,0 +1,90 @@
+# These need rules.yml.
+groups:
+  - name: pathseal.alerts
+    rules:
+      - alert: PathsealDown
+        expr: up{job="pathseal"} == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Prometheus cannot reach {{ $labels.instance }}."
+          action: "Check that pathseald runs, with --metrics-listen. Its log says why it stopped."
+
+      - alert: PathsealCannotValidate
+        expr: pathseal_router_keys_ready == 0 and on (job, instance) pathseal_router_key_source_keys
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} has no live router keys, and validates no paths."
+          action: "Bring an RTR cache back. Until then, routers get UNAVAILABLE."
+
+      - alert: PathsealRouterKeysStale
+        expr: |
+          max by (job, instance, source) (
+            pathseal_router_key_source_state{state!="up"} == 1
+            or pathseal_router_key_source_age_seconds{kind!="slurm"} > 6 * 3600)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Router keys from {{ $labels.source }} are stale on {{ $labels.instance }}."
+          action: "Check that the RPKI validator runs and writes. The server's log names a failure's cause."
+
+      - alert: PathsealNoncePoolMisses
+        expr: instance:pathseal_nonce_pool_misses:ratio_rate5m > 0.1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over a tenth of signatures on {{ $labels.instance }} find the nonce pool empty."
+          action: "Add CPUs or replicas. Signatures stay right, but wait for their nonces."
+
+      - alert: PathsealOverloaded
+        expr: instance:pathseal_requests_refused:ratio_rate5m > 0.01
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} refuses over 1% of requests."
+          action: "Add CPUs or replicas, or have clients send larger batches and fewer at once."
+
+      - alert: PathsealInvalidPathSurge
+        expr: |
+          job:pathseal_path_hops_failed:ratio_rate5m > 0.05
+          unless job:pathseal_path_hops_failed:ratio_rate5m
+            < 3 * (job:pathseal_path_hops_failed:ratio_rate5m offset 1h)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over 5% of hops fail, and three times as many as an hour ago."
+          action: "Run `pathseal path explain` on a failing route. Unknown keys point to the RPKI feed, bad signatures to a peer."
+
+      - alert: PathsealSlowBackEnd
+        expr: pathseal_build_info{backend=~"scalar|portable"}
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} runs on the {{ $labels.backend }} back end."
+          action: "Remove --backend, or give the machine a CPU model with AVX2 or AVX-512 IFMA."
+
+      - alert: PathsealSlowRequests
+        expr: instance:pathseal_request_duration_seconds:p99_5m > 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over 1% of requests to {{ $labels.instance }} take more than a second."
+          action: "Look for CPU throttling. If tables are being evicted, raise --table-memory."
+
+      - alert: PathsealDamagedKeyFile
+        expr: pathseal_damaged_key_files > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A key file on {{ $labels.instance }} does not load."
+          action: "The log names it. Restore it from a backup."

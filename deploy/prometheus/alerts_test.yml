@@ -1,0 +1,195 @@
+# promtool test rules alerts_test.yml
+# Instance a goes wrong, and b stays well. Each alert is silent at first, and then fires for a alone.
+rule_files: [rules.yml, alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: a server is gone
+    interval: 1m
+    input_series:
+      - series: 'up{job="pathseal", instance="a"}'
+        values: 1x5 0x10
+      - series: 'up{job="other", instance="b"}'
+        values: 0x15
+    alert_rule_test:
+      - {alertname: PathsealDown, eval_time: 6m, exp_alerts: []}
+      - alertname: PathsealDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: a, job: pathseal, severity: critical}
+            exp_annotations:
+              summary: "Prometheus cannot reach a."
+              action: "Check that pathseald runs, with --metrics-listen. Its log says why it stopped."
+
+  - name: no cache has data; a server without sources only signs
+    interval: 1m
+    input_series:
+      - series: 'pathseal_router_keys_ready{instance="a"}'
+        values: 1x5 0x10
+      - series: 'pathseal_router_key_source_keys{instance="a", source="cache"}'
+        values: 9x5 0x10
+      - series: 'pathseal_router_keys_ready{instance="b"}'
+        values: 0x15
+    alert_rule_test:
+      - {alertname: PathsealCannotValidate, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealCannotValidate
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: "a has no live router keys, and validates no paths."
+              action: "Bring an RTR cache back. Until then, routers get UNAVAILABLE."
+
+  - name: a source fails
+    interval: 1m
+    input_series:
+      - series: 'pathseal_router_key_source_state{instance="a", source="cache", state="stale"}'
+        values: 0x10 1x30
+      - series: 'pathseal_router_key_source_state{instance="b", source="cache", state="up"}'
+        values: 1x40
+    alert_rule_test:
+      - {alertname: PathsealRouterKeysStale, eval_time: 20m, exp_alerts: []}
+      - alertname: PathsealRouterKeysStale
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {instance: a, source: cache, severity: warning}
+            exp_annotations:
+              summary: "Router keys from cache are stale on a."
+              action: "Check that the RPKI validator runs and writes. The server's log names a failure's cause."
+
+  - name: a file grows old; SLURM may
+    interval: 1m
+    input_series:
+      - series: 'pathseal_router_key_source_age_seconds{instance="a", kind="file", source="keys"}'
+        values: 21000+60x40
+      - series: 'pathseal_router_key_source_age_seconds{instance="b", kind="slurm", source="local"}'
+        values: 900000+60x40
+    alert_rule_test:
+      - {alertname: PathsealRouterKeysStale, eval_time: 20m, exp_alerts: []}
+      - alertname: PathsealRouterKeysStale
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {instance: a, source: keys, severity: warning}
+            exp_annotations:
+              summary: "Router keys from keys are stale on a."
+              action: "Check that the RPKI validator runs and writes. The server's log names a failure's cause."
+
+  - name: the pool runs dry
+    interval: 1m
+    input_series:
+      - series: 'pathseal_operations_total{instance="a", operation="path_sign", result="ok"}'
+        values: 0+1000x40
+      - series: 'pathseal_nonce_pool_misses_total{instance="a"}'
+        values: 0x10 0+500x30
+      - series: 'pathseal_operations_total{instance="b", operation="sign", result="ok"}'
+        values: 0+1000x40
+      - series: 'pathseal_nonce_pool_misses_total{instance="b"}'
+        values: 0+50x40
+    alert_rule_test:
+      - {alertname: PathsealNoncePoolMisses, eval_time: 20m, exp_alerts: []}
+      - alertname: PathsealNoncePoolMisses
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "Over a tenth of signatures on a find the nonce pool empty."
+              action: "Add CPUs or replicas. Signatures stay right, but wait for their nonces."
+
+  - name: requests are refused
+    interval: 1m
+    input_series:
+      - series: 'pathseal_requests_total{instance="a", code="OK"}'
+        values: 0+1000x25
+      - series: 'pathseal_requests_total{instance="a", code="RESOURCE_EXHAUSTED"}'
+        values: 0x10 0+100x15
+      - series: 'pathseal_requests_total{instance="b", code="OK"}'
+        values: 0+1000x25
+      - series: 'pathseal_requests_total{instance="b", code="RESOURCE_EXHAUSTED"}'
+        values: 0+5x25
+    alert_rule_test:
+      - {alertname: PathsealOverloaded, eval_time: 12m, exp_alerts: []}
+      - alertname: PathsealOverloaded
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: "a refuses over 1% of requests."
+              action: "Add CPUs or replicas, or have clients send larger batches and fewer at once."
+
+  - name: failing hops surge; a steady share does not count
+    interval: 1m
+    input_series:
+      - series: 'pathseal_path_hops_total{job="a", result="valid"}'
+        values: 0+1000x100
+      - series: 'pathseal_path_hops_total{job="a", result="bad_signature"}'
+        values: 0x80 0+200x20
+      - series: 'pathseal_path_hops_total{job="b", result="valid"}'
+        values: 0+1000x100
+      - series: 'pathseal_path_hops_total{job="b", result="key_not_found"}'
+        values: 0+200x100
+    alert_rule_test:
+      - {alertname: PathsealInvalidPathSurge, eval_time: 80m, exp_alerts: []}
+      - alertname: PathsealInvalidPathSurge
+        eval_time: 95m
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning}
+            exp_annotations:
+              summary: "Over 5% of hops fail, and three times as many as an hour ago."
+              action: "Run `pathseal path explain` on a failing route. Unknown keys point to the RPKI feed, bad signatures to a peer."
+
+  - name: a server has no vector unit
+    interval: 1m
+    input_series:
+      - series: 'pathseal_build_info{instance="a", backend="portable"}'
+        values: 1x20
+      - series: 'pathseal_build_info{instance="b", backend="avx2"}'
+        values: 1x20
+    alert_rule_test:
+      - {alertname: PathsealSlowBackEnd, eval_time: 10m, exp_alerts: []}
+      - alertname: PathsealSlowBackEnd
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: a, backend: portable, severity: warning}
+            exp_annotations:
+              summary: "a runs on the portable back end."
+              action: "Remove --backend, or give the machine a CPU model with AVX2 or AVX-512 IFMA."
+
+  - name: requests slow down
+    interval: 1m
+    input_series:
+      - series: 'pathseal_request_duration_seconds_bucket{instance="a", le="1"}'
+        values: 0+100x10 1000+50x20
+      - series: 'pathseal_request_duration_seconds_bucket{instance="a", le="3"}'
+        values: 0+100x30
+      - series: 'pathseal_request_duration_seconds_bucket{instance="a", le="+Inf"}'
+        values: 0+100x30
+      - series: 'pathseal_request_duration_seconds_bucket{instance="b", le="1"}'
+        values: 0+100x30
+      - series: 'pathseal_request_duration_seconds_bucket{instance="b", le="+Inf"}'
+        values: 0+100x30
+    alert_rule_test:
+      - {alertname: PathsealSlowRequests, eval_time: 15m, exp_alerts: []}
+      - alertname: PathsealSlowRequests
+        eval_time: 28m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "Over 1% of requests to a take more than a second."
+              action: "Look for CPU throttling. If tables are being evicted, raise --table-memory."
+
+  - name: a key file breaks
+    interval: 1m
+    input_series:
+      - series: 'pathseal_damaged_key_files{instance="a"}'
+        values: 0x5 1x10
+      - series: 'pathseal_damaged_key_files{instance="b"}'
+        values: 0x15
+    alert_rule_test:
+      - {alertname: PathsealDamagedKeyFile, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealDamagedKeyFile
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "A key file on a does not load."
+              action: "The log names it. Restore it from a backup."

@@ -1,0 +1,16 @@
+load("//bazel:pytest.bzl", "pytest_test")
+
+[pytest_test(
+    name = src.removesuffix(".py"),
+    src = src,
+    data = [
+        "service_monitor.json",
+        "//client:pathseal",
+        "//deploy",
+        "//docs:monitoring.md",
+        "//server:pathseald",
+        "//tests/cli:command.py",
+        "//tests/e2e:harness",
+    ],
+    tags = ["no-sanitizer"],
+) for src in glob(["*_test.py"])]
