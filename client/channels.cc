@@ -17,7 +17,8 @@ namespace pathseal::client {
 namespace {
 
 // A call may have run before its answer was lost. Running it again does no harm, unless it changes
-// the stored keys: a second signature takes a nonce of its own.
+// the stored keys: a second signature takes a nonce of its own. A replica that stops cancels the
+// calls that it has not read yet.
 constexpr char kReplicaConfig[] = R"({
   "loadBalancingConfig": [{"round_robin": {}}],
   "healthCheckConfig": {"serviceName": "$0"},
@@ -25,7 +26,7 @@ constexpr char kReplicaConfig[] = R"({
     {"name": [{}],
      "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.1s", "maxBackoff": "2s",
                      "backoffMultiplier": 3,
-                     "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"]}},
+                     "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"]}},
     {"name": [{"service": "pathseal.v1.KeyService", "method": "CreateKey"},
               {"service": "pathseal.v1.KeyService", "method": "ImportKey"},
               {"service": "pathseal.v1.KeyService", "method": "DeleteKey"}]}

@@ -22,6 +22,11 @@ struct Channels {
 // Takes an address as Client does.
 Channels OpenChannels(const std::string& address, const std::optional<TlsOptions>& tls);
 
+// gRPC does not retry a call whose answer had begun to arrive, so after these we make it once more.
+inline bool MayBeCutOff(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status);
+}
+
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }

@@ -48,15 +48,25 @@ struct Client::Connection {
         validation(channels.validation) {}
 
   template <class Stub, class Request, class Response>
-  absl::StatusOr<Response> Call(Stub& stub,
-                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request) const {
+  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+
+  // For calls that change keys, or whose answers come in one packet.
+  template <class Stub, class Request, class Response>
+  absl::StatusOr<Response> CallOnce(Stub& stub, Method<Stub, Request, Response> method,
+                                    const Request& request) const {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + options.timeout);
     Response response;
     const grpc::Status status = (stub.*method)(&context, request, &response);
     if (!status.ok()) return FromGrpc(status);
+    return response;
+  }
+
+  template <class Stub, class Request, class Response>
+  absl::StatusOr<Response> Call(Stub& stub, Method<Stub, Request, Response> method,
+                                const Request& request) const {
+    absl::StatusOr<Response> response = CallOnce(stub, method, request);
+    if (has_replicas && MayBeCutOff(response.status())) return CallOnce(stub, method, request);
     return response;
   }
 
@@ -66,7 +76,7 @@ struct Client::Connection {
       const std::shared_ptr<Connection>& self, Stub& stub,
       UnaryStart<Stub, Request, Response> unary) {
     return std::make_unique<SpreadStream<Stub, Request, Response>>(
-        std::shared_ptr<Stub>(self, &stub), unary, self->options);
+        std::shared_ptr<Stub>(self, &stub), unary, self->options, self->has_replicas);
   }
 
   template <class Stub, class Request, class Response, class WireRequest, class WireResponse>
@@ -94,7 +104,7 @@ absl::Status Client::CheckHealth(const std::string& service) const {
   health::HealthCheckRequest request;
   request.set_service(service);
   const auto response =
-      connection_->Call(connection_->health, &health::Health::Stub::Check, request);
+      connection_->CallOnce(connection_->health, &health::Health::Stub::Check, request);
   if (!response.ok()) return response.status();
   return response->status() == health::HealthCheckResponse::SERVING
              ? absl::OkStatus()
@@ -102,16 +112,16 @@ absl::Status Client::CheckHealth(const std::string& service) const {
 }
 
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo() const {
-  return connection_->Call(connection_->crypto, &CryptoStub::GetServerInfo,
-                           v1::GetServerInfoRequest());
+  return connection_->CallOnce(connection_->crypto, &CryptoStub::GetServerInfo,
+                               v1::GetServerInfoRequest());
 }
 
 absl::StatusOr<v1::Key> Client::CreateKey(const v1::CreateKeyRequest& request) const {
-  return connection_->Call(connection_->keys, &KeyStub::CreateKey, request);
+  return connection_->CallOnce(connection_->keys, &KeyStub::CreateKey, request);
 }
 
 absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) const {
-  return connection_->Call(connection_->keys, &KeyStub::ImportKey, request);
+  return connection_->CallOnce(connection_->keys, &KeyStub::ImportKey, request);
 }
 
 absl::StatusOr<v1::Key> Client::GetKey(const v1::GetKeyRequest& request) const {
@@ -123,7 +133,7 @@ absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ListKeysRequest&
 }
 
 absl::StatusOr<v1::DeleteKeyResponse> Client::DeleteKey(const v1::DeleteKeyRequest& request) const {
-  return connection_->Call(connection_->keys, &KeyStub::DeleteKey, request);
+  return connection_->CallOnce(connection_->keys, &KeyStub::DeleteKey, request);
 }
 
 absl::StatusOr<v1::CreateCsrResponse> Client::CreateCsr(const v1::CreateCsrRequest& request) const {

@@ -87,7 +87,7 @@ class Client {
   //
   // For replicas it is "HOST:PORT,HOST:PORT", whose names are looked up once, or
   // "dns:///NAME:PORT". Calls and a stream's batches then take turns over the healthy ones. Those
-  // that change no key are tried up to five times after UNAVAILABLE or RESOURCE_EXHAUSTED.
+  // that change no key are tried again when a replica is gone, stopping or overloaded.
   explicit Client(const std::string& address, const ClientOptions& options = {});
 
   // OK if the server, or the one service named, is serving. Otherwise UNAVAILABLE.

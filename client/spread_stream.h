@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "client/channels.h"
@@ -26,8 +27,11 @@ class SpreadStream final : public Stream<Request, Response> {
   using Callback = typename Stream<Request, Response>::Callback;
   using Start = UnaryStart<Stub, Request, Response>;
 
-  SpreadStream(std::shared_ptr<Stub> stub, Start start, ClientOptions options)
-      : stub_(std::move(stub)), start_(start), options_(std::move(options)) {}
+  SpreadStream(std::shared_ptr<Stub> stub, Start start, ClientOptions options, bool has_replicas)
+      : stub_(std::move(stub)),
+        start_(start),
+        options_(std::move(options)),
+        has_replicas_(has_replicas) {}
 
   ~SpreadStream() override {
     End(absl::CancelledError());
@@ -38,9 +42,8 @@ class SpreadStream final : public Stream<Request, Response> {
     if (!DeliverUntil(std::max<size_t>(options_.window, 1) - 1).ok()) return status_;
     Call& call = calls_.emplace_back();
     call.callback = std::move(callback);
-    call.context.set_deadline(std::chrono::system_clock::now() + options_.timeout);
-    call.reader = ((*stub_).*start_)(&call.context, batch, &queue_);
-    call.reader->Finish(&call.response, &call.status, &call.done);
+    if (has_replicas_) call.spare = batch;
+    Begin(call, batch);
     return absl::OkStatus();
   }
 
@@ -48,7 +51,8 @@ class SpreadStream final : public Stream<Request, Response> {
 
  private:
   struct Call {
-    grpc::ClientContext context;
+    std::optional<Request> spare;  // For a second call.
+    std::optional<grpc::ClientContext> context;
     std::unique_ptr<grpc::ClientAsyncResponseReader<Response>> reader;
     Response response;
     grpc::Status status;
@@ -62,6 +66,14 @@ class SpreadStream final : public Stream<Request, Response> {
            absl::IsFailedPrecondition(status) || absl::IsDataLoss(status);
   }
 
+  void Begin(Call& call, const Request& batch) {
+    call.done = false;
+    call.reader.reset();  // It lies in the old context's memory.
+    call.context.emplace().set_deadline(std::chrono::system_clock::now() + options_.timeout);
+    call.reader = ((*stub_).*start_)(&*call.context, batch, &queue_);
+    call.reader->Finish(&call.response, &call.status, &call.done);
+  }
+
   Call& AwaitOldest() {
     void* tag = nullptr;
     bool ok = false;
@@ -73,6 +85,10 @@ class SpreadStream final : public Stream<Request, Response> {
     while (calls_.size() > unanswered) {
       Call& call = AwaitOldest();
       absl::Status status = FromGrpc(call.status);
+      if (call.spare && MayBeCutOff(status)) {
+        Begin(call, *std::exchange(call.spare, std::nullopt));
+        continue;
+      }
       if (status.ok()) {
         status = call.callback(std::move(call.response));
       } else if (ConcernsOneBatch(status)) {
@@ -86,13 +102,14 @@ class SpreadStream final : public Stream<Request, Response> {
 
   void End(absl::Status reason) {
     status_ = std::move(reason);
-    for (Call& call : calls_) call.context.TryCancel();
+    for (Call& call : calls_) call.context->TryCancel();
     for (; !calls_.empty(); calls_.pop_front()) AwaitOldest();
   }
 
   const std::shared_ptr<Stub> stub_;
   const Start start_;
   const ClientOptions options_;
+  const bool has_replicas_;
   grpc::CompletionQueue queue_;
   std::deque<Call> calls_;  // Unanswered, or waiting their turn. A deque never moves them.
   absl::Status status_;     // OK until the stream ends.

@@ -1,4 +1,4 @@
-"""`install.py FILE FOLDER` installs the packages that FILE lists, on a machine without micromamba."""
+"""`install.py FILE FOLDER` installs the packages that FILE lists, without micromamba."""
 
 import asyncio
 import re

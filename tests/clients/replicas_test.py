@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 import grpc
 import pathseal
 import pytest
+from pathseal.v1 import crypto_pb2
 
 from tests.cli.command import Cli
 from tests.e2e.harness import PATIENCE, Client, free_address, serve, wait_for
@@ -65,8 +66,8 @@ def sign_in_cli(replicas, rows):
     with ThreadPoolExecutor() as pool:
         feeding = pool.submit(feed)
         answers = [json.loads(line) for line in process.stdout]
-        feeding.result()
     assert process.wait(PATIENCE) == 0, process.stderr.read()
+    feeding.result()
     assert [int(answer["id"]) for answer in answers] == list(range(ROWS))
     return [bytes.fromhex(answer["signature"]) for answer in answers]
 
@@ -126,35 +127,46 @@ def test_a_bad_batch_fails_alone(tmp_path):
     assert [row["error"] for row in answers] == [None, 'no key is named "absent"', None]
 
 
-def test_only_calls_that_change_no_key_are_retried(tmp_path):
+@pytest.mark.parametrize(
+    ("code", "tries"), [("RESOURCE_EXHAUSTED", 3), ("CANCELLED", 3), ("UNAVAILABLE", 2)]
+)
+def test_only_calls_that_change_no_key_are_retried(tmp_path, code, tries):
     calls = []
+    answers = {"BatchSign": crypto_pb2.BatchSignResponse(signatures=[b"s"]).SerializeToString()}
 
-    class Overloaded(grpc.GenericRpcHandler):
+    class Failing(grpc.GenericRpcHandler):
         def service(self, details):
             def answer(request, context):
-                if (name := details.method.split("/")[-1]) == "GetServerInfo":
+                if (name := details.method.split("/")[-1]) in ("GetServerInfo", "GetKey"):
                     return b""
                 calls.append(name)
-                if calls.count(name) % 3 != 0:
-                    context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "busy")
-                return b""
+                if code == "UNAVAILABLE":  # As if the replica died while it answered.
+                    context.send_initial_metadata([("begun", "yes")])
+                if calls.count(name) % tries != 0:
+                    context.abort(grpc.StatusCode[code], "busy")
+                return answers.get(name, b"")
 
             return (
                 None if "health" in details.method else grpc.unary_unary_rpc_method_handler(answer)
             )
 
-    mock, address = grpc.server(ThreadPoolExecutor(), [Overloaded()]), free_address()
+    mock, address = grpc.server(ThreadPoolExecutor(), [Failing()]), free_address()
     mock.add_insecure_port(address)
     mock.start()
     cli = Cli(tmp_path, f"ipv4:{address}")
     with pathseal.Client(f"ipv4:{address}") as client:
         cli("key list")
         assert list(client.list_keys()) == []
+        cli("sign --key a --batch -", stdin=b"message\nm\n")
+        assert list(client.sign_many("a", [b"m"])) == [b"s"]
         assert "busy" in cli.error("key create a")
-        with pytest.raises(pathseal.ResourceExhaustedError):
-            client.create_key("a")
+        with pytest.raises(pathseal.Error, match="busy"):
+            client.delete_key("a", b"")
     mock.stop(0)
-    assert calls == ["ListKeys"] * 6 + ["CreateKey"] * 2
+    assert calls == ["ListKeys"] * 2 * tries + ["BatchSign"] * 2 * tries + [
+        "CreateKey",
+        "DeleteKey",
+    ]
 
 
 def test_bad_lists_name_their_fault(tmp_path):

@@ -11,7 +11,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import grpc
@@ -199,7 +199,18 @@ class Server(Client):
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""
         self.process.send_signal(how)
-        return self.process.wait(PATIENCE)
+
+        def has_exited() -> bool:
+            if self.process.poll() is not None:
+                return True
+            # The HTTP library would notice only after two seconds that it is to stop.
+            host, port = self.metrics_address.split(":")
+            with suppress(OSError):
+                socket.create_connection((host, port), timeout=1).close()
+            return False
+
+        wait_for(has_exited, "the server to exit")
+        return self.process.returncode
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 import json
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 import grpc
@@ -16,6 +16,10 @@ from pathseal._types import Tls
 from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
 
 MAX_MESSAGE_BYTES = 32 << 20
+
+_CHANGES = ("CreateKey", "ImportKey", "DeleteKey")
+# gRPC does not retry a call whose answer had begun to arrive, so after these we make it once more.
+_CUT_OFF = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 _OPTIONS: dict[str, Any] = {
     "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
@@ -31,20 +35,19 @@ _OPTIONS: dict[str, Any] = {
 
 def _replica_options(health_service: str) -> dict[str, Any]:
     """As in client/channels.cc, which gives the reasons."""
-    changes = ("CreateKey", "ImportKey", "DeleteKey")
     retry = {
         "maxAttempts": 5,
         "initialBackoff": "0.1s",
         "maxBackoff": "2s",
         "backoffMultiplier": 3,
-        "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED"],
+        "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"],
     }
     config = {
         "loadBalancingConfig": [{"round_robin": {}}],
         "healthCheckConfig": {"serviceName": health_service},
         "methodConfig": [
             {"name": [{}], "retryPolicy": retry},
-            {"name": [{"service": "pathseal.v1.KeyService", "method": m} for m in changes]},
+            {"name": [{"service": "pathseal.v1.KeyService", "method": m} for m in _CHANGES]},
         ],
     }
     return {
@@ -85,6 +88,12 @@ def _credentials(tls: Tls) -> Any:
     return grpc.ssl_channel_credentials(*(file and Path(file).read_bytes() for file in files))
 
 
+class Pending(NamedTuple):
+    rpc: str
+    request: Any
+    future: Any
+
+
 class Connection:
     def __init__(self, address: str, tls: Tls | None, timeout: float) -> None:
         self.address, self._timeout = address, timeout
@@ -96,7 +105,7 @@ class Connection:
             target, options["grpc.default_authority"] = _resolve(members), members[0]
         if tls and tls.server_name:
             options["grpc.default_authority"] = tls.server_name
-        has_replicas = target.startswith(("dns:", "ipv4:", "ipv6:"))
+        self._has_replicas = has_replicas = target.startswith(("dns:", "ipv4:", "ipv6:"))
 
         def open_channel(health_service: str) -> Any:
             every = [
@@ -124,17 +133,26 @@ class Connection:
         except grpc.RpcError as error:
             raise from_grpc(error, self.address) from None
 
+    def _wait(self, rpc: str, request: Any) -> Any:
+        return self._rpcs[rpc](request, timeout=self._timeout)
+
+    def _answer(self, rpc: str, request: Any, first_try: Callable[[], Any]) -> Any:
+        with self._translating():
+            try:
+                return first_try()
+            except grpc.RpcError as error:
+                if not self._has_replicas or rpc in _CHANGES or error.code() not in _CUT_OFF:
+                    raise
+            return self._wait(rpc, request)
+
     def call(self, rpc: str, request: Any) -> Any:
-        with self._translating():
-            return self._rpcs[rpc](request, timeout=self._timeout)
+        return self._answer(rpc, request, lambda: self._wait(rpc, request))
 
-    def start(self, rpc: str, request: Any) -> Any:
-        """Returns a future for `finish`."""
-        return self._rpcs[rpc].future(request, timeout=self._timeout)
+    def start(self, rpc: str, request: Any) -> Pending:
+        return Pending(rpc, request, self._rpcs[rpc].future(request, timeout=self._timeout))
 
-    def finish(self, future: Any) -> Any:
-        with self._translating():
-            return future.result()
+    def finish(self, pending: Pending) -> Any:
+        return self._answer(pending.rpc, pending.request, pending.future.result)
 
     def watch(self, rpc: str, request: Any) -> Iterator[Any]:
         responses = self._rpcs[rpc](request)

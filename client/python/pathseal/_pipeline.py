@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pathseal._connection import Connection
+from pathseal._connection import Connection, Pending
 from pathseal._errors import Error, from_status
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class Pipeline:
     def _responses(
         self, rpc: str, batches: Iterator[list[Any] | Exception], pack: Callable[[list[Any]], Any]
     ) -> Iterator[Any]:
-        pending: deque[Any] = deque()
+        pending: deque[Pending] = deque()
         failure = None
         try:
             for batch in batches:
@@ -80,12 +80,12 @@ class Pipeline:
                     failure = batch
                     break
                 pending.append(self.connection.start(rpc, pack(batch)))
-                while pending and (len(pending) >= self.window or pending[0].done()):
+                while pending and (len(pending) >= self.window or pending[0].future.done()):
                     yield self.connection.finish(pending.popleft())
             while pending:
                 yield self.connection.finish(pending.popleft())
         finally:
-            for future in pending:
-                future.cancel()
+            for call in pending:
+                call.future.cancel()
         if failure is not None:
             raise failure
