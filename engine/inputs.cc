@@ -106,7 +106,7 @@ absl::Status Digests::Compute(const Call& call, Workers& workers) {
       for (size_t i = begin; i < end; ++i) hash(i);
     });
   };
-  const absl::Status status = for_each(signers_.size(), identity_work_, [&](size_t i) {
+  absl::Status status = for_each(signers_.size(), identity_work_, [&](size_t i) {
     signers_[i].identity = Sm2Identity(*signers_[i].key, signers_[i].id);
   });
   if (!status.ok()) return status;

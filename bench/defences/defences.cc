@@ -33,7 +33,7 @@ Xyzz MulByNafVartime(const Words& k, const std::vector<Affine>& odd_multiples) {
   for (size_t bit = digits[0].size(); bit-- > 0;) {
     ++doublings;
     for (size_t part = 0; part < kParts; ++part) {
-      const int digit = digits[part][bit];
+      const int8_t digit = digits[part][bit];
       if (digit == 0) continue;
       const Addend addend = Entry<kReads>(odd_multiples, part, std::abs(digit) / 2,
                                           parts[part].negative ^ IsOdd(digit < 0));

@@ -50,7 +50,7 @@ Outcome Info(const Common& common, const InfoOptions&) {
 
 Outcome Health(const Common& common, const HealthOptions& options) {
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  const absl::Status status = client.CheckHealth(options.service);
+  absl::Status status = client.CheckHealth(options.service);
   if (absl::IsNotFound(status)) {
     return io::BadInput("the server has no service ", crypto::Quote(options.service));
   }

@@ -10,7 +10,7 @@ from setuptools.command.build_py import build_py
 PROTO = Path(__file__).resolve().parents[2] / "proto"
 
 
-class BuildWithStubs(build_py):
+class BuildWithStubs(build_py):  # type: ignore[misc]  # setuptools has no types.
     def run(self) -> None:
         if not PROTO.is_dir():
             sys.exit(f"{PROTO} is missing; build this package inside a checkout of Pathseal")

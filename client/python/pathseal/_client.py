@@ -190,7 +190,7 @@ class Client:
         self, routes: Iterable[Route | bytes], session: Session | None = None
     ) -> Iterator[PathResult]:
         """Bytes are a whole UPDATE. `session` is for the routes that have none of their own."""
-        common = session and vars(session)
+        common = None if session is None else vars(session)
 
         def unpack(response: Any) -> list[PathResult | Error]:
             return [

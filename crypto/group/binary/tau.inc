@@ -102,7 +102,7 @@ Digits TauNafVartime(TauNumber<Int> k, size_t width) {
 inline Projective TauAndAddVartime(Affine p, DigitSpan digits, size_t width) {
   const TauDigitSet& set = kTauDigitSets[width - 2];
   std::vector<PartialSum> buckets(set.size());
-  for (const int digit : digits) {
+  for (const int8_t digit : digits) {
     if (digit != 0) buckets[std::abs(digit) / 2].Include(p, digit < 0);
     p = {Square(p.x), Square(p.lambda)};
   }
