@@ -1,5 +1,7 @@
 """Generates code from .proto files, whose imports are relative to the calling package."""
 
+load(":unity.bzl", "unit_of")
+
 def _generate(name, srcs, language, plugin, suffixes):
     outs = [src.removesuffix(".proto") + suffix for src in srcs for suffix in suffixes]
     native.genrule(
@@ -23,13 +25,16 @@ def cc_grpc_library(name, srcs):
       srcs: The .proto files, with all that they import.
     """
     outs = _generate(name + "_codegen", srcs, "cpp", "@deps//:grpc_cpp_plugin", [".pb.cc", ".pb.h", ".grpc.pb.cc", ".grpc.pb.h"])
+    stubs = [out for out in outs if out.endswith(".grpc.pb.cc")]
     native.cc_library(
         name = name,
-        srcs = [out for out in outs if out.endswith(".cc")],
+        srcs = [out for out in outs if out.endswith(".cc") and out not in stubs] + [unit_of(name + ".stubs", stubs)],
         hdrs = [out for out in outs if out.endswith(".h")],
+        textual_hdrs = stubs,
         alwayslink = True,  # The server finds descriptors by name, for itself and for reflection.
         copts = ["-w"],
         includes = ["."],
+        tags = ["no-clang-tidy"],
         deps = ["@deps//:grpc"],
     )
 

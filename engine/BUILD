@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "engine",
@@ -24,7 +24,7 @@ cc_unity_library(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "engine_test",
     srcs = glob(["*_test.cc"]),
     tags = ["tsan"],

@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "precompute",
@@ -26,7 +26,7 @@ cc_unity_library(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "precompute_test",
     srcs = glob(["*_test.cc"]),
     tags = ["tsan"],

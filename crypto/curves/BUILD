@@ -2,10 +2,15 @@ package(default_visibility = ["//visibility:public"])
 
 exports_files(["curve_of.cc"])
 
-config_setting(
-    name = "sanitizer",
-    define_values = {"sanitizer": "on"},
-)
+# Which curves' kernels a sanitizer instruments.
+[config_setting(
+    name = "instrument_" + which,
+    define_values = {"instrumented": which},
+) for which in [
+    "all",
+    "p256",
+    "samples",
+]]
 
 cc_library(
     name = "parameters",

@@ -31,11 +31,18 @@ def curve_defines(package, name):
     """What crypto/kernels/this_curve.h needs."""
     return ["PATHSEAL_CURVE=" + parameters_of(name), 'PATHSEAL_CURVE_HEADER=\\"%s/%s.h\\"' % (package, name)]
 
+def _if_instrumented(curve, then, otherwise):
+    """A sanitizer doubles a kernel's time to compile, and the plain one is in the cache."""
+    sets = ["all"] + (["p256"] if curve == "p256" else [])
+    sets += ["samples" for names in SAMPLE_CURVES.values() if curve in names]
+    return select({"//crypto/curves:instrument_" + each: then for each in sets} | {"//conditions:default": otherwise})
+
 def _variant(name, curve, srcs, copts = [], **kwargs):
     native.cc_library(
         name = name,
         srcs = srcs,
-        copts = KERNEL_COPTS + copts,
+        copts = KERNEL_COPTS + copts + _if_instrumented(curve, ["-O1", "-gline-tables-only", "-U_FORTIFY_SOURCE"], []),
+        features = _if_instrumented(curve, [], ["-asan", "-tsan", "-ubsan"]),
         local_defines = curve_defines(native.package_name(), curve),
         deps = [":parameters", "//crypto/curves:curve", "//crypto/kernels:prelude"],
         **kwargs
@@ -49,14 +56,10 @@ def _curve(name, family):
       family: The folder of its kernels.
     """
     kernels = "//crypto/kernels:" + family
-    others = [kernels + "_back_ends"]
     _variant(
         name,
         name,
-        srcs = ["//crypto/curves:curve_of.cc", kernels + "/portable.cc"] + (others if name in SAMPLE_CURVES[family] else select({
-            "//crypto/curves:sanitizer": ["//crypto/kernels:portable_throughout.cc"],
-            "//conditions:default": others,
-        })),
+        srcs = ["//crypto/curves:curve_of.cc", kernels + "_back_ends"],
         tags = [] if name in _LINTED_CURVES else ["no-clang-tidy"],
     )
     _variant(

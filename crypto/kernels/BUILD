@@ -28,10 +28,7 @@ cc_library(
     name = family + "_back_ends",
     srcs = glob(
         [family + "/*.cc"],
-        exclude = [
-            "*/emulated.cc",
-            "*/portable.cc",
-        ],
+        exclude = ["*/emulated.cc"],
     ),
 ) for family in [
     "binary",

@@ -1,12 +1,12 @@
-cc_test(
+load("//bazel:unity.bzl", "cc_unity_test")
+
+cc_unity_test(
     name = "differential_test",
     size = "medium",
-    srcs = glob(
-        [
-            "*.cc",
-            "*.h",
-        ],
-        exclude = ["oracle.*"],
+    srcs = glob(["*_test.cc"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["oracle.h"],
     ),
     shard_count = 2,
     deps = [

@@ -23,15 +23,18 @@ void AddCurve(std::vector<Subject>& subjects) {
     std::erase(subject.name, '-');
     if (only != nullptr) subject.curve.kernel_tables.fill(only);
   };
+  // These are SAMPLE_CURVES.
+  constexpr bool kIsSample =
+      kIsAnyOf<Parameters, P256Parameters, P521Parameters, Secp160k1Parameters, Sect163r1Parameters,
+               Sect233k1Parameters>;
   for (const Backend backend : kBackends) {
     if (curve.BackendUnder(backend) != backend) continue;
-    // Under a sanitizer, the portable kernels may stand in for the others.
-    if (backend == Backend::kPortable || &curve.kernels(backend) != curve.kernel_tables[0])
-      add(BackendName(backend), backend, &curve.kernels(backend));
+    // The sanitizer cannot see into these kernels, so one of them serves to test their callers.
+    if (ONLY_SAMPLES_INSTRUMENTED && !kIsSample && backend != curve.BackendUnder(BestBackend()))
+      continue;
+    add(BackendName(backend), backend, &curve.kernels(backend));
   }
-  // These are SAMPLE_CURVES.
-  if constexpr (kIsAnyOf<Parameters, P256Parameters, P521Parameters, Secp160k1Parameters,
-                         Sect163r1Parameters, Sect233k1Parameters>) {
+  if constexpr (kIsSample) {
     add("emulated", Backend::kPortable, &EmulatedKernels<Parameters>());
     add("best", BestBackend(), nullptr);
   }
