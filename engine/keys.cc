@@ -110,6 +110,19 @@ absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name) c
   return key;
 }
 
+absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name,
+                                          NonceSource source) const {
+  absl::StatusOr<KeyHandle> key = GetFor(purpose, name);
+  // RFC 6979 derives a nonce from the scalar and the digest, but not from the curve.
+  if (key.ok() && source == NonceSource::kDeterministic &&
+      store_->HasTwinOf(*(*key)->private_key)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "a key on another curve has the private scalar of ", crypto::Quote(name),
+        ", so deterministic nonces could reveal both; use hedged ones, or make a new key"));
+  }
+  return key;
+}
+
 Call Keys::WhileStored(Call call, const StoredKey& key) const {
   call.precondition = [this, &key] {
     if (store_->Find(key.name).value_or(nullptr).get() == &key) return absl::OkStatus();

@@ -47,6 +47,10 @@ class Keys {
   absl::StatusOr<keystore::KeyHandle> GetFor(keystore::Purpose purpose,
                                              std::string_view name) const;
 
+  // As GetFor, and FAILED_PRECONDITION if nonces from `source` would endanger the key.
+  absl::StatusOr<keystore::KeyHandle> GetToSign(keystore::Purpose purpose, std::string_view name,
+                                                NonceSource source) const;
+
   // `call`, which also ends with NOT_FOUND once `key` is deleted. Check it before results leave.
   Call WhileStored(Call call, const keystore::StoredKey& key) const;
 

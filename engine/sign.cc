@@ -42,7 +42,7 @@ absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignReques
   const size_t count = request.items.size();
   if (absl::Status status = CheckBatchSize(count, "items"); !status.ok()) return status;
   const absl::StatusOr<keystore::KeyHandle> handle =
-      keys_.GetFor(keystore::Purpose::kSign, request.key_name);
+      keys_.GetToSign(keystore::Purpose::kSign, request.key_name, request.options.nonce_source);
   if (!handle.ok()) return handle.status();
   const keystore::StoredKey& key = **handle;
   const Call call = keys_.WhileStored(whole_call, key);

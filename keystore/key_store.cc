@@ -172,6 +172,14 @@ std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit,
   return page;
 }
 
+bool KeyStore::HasTwinOf(const crypto::PrivateKey& key) const {
+  const std::shared_lock lock(mutex_);
+  return std::ranges::any_of(contents_.keys, [&](const auto& entry) {
+    const std::optional<crypto::PrivateKey>& other = entry.second->private_key;
+    return other && &other->curve() != &key.curve() && other->HasScalarOf(key);
+  });
+}
+
 absl::Status KeyStore::Delete(std::string_view name, ByteView ski) {
   if (absl::Status status = CheckWritable(); !status.ok()) return status;
   const std::lock_guard disk_lock(disk_mutex_);

@@ -63,6 +63,9 @@ class KeyStore {
   std::vector<KeyHandle> List(std::string_view after, size_t limit,
                               const NameFilter& filter = {}) const;
 
+  // Whether a key on another curve has the same scalar. It walks all keys.
+  bool HasTwinOf(const crypto::PrivateKey& key) const;
+
   // INVALID_ARGUMENT unless `ski` is the key's.
   absl::Status Delete(std::string_view name, ByteView ski);
 

@@ -122,4 +122,9 @@ SecretBytes PrivateKey::ExportSecret() const {
   return bytes;
 }
 
+bool PrivateKey::HasScalarOf(const PrivateKey& other) const {
+  // Safe to reveal: whoever guesses a scalar can check it against the public key anyway.
+  return Declassify(IsLess(*d_, *other.d_) | IsLess(*other.d_, *d_)) == 0;
+}
+
 }  // namespace pathseal::crypto

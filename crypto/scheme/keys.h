@@ -61,6 +61,9 @@ class PrivateKey {
   // The scalar, big-endian and as wide as the order. For the key store alone.
   SecretBytes ExportSecret() const;
 
+  // Reveals that much, and no more. The curves may differ.
+  bool HasScalarOf(const PrivateKey& other) const;
+
   const Curve& curve() const { return public_key_.curve(); }
   const PublicKey& public_key() const { return public_key_; }
   const Integer& secret_scalar() const { return *d_; }

@@ -6,13 +6,16 @@ import re
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from grpc import StatusCode
+from pathseal.v1 import bgpsec_pb2, keys_pb2
 from pathseal.v1 import crypto_pb2 as pb
-from pathseal.v1 import keys_pb2
 from pathseal.v1.common_pb2 import KeyRef, PublicKey
 
 from tests.e2e.harness import fails, public_data, serve, short_folder, wait_for
 from tests.e2e.openssl import OpenSslKey, openssl, verifies
+from tests.e2e.oracle import Key, SignedPath
 
 INVALID_ARGUMENT, PRECONDITION = StatusCode.INVALID_ARGUMENT, StatusCode.FAILED_PRECONDITION
 # The manual's table: name, aliases, bits of security.
@@ -196,3 +199,27 @@ def test_the_sm2_standards_example(server):
     for given in ({"message": message}, {"digest": e}):
         request = pb.VerifyRequest(key=key, signature=r + s, options=options, **given)
         assert server.crypto.Verify(request).valid
+
+
+def test_one_scalar_on_two_curves_gets_no_deterministic_nonce(server):
+    def store_on_secp256k1(name, scalar):
+        key = ec.derive_private_key(scalar, ec.SECP256K1())
+        data = key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+        return store(server, name, data)
+
+    key, derived = Key(), {"nonce_source": "NONCE_SOURCE_DETERMINISTIC"}
+    name, router = key.store(server), key.for_as(64496).store(server)
+    store_on_secp256k1("neighbour", int.from_bytes(key.scalar) ^ 1)
+    signature = sign(server, name, **derived)
+
+    twin = store_on_secp256k1("twin", int.from_bytes(key.scalar))
+    for each in (name, twin.name):
+        with fails(PRECONDITION, "another curve"):
+            sign(server, each, **derived)
+    paths = {"key_name": router, "routes": [SignedPath().route()], "targets": [{"asn": 1}]}
+    with fails(PRECONDITION, "another curve"):
+        server.bgpsec.SignPaths(bgpsec_pb2.SignPathsRequest(**paths, **derived))
+    assert verify(server, key.spki, sign(server, name, nonce_source="NONCE_SOURCE_HEDGED")).valid
+
+    server.keys.DeleteKey(keys_pb2.DeleteKeyRequest(name=twin.name, ski=twin.ski))
+    assert sign(server, name, **derived) == signature
