@@ -20,13 +20,13 @@ inline Affine HalveVartime(const Affine& p) {
 // The digits as a fraction below 1: the last counts for P/2. Halves come out affine, so they are
 // gathered by digit, and weighed at the end.
 inline Projective HalveAndAddVartime(Affine p, DigitSpan digits, size_t width) {
-  std::vector<PartialSum> buckets(size_t{1} << (width - 2));
+  std::vector<PartialSumVartime> buckets(size_t{1} << (width - 2));
   for (size_t i = digits.size(); i-- > 0;) {
     p = HalveVartime(p);
     if (digits[i] != 0) buckets[std::abs(digits[i]) / 2].Include(p, digits[i] < 0);
   }
   // The sum of (2i + 1) * bucket i.
-  PartialSum above, weighed;
+  PartialSumVartime above, weighed;
   for (size_t i = buckets.size() - 1; i > 0; --i) {
     above.Include(buckets[i]);
     weighed.Include(above);

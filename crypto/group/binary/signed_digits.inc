@@ -8,7 +8,7 @@ inline Affine FromCoordinatesVartime(const Coordinates& p) {
 }
 
 // A sum that may still be empty, which the addition formulas cannot express.
-class PartialSum {
+class PartialSumVartime {
  public:
   void Include(const Affine& point, bool negative) {
     const Addend addend = {point, {-uint64_t{negative}}};
@@ -17,7 +17,7 @@ class PartialSum {
     empty_ = false;
   }
 
-  void Include(const PartialSum& other) {
+  void Include(const PartialSumVartime& other) {
     if (other.empty_) return;
     if (empty_) return void(*this = other);
     // Sums of buckets are often equal, where one bucket is empty.
@@ -31,8 +31,8 @@ class PartialSum {
     if (!empty_) step(point_, times);
   }
 
-  PartialSum operator-() const {
-    PartialSum opposite = *this;
+  PartialSumVartime operator-() const {
+    PartialSumVartime opposite = *this;
     opposite.point_ = Opposite(point_);
     return opposite;
   }
@@ -47,7 +47,7 @@ class PartialSum {
 // Horner's rule, from the left: digit i counts after i steps.
 inline Projective HornerVartime(DigitSpan digits, std::span<const Affine> table,
                                 void (*step)(Projective&, size_t)) {
-  PartialSum sum;
+  PartialSumVartime sum;
   size_t place = digits.size();
   for (size_t i = digits.size(); i-- > 0;) {
     if (digits[i] == 0) continue;

@@ -101,14 +101,14 @@ Digits TauNafVartime(TauNumber<Int> k, size_t width) {
 // Its images are gathered by digit, and weighed at the end.
 inline Projective TauAndAddVartime(Affine p, DigitSpan digits, size_t width) {
   const TauDigitSet& set = kTauDigitSets[width - 2];
-  std::vector<PartialSum> buckets(set.size());
+  std::vector<PartialSumVartime> buckets(set.size());
   for (const int8_t digit : digits) {
     if (digit != 0) buckets[std::abs(digit) / 2].Include(p, digit < 0);
     p = {Square(p.x), Square(p.lambda)};
   }
   std::vector<Digits> weights(set.size());
   for (size_t i = 0; i < set.size(); ++i) weights[i] = TauNafVartime(set.numbers[i], 2);
-  PartialSum sum;
+  PartialSumVartime sum;
   for (size_t place = std::ranges::max(weights, {}, &Digits::size).size(); place-- > 0;) {
     sum.Step(Frobenius, 1);
     for (size_t i = 0; i < set.size(); ++i) {
