@@ -49,6 +49,17 @@ Label LabelOf(std::string_view file) {
   return {stem.substr(0, dot), Purpose::kBgpsec, absl::SimpleAtoi(use, &asn) ? asn : 0};
 }
 
+// A copy such as "a.ecdh.pem.old" or "a.ecdh.old.pem" must not become a key that signs anything.
+bool LooksLikeCopy(std::string_view file) {
+  const bool has_extension = Stem(file) != file;
+  std::string_view name = LabelOf(file).name;
+  for (size_t dot = 0; (dot = name.rfind('.')) != std::string_view::npos;) {
+    name = name.substr(0, dot);
+    if (Stem(name) != name ? !has_extension : LabelOf(name).name != name) return true;
+  }
+  return false;
+}
+
 bool IsSameKey(const StoredKey& a, const StoredKey& b) {
   return a.name == b.name && a.purpose == b.purpose && a.asn == b.asn &&
          a.public_key == b.public_key;
@@ -69,6 +80,10 @@ absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
     }
   } else if (store_key_ != nullptr) {
     key = absl::UnauthenticatedError("it is not encrypted");
+  } else if (LooksLikeCopy(file)) {
+    key = absl::InvalidArgumentError(
+        "its name goes on after the use or extension, as a backup's does; name it "
+        "NAME[.USE][.EXTENSION], or start it with a dot to hide it");
   } else {
     key = ImportKey(label.name, *data, label.purpose, label.asn, backend_);
   }
@@ -78,15 +93,28 @@ absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
       absl::StrCat("cannot load the key file ", QuotePath(path_ / file), ": ", status.message()));
 }
 
+absl::StatusOr<std::vector<std::filesystem::path>> MountedFolder::Files(
+    const std::filesystem::path& folder) {
+  const absl::StatusOr<std::vector<std::string>> names = ListFolder(folder);
+  if (!names.ok()) return names.status();
+  std::vector<std::filesystem::path> files;
+  for (const std::string& name : *names) {
+    // Kubernetes keeps a Secret's versions in hidden folders.
+    std::error_code ignored;
+    if (!name.starts_with('.') && !is_directory(folder / name, ignored)) {
+      files.push_back(folder / name);
+    }
+  }
+  return files;
+}
+
 absl::StatusOr<Contents> MountedFolder::Read() {
-  const absl::StatusOr<std::vector<std::string>> files = ListFolder(path_);
+  const absl::StatusOr<std::vector<std::filesystem::path>> files = Files(path_);
   if (!files.ok()) return files.status();
   Contents contents;
   std::map<std::string, KeyHandle> good;
-  for (const std::string& file : *files) {
-    // Kubernetes keeps a Secret's versions in hidden folders.
-    std::error_code ignored;
-    if (file.starts_with('.') || is_directory(path_ / file, ignored)) continue;
+  for (const std::filesystem::path& path : *files) {
+    const std::string file = path.filename();
     const absl::StatusOr<KeyHandle> loaded =
         crypto::WipingStack(kKeyStackBytes, [&] { return Load(file); });
     KeyHandle key = last_good_[file];

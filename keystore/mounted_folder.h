@@ -10,6 +10,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -32,6 +33,10 @@ class MountedFolder {
   MountedFolder(std::filesystem::path path, std::shared_ptr<const StoreKey> store_key,
                 crypto::Backend backend)
       : path_(std::move(path)), store_key_(std::move(store_key)), backend_(backend) {}
+
+  // Those that Read takes for keys.
+  static absl::StatusOr<std::vector<std::filesystem::path>> Files(
+      const std::filesystem::path& folder);
 
   // A key that has not changed keeps its handle, so calls that use it go on. A file that no longer
   // loads is damaged, and yields its last good key.

@@ -152,8 +152,9 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
   if (absl::Status status = access.Refresh(/*force=*/true); !status.ok()) return status;
   std::optional<rpki::FileWatch> key_folder;
   // The first look precedes the first read, so that no change between them is missed.
-  if (settings.engine.keys_are_mounted)
-    key_folder.emplace(settings.engine.keys_dir).ShouldRead(true);
+  if (settings.engine.keys_are_mounted) {
+    key_folder.emplace(settings.engine.keys_dir, keystore::MountedFolder::Files).ShouldRead(true);
+  }
   const auto engine = engine::Engine::Create(settings.engine);
   if (!engine.ok()) return WithAdvice(engine.status());
   for (const absl::Status& damage : (*engine)->keys().store().DamagedFiles()) {

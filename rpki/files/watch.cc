@@ -9,6 +9,8 @@
 
 namespace pathseal::rpki {
 
+FileWatch::FileWatch(std::filesystem::path path) : FileWatch(std::move(path), ListFiles) {}
+
 bool FileWatch::ShouldRead(bool force) {
   constexpr int kMaxLooks = 10;  // A file that never rests is read all the same.
   const size_t before = std::exchange(seen_, Look());
@@ -23,7 +25,7 @@ bool FileWatch::ShouldRead(bool force) {
 
 size_t FileWatch::Look() {
   modified_.reset();
-  const absl::StatusOr<std::vector<std::filesystem::path>> files = ListFiles(path_);
+  const absl::StatusOr<std::vector<std::filesystem::path>> files = list_(path_);
   if (!files.ok()) return absl::HashOf(files.status().message());
   size_t hash = 0;
   for (const std::filesystem::path& file : *files) {

@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 
@@ -15,7 +17,11 @@ namespace pathseal::rpki {
 // file systems, where inotify does not.
 class FileWatch {
  public:
-  explicit FileWatch(std::filesystem::path path) : path_(std::move(path)) {}
+  using Lister = absl::StatusOr<std::vector<std::filesystem::path>>(const std::filesystem::path&);
+
+  // `list` must give just the files that the reader takes from `path`. By default it is ListFiles.
+  explicit FileWatch(std::filesystem::path path);
+  FileWatch(std::filesystem::path path, Lister* list) : path_(std::move(path)), list_(list) {}
 
   // Whether to read now. A change counts once two looks in a row agree, so that a writer at work
   // is seldom interrupted. The caller must read after each true.
@@ -36,6 +42,7 @@ class FileWatch {
   size_t Look();
 
   std::filesystem::path path_;
+  Lister* list_;
   size_t seen_ = 0;
   size_t read_ = 0;
   int looks_since_change_ = 0;

@@ -24,7 +24,7 @@ def mount(folder, files):
     (folder / "..new").symlink_to(version.name)
     (folder / "..new").replace(folder / "..data")
     for link in folder.glob("[!.]*"):
-        if link.name not in files:
+        if link.is_symlink() and link.name not in files:
             link.unlink()
     for name in files:
         if not (folder / name).is_symlink():
@@ -49,6 +49,7 @@ def test_file_names_give_names_and_purposes(tmp_path):
     files = {
         "release.v2.pem": A.pem,
         "bare": A.pkcs8,
+        "server.key.pem": A.pem,
         "windows.PEM": A.pem.replace(b"\n", b"\r\n").decode().encode("utf-16"),
         "exchange.ecdh.der": B.pkcs8,
         "edge1.as64496.key": ROUTER.pem,
@@ -59,6 +60,7 @@ def test_file_names_give_names_and_purposes(tmp_path):
         assert listed(server) == {
             "release.v2": ("SIGN", 0),
             "bare": ("SIGN", 0),
+            "server.key": ("SIGN", 0),
             "windows": ("SIGN", 0),
             "exchange": ("ECDH", 0),
             "edge1": ("BGPSEC", 64496),
@@ -88,6 +90,8 @@ def test_changes_through_the_api_are_refused(tmp_path):
 
 
 def test_it_follows_the_folder(tmp_path):
+    (tmp_path / "retired").mkdir()
+    (tmp_path / "retired/loop").symlink_to(".")  # No user can list it to its end.
     with serve("--keys-dir", tmp_path) as server:
         mount(tmp_path, {"a.pem": A.pem, "b.pem": B.pem})
         wait_for(lambda: server.metric("pathseal_nonce_pool_capacity", curve="P-256"), "the pool")
@@ -136,6 +140,10 @@ def test_damage_keeps_the_last_good_keys(tmp_path):
         ({"a.as0.pem": A.pem}, "needs its AS number"),
         ({"a.as4294967296.pem": A.pem}, "needs its AS number"),
         ({"a.ecdh.pem": A.spki}, "needs a private key"),
+        ({"a.pem.bak": A.pem}, "backup"),
+        ({"a.as64496.pem.old": A.pem}, "backup"),
+        ({"a.ecdh.old.pem": A.pem}, "backup"),
+        ({"a.ecdh.pem.old.pem": A.pem}, "backup"),
         ({"a.pem": A.pem, "a.ecdh.pem": B.pem}, "is a second one for a"),
     ],
 )
