@@ -53,6 +53,8 @@ grpc::ChannelArguments ForReplicas(grpc::ChannelArguments arguments,
   arguments.SetServiceConfigJSON(absl::Substitute(kReplicaConfig, health_service));
   // gRPC does not retry a request that is too large to keep.
   arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes + (64 << 10));
+  // gRPC would keep a name's addresses for 30 seconds, which is longer than retries last.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   // A host that loses power closes no connection. Pings notice it within 20 seconds.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
   arguments.SetInt("grpc.http2.ping_timeout_ms", 10'000);

@@ -15,7 +15,7 @@ namespace pathseal::client {
 struct Channels {
   bool has_replicas = false;
   std::shared_ptr<grpc::Channel> general;
-  // Leaves out the replicas that lack live router keys, which can do all but validate.
+  // Leaves out the replicas that lack live router keys, for calls that need those.
   std::shared_ptr<grpc::Channel> validation;
 };
 

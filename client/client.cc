@@ -176,7 +176,7 @@ absl::StatusOr<v1::ValidatePathsResponse> Client::ValidatePaths(
 
 absl::StatusOr<v1::ListRouterKeysResponse> Client::ListRouterKeys(
     const v1::ListRouterKeysRequest& request) const {
-  return connection_->Call(connection_->bgpsec, &BgpsecStub::ListRouterKeys, request);
+  return connection_->Call(connection_->validation, &BgpsecStub::ListRouterKeys, request);
 }
 
 std::unique_ptr<SignStream> Client::StreamSign() const {
@@ -206,7 +206,7 @@ std::unique_ptr<ValidatePathsStream> Client::StreamValidatePaths() const {
 absl::Status Client::WatchRouterKeys(
     absl::FunctionRef<bool(const v1::WatchRouterKeysResponse&)> on_change) const {
   grpc::ClientContext context;
-  const auto reader = connection_->bgpsec.WatchRouterKeys(&context, {});
+  const auto reader = connection_->validation.WatchRouterKeys(&context, {});
   bool wanted = true;
   for (v1::WatchRouterKeysResponse change; reader->Read(&change);) {
     wanted = wanted && on_change(change);

@@ -49,12 +49,13 @@ Outcome Info(const Common& common, const InfoOptions&) {
 }
 
 Outcome Health(const Common& common, const HealthOptions& options) {
-  ASSIGN_OR_RETURN(const auto client, Connect(common));
-  absl::Status status = client.CheckHealth(options.service);
-  if (absl::IsNotFound(status)) {
+  const absl::StatusOr<client::Client> client = Connect(common);
+  absl::Status status = client.ok() ? client->CheckHealth(options.service) : client.status();
+  if (client.ok() && absl::IsNotFound(status)) {
     return io::BadInput("the server has no service ", crypto::Quote(options.service));
   }
   if (!status.ok() && !absl::IsUnavailable(status)) return status;
+  if (!client.ok()) io::Warn(status.message());
   io::PrintRecord(common.format, {{"serving", status.ok()}});
   return status.ok() ? Exit::kOk : Exit::kNotValid;
 }

@@ -29,8 +29,10 @@ static absl::Status Forward(const Client& client, const std::string& key, uint32
   absl::Status status;
   std::string hex;
   for (int line = 1; status.ok() && std::getline(std::cin, hex); ++line) {
+    absl::StripAsciiWhitespace(&hex);
+    if (hex.empty()) continue;
     v1::Route route;
-    if (!absl::HexStringToBytes(absl::StripAsciiWhitespace(hex), route.mutable_update())) {
+    if (!absl::HexStringToBytes(hex, route.mutable_update())) {
       std::cerr << line << ": not hex\n";
       continue;
     }

@@ -21,7 +21,8 @@ def test_it_signs_just_the_valid_routes_in_order(tmp_path):
         for line in range(1, 2501)
     ]
     with serve("--router-keys", write_router_keys(tmp_path / "keys", [PEER])) as server:
-        result = route(server.target, OWN.store(server), [path.update().hex() for path in paths])
+        lines = [path.update().hex() + "\r" for path in paths] + ["", "\r", ""]
+        result = route(server.target, OWN.store(server), lines)
     assert result.returncode == 0, result.stderr
     signed = [row.split() for row in result.stdout.splitlines()]
     assert [int(line) for line, _ in signed] == [line for line in range(1, 2501) if line % 7]

@@ -114,6 +114,12 @@ def test_a_replica_without_router_keys_gets_no_paths(tmp_path):
         replicas.cli("path validate --summary --local-as 64497", stdin=lines)
         assert all(replicas.python.validate_paths(updates, pathseal.Session(64497, 64496)))
         assert replicas.done("path_validate") == [0, 10_000]
+        for _ in range(4):  # Round robin would reach both.
+            assert [row["asn"] for row in replicas.cli("router-keys --json").rows] == [KEY.asn]
+            assert [key.ski for key in replicas.python.router_keys()] == [KEY.ski]
+        ids = {next(replicas.python.watch_router_keys()).key_set_id for _ in range(4)}
+        path = next(replicas.python.validate_paths(updates[:1], pathseal.Session(64497, 64496)))
+        assert ids == {path.key_set_id}
         health = "health --json --service pathseal.v1.BgpsecService --server"
         assert replicas.cli(health, replicas.servers[0].target, status=1).json == {"serving": False}
         assert replicas.cli(health, replicas.servers[1].target).json == {"serving": True}

@@ -172,7 +172,7 @@ def test_the_pod_starts_passes_its_probes_and_signs_under_mutual_tls(cluster, de
         ]
         assert {probe["command"][0] for probe in probes} == {"pathseal"}
         probes = [here(probe["command"][1:]) for probe in probes]
-        assert "no server answers" in cli.error(probes[0])
+        assert cli(probes[0], "--json", status=1).json == {"serving": False}
         with running(PATHSEALD, *here(container["args"]).split()):
             wait_for(lambda: cli.start(probes[0]).wait() == 0, "the startup probe")
             assert [cli(probe, "--json").json for probe in probes] == [{"serving": True}] * 3

@@ -39,8 +39,8 @@ class Client:
     """Thread-safe. A call that fails raises a subclass of `Error`.
 
     Methods that take an iterable read it as they go, keep `window` batches in flight, and yield
-    one result for each item, in order. A bad item raises in its place, with `Error.index` set, and
-    the iterator can go on to the next. Any other error ends it.
+    one result for each item, in order. An item that the server refuses raises in its place, with
+    `Error.index` set, and the iterator can go on. Any other error ends it, even a `TypeError`.
     """
 
     def __init__(

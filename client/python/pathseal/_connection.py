@@ -18,6 +18,7 @@ from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
 MAX_MESSAGE_BYTES = 32 << 20
 
 _CHANGES = ("CreateKey", "ImportKey", "DeleteKey")
+_NEED_ROUTER_KEYS = ("ValidatePaths", "ListRouterKeys", "WatchRouterKeys")
 # gRPC does not retry a call whose answer had begun to arrive, so after these we make it once more.
 _CUT_OFF = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
@@ -53,6 +54,7 @@ def _replica_options(health_service: str) -> dict[str, Any]:
     return {
         "grpc.service_config": json.dumps(config),
         "grpc.per_rpc_retry_buffer_size": MAX_MESSAGE_BYTES + 65536,
+        "grpc.dns_min_time_between_resolutions_ms": 1000,
         "grpc.keepalive_time_ms": 10_000,
         "grpc.http2.ping_timeout_ms": 10_000,
         "grpc.http2.max_pings_without_data": 0,
@@ -116,7 +118,7 @@ class Connection:
             return grpc.secure_channel(target, _credentials(tls), every)
 
         self._channels = [open_channel("")]
-        if has_replicas:  # One without live router keys can do all but validate.
+        if has_replicas:  # One without live router keys can do all that needs none.
             self._channels.append(open_channel("pathseal.v1.BgpsecService"))
         stubs: list[Any] = [
             crypto_pb2_grpc.CryptoServiceStub,
@@ -124,7 +126,8 @@ class Connection:
             bgpsec_pb2_grpc.BgpsecServiceStub,
         ]
         self._rpcs = {k: v for stub in stubs for k, v in vars(stub(self._channels[0])).items()}
-        self._rpcs["ValidatePaths"] = stubs[-1](self._channels[-1]).ValidatePaths
+        validation = stubs[-1](self._channels[-1])
+        self._rpcs |= {rpc: getattr(validation, rpc) for rpc in _NEED_ROUTER_KEYS}
 
     @contextmanager
     def _translating(self) -> Iterator[None]:

@@ -13,6 +13,8 @@ spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicas }}
   {{- end }}
+  # Clients must find a new pod in the DNS, whose answers are cached, before an old one goes.
+  minReadySeconds: 30
   selector:
     matchLabels:
       {{- include "pathseal.selector" . | nindent 6 }}
