@@ -46,8 +46,15 @@ class NibbleTable {
   // Adds the image of kCount `bits`, which stand at `first` in the map's input.
   template <size_t kCount>
   PATHSEAL_INLINE void AddImageVartime(uint64_t bits, size_t first, Entry& sum) const {
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; i += 4)
-        Add(rows_[(first + i) / 4][bits >> i & 15], sum);
+    // Four entries at a time, since one long chain of additions would set the pace.
+    static_assert(kCount % 16 == 0);
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; i += 16) {
+      Entry part{};
+      PATHSEAL_UNROLL for (size_t j = i; j < i + 16; j += 4)
+          Add(rows_[(first + j) / 4][bits >> j & 15], part);
+      PATHSEAL_UNROLL for (Chunk& chunk : part) KeepApart(chunk);
+      Add(part, sum);
+    }
   }
 
   PATHSEAL_INLINE static Fp ToField(const Entry& entry) {
@@ -92,15 +99,34 @@ struct ByTablesVartime {
 
 inline Fp InvertVartime(const Fp& a) { return InvertWith<ByTablesVartime>(a); }
 
+// For `a` of half the length. If all of f's terms but 1 are odd, then z*f is z plus a square, whose
+// root is as sparse as f.
+PATHSEAL_INLINE Fp TimesRootOfZ(const Words& a) {
+  constexpr auto kIsEven = [](size_t term) { return term % 2 == 0; };
+  if constexpr (std::ranges::count_if(Parameters::kTerms, kIsEven) > 1) {
+    static const Fp kRootOfZ = SquaredTimes(Monomial(1), kFieldBits - 1);
+    return kRootOfZ * Fp::FromWords(a);
+  } else {
+    Words sum{};
+    PATHSEAL_UNROLL for (const size_t term : Parameters::kTerms) {
+      const size_t shift = ((term == 0 ? kFieldBits : term) + 1) / 2;
+      PATHSEAL_UNROLL for (size_t i = shift / 64; i < kWords; ++i) {
+        sum[i] ^= a[i - shift / 64] << shift % 64;
+        if (i + 1 < kWords && shift % 64 != 0) sum[i + 1] ^= a[i - shift / 64] >> (64 - shift % 64);
+      }
+    }
+    return Fp::FromWords(sum);
+  }
+}
+
 // With a = e^2 + z*o^2 for its even and odd bits, the root is e + sqrt(z)*o.
 inline Fp SquareRoot(const Fp& a) {
-  static const Fp kRootOfZ = SquaredTimes(Monomial(1), kFieldBits - 1);
   Words even{}, odd{};
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) {
     even[i / 2] |= EvenBits(ToWord(a.limbs[i])) << 32 * (i % 2);
     odd[i / 2] |= EvenBits(ToWord(a.limbs[i]) >> 1) << 32 * (i % 2);
   }
-  return Fp::FromWords(even) + kRootOfZ * Fp::FromWords(odd);
+  return Fp::FromWords(even) + TimesRootOfZ(odd);
 }
 
 // The half-traces of the first word's bits, and then of the other words' odd bits.
@@ -116,7 +142,7 @@ inline const NibbleTable& NewHalfTraceTable() {
 
 // A solution of s^2 + s = c, if c has trace 0; the other is s + 1. It is the half-trace, whose
 // even bits need no table: e^2 is e + (e^2 + e), and e solves the second (Taverne et al., 2.4).
-inline Fp SolveQuadraticVartime(const Fp& c) {
+PATHSEAL_INLINE Fp SolveQuadraticVartime(const Fp& c) {
   static const NibbleTable& table = NewHalfTraceTable();
   Words rest = ToWords(c), roots{};
   NibbleTable::Entry sum{};

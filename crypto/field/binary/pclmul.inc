@@ -16,3 +16,5 @@ PATHSEAL_INLINE std::array<Limb, 2> MultiplyLimbs(Limb a, Limb b) {
 PATHSEAL_INLINE std::array<Limb, 2> SquareLimb(Limb a) { return MultiplyLimbs(a, a); }
 
 PATHSEAL_INLINE uint64_t EvenBits(uint64_t a) { return _pext_u64(a, 0x5555555555555555); }
+
+PATHSEAL_INLINE void KeepApart(auto& vector) { PATHSEAL_HIDE("+x", vector); }

@@ -3,7 +3,8 @@
 //   Limb, which holds 64 coefficients in each lane, and ToLimb and ToWord to convert it.
 //   MultiplyLimbs and SquareLimb, which return the low limb and the high one.
 //   kReducesByMultiplying, where that measures faster than shifts for a polynomial short enough.
-//   With one lane, EvenBits, which packs them together.
+//   With one lane, EvenBits, which packs them together, and KeepApart, which stops the compiler
+//   from merging a sum into the next.
 
 using Limb = Word;
 constexpr bool kReducesByMultiplying = false;
@@ -35,3 +36,5 @@ PATHSEAL_INLINE uint64_t EvenBits(uint64_t a) {
   PATHSEAL_UNROLL for (size_t i = 0; i < 5; ++i) a = (a | a >> (1 << i)) & kRuns[i + 1];
   return a;
 }
+
+PATHSEAL_INLINE void KeepApart(auto& /*vector*/) {}

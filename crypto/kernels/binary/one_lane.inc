@@ -13,13 +13,13 @@
 constexpr size_t kNafWidth = kIsKoblitz && kWords <= 5 ? 4 : 5;
 constexpr bool kCanHalve = Parameters::kCofactor == 2;
 
-// On small fields, multiplications are so quick that neither halving nor doubling beats the ladder.
+// In three words, multiplications are so quick that neither halving nor doubling beats the ladder.
 template <class P = Parameters>
 Projective FastestVartime(const Coordinates& p, const Words& k) {
   if constexpr (kIsKoblitz) {
     return MulByTauVartime<P>(p, k, kNafWidth);
   } else {
-    return kCanHalve && kWords > 4 ? MulByHalvingVartime(p, k, kNafWidth) : Ladder(p, k);
+    return kCanHalve && kWords > 3 ? MulByHalvingVartime(p, k, kNafWidth) : Ladder(p, k);
   }
 }
 
