@@ -115,7 +115,12 @@ struct LimbArithmetic {
     return kFunction(operands...);
   }
 
-  // The steps of a reduction wait for each other, so rows of the product go between them.
+  // The steps of a reduction wait for each other, so rows of the product go between them. Steps
+  // whose quotient digit is free are so short that, inlined, they do better beside the next
+  // product.
+  static constexpr bool kReducesLast =
+      kInlined && (Constants::kFriendly || Constants::kFactor == kLimbMask);
+
   PATHSEAL_INLINE static Limbs ReducedProduct(const Limbs& a, const Limbs& b) {
     Columns t = HalfOffsets(2);
     PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
@@ -201,7 +206,7 @@ struct LimbArithmetic {
   // Where products wrap, m = 2R - 1. So a column is worth twice itself kTop places up, carried or
   // not.
   PATHSEAL_INLINE static void FinishRow(size_t i, Columns& t) {
-    if constexpr (!kWraps) ClearColumn(i, t);
+    if constexpr (!kWraps && !kReducesLast) ClearColumn(i, t);
     if (kWraps && i < kTop) t[i + kTop] += t[i] + t[i];
     if constexpr (!kInlined) {
       PATHSEAL_UNROLL for (size_t j = 1; j <= kCount; ++j) KeepOrder(t[i + j]);
@@ -209,7 +214,10 @@ struct LimbArithmetic {
   }
 
   // The columns above R. If they wrap, folding leaves them barely above m.
-  PATHSEAL_INLINE static Limbs Finish(const Columns& t) {
+  PATHSEAL_INLINE static Limbs Finish(Columns& t) {
+    if constexpr (!kWraps && kReducesLast) {
+      PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) ClearColumn(i, t);
+    }
     Limbs out;
     PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) out[i] = t[(kWraps ? kTop : kCount) + i];
     if constexpr (!kWraps) return Carry(out);

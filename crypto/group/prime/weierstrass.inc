@@ -64,13 +64,12 @@ inline Fp CurveEquation(const Fp& x) {
   return (Square(x) + a) * x + Enter<Fp>(Splat(Parameters::kB));
 }
 
-// 3x^2 + a*z^4, the rise of the tangent.
-PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& z) {
+// 3x^2 + a*z^4, the rise of the tangent. `square` is x^2 if a = 0, and otherwise z^2.
+PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& square) {
   if constexpr (Parameters::kA == 0) {
-    return Carry(Thrice(Square(x)));
+    return Carry(Thrice(square));
   } else {
-    const auto zz = Square(z);
-    return Carry(Thrice((x - zz) * (x + zz)));
+    return Carry(Thrice((x - square) * (x + square)));
   }
 }
 
@@ -79,8 +78,9 @@ PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& z) {
   Fp x = p.x, z = p.z;
   Fp::Wide twice_y = Twice(p.y);  // Working with 2y saves three additions a pass.
   for (size_t i = 0; i < times; ++i) {
+    const auto square = Square(Parameters::kA == 0 ? x : z);  // It starts the longest chain.
     const auto yy = Square(twice_y);
-    const auto slope = TangentRise(x, z);
+    const auto slope = TangentRise(x, square);
     const auto xyy = x * yy;
     z = twice_y * z;
     x = Square(slope) - Twice(xyy);
