@@ -55,7 +55,8 @@ def test_every_command_has_examples_that_parse(tmp_path):
         for example in examples:
             words = re.search(rf"pathseal({command}[^<>]*)", example)[1]
             if command != " demo":  # The others stop for want of a server or a file.
-                error = cli.error(re.sub(r"--server \S+", "", words))
+                local = re.sub(r"--server \S+", "", words)
+                error = cli(local, status=1).err if command == " health" else cli.error(local)
                 assert re.search("no server answers|cannot open", error), example
 
 
