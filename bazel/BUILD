@@ -1,1 +1,4 @@
-exports_files(["pytest.sh"])
+exports_files([
+    "pytest.sh",
+    "pytest_shards.py",
+])

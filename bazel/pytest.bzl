@@ -6,6 +6,6 @@ def pytest_test(name, src, data = [], **kwargs):
         name = name,
         srcs = ["//bazel:pytest.sh"],
         args = ["$(rootpath %s)" % src],
-        data = [src, "//proto:python"] + data,
+        data = [src, "//bazel:pytest_shards.py", "//proto:python"] + data,
         **kwargs
     )

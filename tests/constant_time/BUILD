@@ -43,6 +43,7 @@ pytest_test(
         ":msan_probe",
         ":valgrind_probe",
     ],
+    shard_count = 4,
     tags = ["no-sanitizer"],
 )
 
