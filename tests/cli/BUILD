@@ -15,6 +15,7 @@ exports_files(["command.py"])
         "//docs:bgpsec.md",
         "//docs:cli.md",
         "//docs:grpc.md",
+        "//docs:replicas.md",
     ] if src == "manual_test.py" else []),
     tags = ["no-sanitizer"] if src == "memory_test.py" else [],
 ) for src in glob(["*_test.py"])]

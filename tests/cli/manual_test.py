@@ -10,14 +10,20 @@ import pytest
 
 from tests.cli.command import PATHSEAL, Cli
 from tests.cli.routes import record
-from tests.e2e.harness import PATIENCE, serve, short_folder
+from tests.e2e.harness import PATIENCE, free_address, serve, short_folder
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
 
+# Lines that start a server, which come last in their block.
+SERVER = re.compile(r"^pathseald --state-dir (\S+) (.*?)(?: &)?\n", re.MULTILINE)
 
-@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md", "grpc.md"])
+
+@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md", "grpc.md", "replicas.md"])
 def test_every_command_succeeds(page):
-    blocks = re.findall(r"```sh\n(.*?)```", Path("docs", page).read_text(), re.DOTALL)
-    assert len(blocks) >= 4
+    text = Path("docs", page).read_text()
+    for address in ["127.0.0.1:9791", "127.0.0.1:9792"]:
+        text = text.replace(address, free_address())
+    blocks = re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+    assert len(blocks) >= 2
     with short_folder() as folder, ExitStack() as servers:
         cli, key = Cli(folder), Key(64497)
         cli.env["PATH"] = f"{PATHSEAL.parent}:{cli.env['PATH']}"
@@ -29,10 +35,8 @@ def test_every_command_succeeds(page):
         if page == "grpc.md":  # Its blocks share a variable.
             blocks = ["".join(blocks)]
         for block in blocks:
-            if started := re.fullmatch(r"pathseald --state-dir (\S+) (\S+) (\S+)\n", block):
-                state, flag, path = started.groups()
-                servers.enter_context(serve(flag, folder / path, state_dir=folder / state))
-                continue
-            script = block.replace("--duration 2", "--duration 0.1")
+            script = SERVER.sub("", block).replace("--duration 2", "--duration 0.1")
             command = ["bash", "-euo", "pipefail", "-c", script]
             subprocess.run(command, cwd=folder, env=cli.env, check=True, timeout=PATIENCE)
+            for state, flags in SERVER.findall(block):
+                servers.enter_context(serve(*flags.split(), state_dir=folder / state, cwd=folder))
