@@ -61,6 +61,10 @@ struct Element {
 
   Element() = default;
   PATHSEAL_INLINE explicit Element(const typename Raw::Limbs& raw) : limbs(raw) {}
+  // A product that is computed out of line is then written in place, and not copied.
+  template <class Compute>
+  PATHSEAL_INLINE Element(std::in_place_t, Compute compute, const auto&... operands)
+      : limbs(compute(operands.limbs...)) {}
 
   // Assignment is where bounds are restored.
   template <size_t kOtherValue, size_t kOtherLimb>
@@ -130,9 +134,13 @@ PATHSEAL_INLINE auto operator-(const Element<kM, kVa, kLa>& a, const Element<kM,
 
 // The same value, with limbs that the multiplier reads whole.
 template <const Integer& kM, size_t kV, size_t kL>
-PATHSEAL_INLINE auto Operand(const Element<kM, kV, kL>& a) {
+PATHSEAL_INLINE decltype(auto) Operand(const Element<kM, kV, kL>& a) {
   static_assert(kV < Bounds<kM>::kRadix, "the top limb would overflow");
-  return Element<kM, kV, (kL > size_t{1} << (kOperandBits - kLimbBits) ? 1 : kL)>(a);
+  if constexpr (kL > size_t{1} << (kOperandBits - kLimbBits)) {
+    return Carry(a);
+  } else {
+    return a;
+  }
 }
 
 // The bounds of an operand, and of a product of two.
@@ -146,7 +154,7 @@ constexpr Size kSize{};
 template <const Integer& kM, size_t kV, size_t kL>
 constexpr Size kSize<Element<kM, kV, kL>> = {kV, kL};
 template <class E>
-constexpr Size kOperandSize = kSize<decltype(Operand(E()))>;
+constexpr Size kOperandSize = kSize<std::remove_cvref_t<decltype(Operand(E()))>>;
 
 template <class E>
 concept Limbed = kSize<E>.limb > 0;
@@ -156,8 +164,8 @@ PATHSEAL_INLINE auto operator*(const A& a, const B& b) {
   using Bound = Bounds<A::kModulus>;
   constexpr Size kProduct = kOperandSize<A> * kOperandSize<B>;
   if constexpr (Bound::ColumnsFit(kProduct.limb)) {
-    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(
-        A::Raw::Multiply(Operand(a).limbs, Operand(b).limbs));
+    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(std::in_place, A::Raw::Multiply,
+                                                                   Operand(a), Operand(b));
   } else if constexpr (kSize<A>.limb > kSize<B>.limb) {
     return Carry(a) * b;
   } else {
@@ -170,8 +178,8 @@ PATHSEAL_INLINE auto Square(const A& a) {
   using Bound = Bounds<A::kModulus>;
   constexpr Size kProduct = kOperandSize<A> * kOperandSize<A>;
   if constexpr (Bound::ColumnsFit(kProduct.limb)) {
-    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(
-        A::Raw::Square(Operand(a).limbs));
+    return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(std::in_place, A::Raw::Square,
+                                                                   Operand(a));
   } else {
     return Square(Carry(a));
   }
@@ -183,8 +191,8 @@ PATHSEAL_INLINE auto MulAdd(const A& a, const B& b, const C& c, const D& d) {
   using Bound = Bounds<A::kModulus>;
   constexpr Size kProducts = kOperandSize<A> * kOperandSize<B> + kOperandSize<C> * kOperandSize<D>;
   if constexpr (Bound::ColumnsFit(kProducts.limb)) {
-    return Element<A::kModulus, Bound::Reduced(kProducts.value), 1>(A::Raw::MultiplyTwo(
-        Operand(a).limbs, Operand(b).limbs, Operand(c).limbs, Operand(d).limbs));
+    return Element<A::kModulus, Bound::Reduced(kProducts.value), 1>(
+        std::in_place, A::Raw::MultiplyTwo, Operand(a), Operand(b), Operand(c), Operand(d));
   } else if constexpr (kSize<A>.limb > 1) {
     return MulAdd(b, Carry(a), c, d);
   } else if constexpr (kSize<B>.limb > 1) {
