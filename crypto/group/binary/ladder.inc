@@ -6,10 +6,12 @@ struct Rung {
   Fp x, z;
 };
 
-PATHSEAL_INLINE void SwapIf(Mask mask, Rung& a, Rung& b) {
+// Stores a and b, which change places where the mask is set. That spares a step its own copy.
+PATHSEAL_INLINE void StoreSwapped(Mask mask, const Rung& a, const Rung& b, Rung& first,
+                                  Rung& second) {
   const Rung change = {mask & (a.x + b.x), mask & (a.z + b.z)};
-  a = {a.x + change.x, a.z + change.z};
-  b = {b.x + change.x, b.z + change.z};
+  first = {a.x + change.x, a.z + change.z};
+  second = {b.x + change.x, b.z + change.z};
 }
 
 inline const Fp& RootOfB() {
@@ -47,15 +49,14 @@ inline Projective Recover(const Coordinates& p, const Rung& low, const Rung& hig
 [[gnu::noinline]] Projective Ladder(const Coordinates& p, const Words& scalar) {
   const Part k = Folded(scalar);
   const Fp root_of_b = RootOfB();
-  Rung low = {One<Fp>(), {}}, high = {p.x, One<Fp>()};
-  Mask swapped{};
+  Mask swapped = IsOdd(BitsAt(k.magnitude, kOrderBits - 2, 1));
+  Rung low, high;
+  StoreSwapped(swapped, {One<Fp>(), {}}, {p.x, One<Fp>()}, low, high);
   for (size_t bit = kOrderBits - 1; bit-- > 0;) {
-    const Mask set = IsOdd(BitsAt(k.magnitude, bit, 1));
-    SwapIf(set ^ std::exchange(swapped, set), low, high);
-    high = Added(low, high, p.x);
-    low = Doubled(low, root_of_b);
+    const Mask next = bit > 0 ? IsOdd(BitsAt(k.magnitude, bit - 1, 1)) : Mask{};
+    const Rung sum = Added(low, high, p.x), twice = Doubled(low, root_of_b);
+    StoreSwapped(next ^ std::exchange(swapped, next), twice, sum, low, high);
   }
-  SwapIf(swapped, low, high);
   return Recover(p, low, high, k.negative);
 }
 
