@@ -14,7 +14,7 @@ constexpr std::array<Description, kBackends.size()> kDescriptions = {{
     {"portable", "x86-64"},
     {"scalar", "BMI2, ADX, AVX and PCLMULQDQ"},
     {"avx2", "AVX2, BMI2, ADX and PCLMULQDQ"},
-    {"vector", "AVX-512 IFMA, VBMI2 and VPCLMULQDQ"},
+    {"vector", "AVX-512 IFMA, VBMI, VBMI2 and VPCLMULQDQ"},
 }};
 
 }  // namespace
@@ -46,8 +46,8 @@ bool CpuSupports(Backend backend) {
       return CpuSupports(Backend::kScalar) && __builtin_cpu_supports("avx2");
     case Backend::kVector:
       return CpuSupports(Backend::kAvx2) && __builtin_cpu_supports("avx512f") &&
-             __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vbmi2") &&
-             __builtin_cpu_supports("vpclmulqdq");
+             __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vbmi") &&
+             __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("vpclmulqdq");
   }
   return false;
 }

@@ -25,27 +25,27 @@ PATHSEAL_INLINE Polynomial<kCount> Block(const Polynomial<N>& a, size_t first) {
 }
 
 // Splits in three where it can, for six products, and otherwise in two, for three.
-template <size_t N>
+template <size_t N, auto kMultiply = MultiplyLimbs>
 PATHSEAL_INLINE Polynomial<2 * N> Karatsuba(const Polynomial<N>& a, const Polynomial<N>& b) {
   Polynomial<2 * N> out{};
   if constexpr (N == 1) {
-    out = MultiplyLimbs(a[0], b[0]);
+    out = kMultiply(a[0], b[0]);
   } else if constexpr (N % 3 == 0) {
     constexpr size_t kPart = N / 3;
     PATHSEAL_UNROLL for (size_t i = 0; i < N; i += kPart) {
-      const auto own = Karatsuba(Block<kPart>(a, i), Block<kPart>(b, i));
+      const auto own = Karatsuba<kPart, kMultiply>(Block<kPart>(a, i), Block<kPart>(b, i));
       PATHSEAL_UNROLL for (size_t j = 0; j < N; j += kPart) AddAt(out, i + j, own);
       const size_t next = (i + kPart) % N;
       AddAt(out, i + next,
-            Karatsuba(Plus(Block<kPart>(a, i), Block<kPart>(a, next)),
-                      Plus(Block<kPart>(b, i), Block<kPart>(b, next))));
+            Karatsuba<kPart, kMultiply>(Plus(Block<kPart>(a, i), Block<kPart>(a, next)),
+                                        Plus(Block<kPart>(b, i), Block<kPart>(b, next))));
     }
   } else {
     constexpr size_t kLow = (N + 1) / 2, kHigh = N / 2;
-    const auto low = Karatsuba(Block<kLow>(a, 0), Block<kLow>(b, 0));
-    const auto high = Karatsuba(Block<kHigh>(a, kLow), Block<kHigh>(b, kLow));
-    const auto mixed = Karatsuba(Plus(Block<kLow>(a, 0), Block<kHigh>(a, kLow)),
-                                 Plus(Block<kLow>(b, 0), Block<kHigh>(b, kLow)));
+    const auto low = Karatsuba<kLow, kMultiply>(Block<kLow>(a, 0), Block<kLow>(b, 0));
+    const auto high = Karatsuba<kHigh, kMultiply>(Block<kHigh>(a, kLow), Block<kHigh>(b, kLow));
+    const auto mixed = Karatsuba<kLow, kMultiply>(Plus(Block<kLow>(a, 0), Block<kHigh>(a, kLow)),
+                                                  Plus(Block<kLow>(b, 0), Block<kHigh>(b, kLow)));
     AddAt(out, 0, low);
     AddAt(out, kLow, Plus(Plus(mixed, low), high));
     AddAt(out, 2 * kLow, high);

@@ -1,18 +1,19 @@
 // The ladder for one point and one secret scalar, which all eight lanes must hold. The products of
-// a step lie side by side in the lanes, so it costs 2M + 1S. With (x1 : z1) to be doubled, it needs
+// a step lie side by side in the lanes, so it costs 1.5M + 1S. To double (x1 : z1), it needs
 //
-//   the sum     (x1*x2)^2 + b*(z1*z2)^2 : x*(x1*z2)^2 + x*(z1*x2)^2
-//   the double  (x1*x1)^2 + b*(z1*z1)^2 :   (x1*z1)^2
+//   the double  b*(z1*z1)^2 + (x1*x1)^2 :     (x1*z1)^2
+//   the sum     b*(z1*z2)^2 + (x1*x2)^2 : x*((x1*z2)^2 + (z1*x2)^2)
 //
-// Each pair of lanes makes one coordinate. The swap is a permutation, whose index may be secret.
+// Each pair of lanes makes one coordinate, in its even lane. The swap is a permutation, whose index
+// may be secret.
 [[gnu::noinline]] Projective SpreadLadder(const Coordinates& p, const Words& scalar) {
   constexpr uint64_t kX1 = 0, kZ1 = 2, kX2 = 4, kZ2 = 6;
-  constexpr Word kLeft = {kX1, kZ1, kX1, kX1, kX1, kZ1, kX1, kZ1};
-  constexpr Word kRight = {kX1, kZ1, kZ1, kZ1, kX2, kZ2, kZ2, kX2};
+  constexpr Word kLeft = {kZ1, kX1, kX1, kX1, kZ1, kX1, kX1, kZ1};
+  constexpr Word kRight = {kZ1, kX1, kZ1, kZ1, kZ2, kX2, kZ2, kX2};
   const auto in_lanes = [](Word flags, const Fp& a) { return IsOdd(flags) & a; };
-  const Fp factors = in_lanes(Word{1, 0, 1, 0, 1, 0, 0, 0}, One<Fp>()) +
-                     in_lanes(Word{0, 1, 0, 0, 0, 1, 0, 0}, Enter<Fp>(Splat(Parameters::kB))) +
-                     in_lanes(Word{0, 0, 0, 0, 0, 0, 1, 1}, p.x);
+  const Mask last = IsOdd(Word{0, 0, 0, 0, 0, 0, 1, 0});
+  const Fp factors =
+      in_lanes(Word{1, 0, 0, 0, 1, 0, 0, 0}, Enter<Fp>(Splat(Parameters::kB))) + (last & p.x);
   Fp rungs = in_lanes(Word{1, 0, 0, 0, 0, 0, 1, 0}, One<Fp>()) +
              in_lanes(Word{0, 0, 0, 0, 1, 0, 0, 0}, p.x);
 
@@ -22,8 +23,10 @@
     const Word set = BitsAt(k.magnitude, bit, 1) * kX2;
     const Word swap = set ^ swapped;
     swapped = set;
-    const Fp terms = Square(Permute(rungs, kLeft ^ swap) * Permute(rungs, kRight ^ swap)) * factors;
-    rungs = terms + Permute(terms, kLaneNumbers ^ 1);
+    const Fp even = Square(Permute(rungs, kLeft ^ swap) * Permute(rungs, kRight ^ swap));
+    const Fp odd = Permute(even, kLaneNumbers ^ 1);
+    rungs =
+        Reduced<Karatsuba<kWords, MultiplyEvenLimbs>>(even + (last & odd), factors) + (~last & odd);
   }
   const auto at = [&](uint64_t lane) { return Permute(rungs, swapped ^ lane); };
   return Recover(p, {at(kX1), at(kZ1)}, {at(kX2), at(kZ2)}, k.negative);

@@ -19,6 +19,12 @@ constexpr size_t kMostWordsInlined = 0;
   return out;
 }
 
+inline std::array<Word, 2> MultiplyEvenLimbs(const Word& a, const Word& b) {
+  return MultiplyLimbs(a * (~kLaneNumbers & 1), b);
+}
+
+inline std::array<Word, 2> SquareLimb(const Word& a) { return MultiplyLimbs(a, a); }
+
 // clang-format off: each file builds on those before it.
 #include "crypto/field/words.inc"
 #include "crypto/field/limbs.inc"
