@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+import timeit
 from pathlib import Path
 
 import pytest
@@ -146,12 +147,24 @@ def test_idle_streams_do_not_hold_up_a_stop(how):
 
 
 def start_long_call(server):
-    """Returns when the server is at work on it."""
+    """Returns when the server is at work on it.
+
+    It is sized to take a second: a fixed size could outlast a stop's limit under a sanitizer.
+    """
     key = Key()
     item = {"message": b"m", "signature": key.sign(b"m")}
-    request = crypto_pb2.BatchVerifyRequest(keys=[key.ref], items=[item] * 6000)
-    call = server.crypto.BatchVerify.future(request, timeout=PATIENCE)
-    wait_for(lambda: server.metric("pathseal_table_misses_total"), "the work to begin")
+
+    def start(count):
+        request = crypto_pb2.BatchVerifyRequest(keys=[key.ref], items=[item] * count)
+        return server.crypto.BatchVerify.future(request, timeout=PATIENCE)
+
+    def misses():
+        return server.metric("pathseal_table_misses_total")
+
+    seconds_each = min(timeit.repeat(lambda: start(100).result(), number=1, repeat=3)) / 100
+    before = misses()
+    call = start(round(1 / seconds_each))
+    wait_for(lambda: misses() > before, "the work to begin")
     return call
 
 
@@ -161,6 +174,7 @@ SLOW = ["--backend", "portable", "--table-memory", "0", "--threads", "1"]
 def test_a_stop_waits_for_the_request_in_hand():
     with serve(*SLOW) as server:
         call = start_long_call(server)
+        assert not call.done()
         assert server.stop() == 0
         assert call.result().all_valid
 
