@@ -47,7 +47,11 @@ cc_unity_library(
 
 cc_binary(
     name = "pathseal",
-    srcs = ["main.cc"],
+    srcs = [
+        "help.h",
+        "main.cc",
+        "options.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":completion",

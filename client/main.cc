@@ -1,4 +1,4 @@
-// pathseal: the command line's grammar and help. The commands themselves are in cli/ and demo/.
+// pathseal: the command line's grammar. The commands themselves are in cli/ and demo/.
 #include <openssl/crypto.h>
 
 #include <functional>
@@ -17,151 +17,17 @@
 #include "client/io/terminal.h"
 #include "client/version.h"
 
-// Unoptimised, this file compiles a third faster. The standard library's functions, which the
-// linker may share with other files, are defined above and stay optimised.
+// Unoptimised, this file compiles a third faster. Functions that the linker may share with other
+// files must stay optimised, so what the headers below need is included above.
 #pragma clang optimize off
 #include <CLI/CLI.hpp>
 
 #include "client/completion.h"
+#include "client/help.h"
+#include "client/options.h"
 
 namespace pathseal::cli {
 namespace {
-
-constexpr char kCommonGroup[] = "common";
-
-// Rewrites AS64496 and asdot as a plain number.
-CLI::Validator AsNumber() {
-  const auto rewrite = [](std::string& text) {
-    const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(text);
-    if (!asn.ok()) return std::string(asn.status().message());
-    text = absl::StrCat(*asn);
-    return std::string(*asn == 0 ? "AS 0 is reserved" : "");
-  };
-  return {rewrite, ""};
-}
-
-// Decimal only: CLI11 would read 010 as 8.
-CLI::Validator Between(uint32_t low, uint32_t high) {
-  const auto rewrite = [=](std::string& text) {
-    uint32_t number = 0;
-    if (!absl::SimpleAtoi(text, &number) || number < low || number > high) {
-      return absl::StrCat("must be a whole number from ", low, " to ", high);
-    }
-    text = absl::StrCat(number);
-    return std::string();
-  };
-  return {rewrite, ""};
-}
-
-// CLI11's own layout buries an option's help under its exclusions and validators.
-std::string Help(const CLI::App* app, const std::string& name, CLI::AppFormatMode) {
-  std::string usage = name + " [OPTIONS]", commands, arguments, options, common;
-  const auto line = [](std::string_view left, std::string_view right) {
-    return absl::StrFormat("  %-24s  %s\n", left, right);
-  };
-  for (const CLI::App* command : app->get_subcommands({})) {
-    commands += line(command->get_name(), command->get_description());
-  }
-  for (const CLI::Option* option : app->get_options()) {
-    std::string help = option->get_description();
-    if (!option->get_default_str().empty())
-      help += "; " + option->get_default_str() + " by default";
-    if (option->get_positional()) {
-      const std::string word = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
-      usage += option->get_required() ? " " + word : " [" + word + "]";
-      arguments += line(word, help);
-      continue;
-    }
-    std::string left = absl::StrReplaceAll(option->get_name(false, true), {{",", ", "}});
-    if (option->get_expected_min() > 0) left += " " + option->get_type_name();
-    if (option->get_required()) help += " (required)";
-    (option->get_group() == kCommonGroup ? common : options) += line(left, help);
-  }
-  const auto section = [](std::string_view title, std::string_view lines) {
-    return lines.empty() ? "" : absl::StrCat("\n", title, ":\n", lines);
-  };
-  return absl::StrCat(app->get_description(), "\n\nUsage: ", usage,
-                      commands.empty() ? "" : " COMMAND", "\n", section("Commands", commands),
-                      section("Arguments", arguments), section("Options", options),
-                      section("Common options", common), "\n", app->get_footer(), "\n");
-}
-
-// One command, and the ways in which its options are declared.
-class Command {
- public:
-  explicit Command(CLI::App& app) : app_(app) {}
-
-  // An empty value, as from an unset shell variable, must not pass for an absent option.
-  template <class T>
-  CLI::Option* Value(const char* names, const char* placeholder, T& value, const char* help) {
-    const auto not_empty = [](const std::string& text) {
-      return text.empty() ? "it is empty" : "";
-    };
-    return app_.add_option(names, value, help)->type_name(placeholder)->check(not_empty);
-  }
-
-  CLI::Option* Flag(const char* names, bool& value, const char* help) {
-    return app_.add_flag(names, value, help);
-  }
-
-  CLI::Option* Choice(const char* names, std::string& value,
-                      const std::vector<std::string>& choices, const char* help) {
-    return Value(names, "NAME", value, help)
-        ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
-  }
-
-  template <class T>
-  CLI::Option* Asn(const char* names, T& value, const char* help) {
-    return Value(names, "AS", value, help)->transform(AsNumber());
-  }
-
-  CLI::Option* Number(const char* names, uint32_t& value, uint32_t low, uint32_t high,
-                      const char* help) {
-    return Value(names, "N", value, help)->transform(Between(low, high))->capture_default_str();
-  }
-
-  CLI::Option* Output(std::string& path,
-                      const char* help = "Where to write; by default standard output") {
-    return Value("-o,--output", "FILE", path, help);
-  }
-
-  CLI::Option* Nonce(std::string& nonce) {
-    return Value("--nonce", "SOURCE", nonce, "pooled (default), hedged or deterministic");
-  }
-
-  CLI::Option* RouteFiles(io::RouteFiles& files) {
-    Flag("--add-path", files.add_path, "The hex UPDATEs have RFC 7911 path identifiers");
-    return Value("FILE", "", files.paths, "MRT or hex UPDATEs; by default standard input");
-  }
-
-  void Session(bgpsec::Session& session) {
-    Asn("--local-as", session.local_as, "The receiver, for hex and for RIB dumps");
-    Asn("--peer-as", session.peer_as, "The sender, for hex; unchecked if absent");
-    Flag("--skip-peer-check", session.skip_peer_check, "The newest hop need not be the peer's");
-    Flag("--allow-pcount-zero", session.allow_pcount_zero, "The peer is a route server");
-    Flag("--peer-in-confederation", session.peer_in_confederation, "The peer is a fellow member");
-    Asn("--confederation-id", session.confederation_id, "The confederation's public AS");
-    Number("--allow-own-as", session.allow_own_as, 0, 65535,
-           "How often the local AS may be in a path");
-  }
-
-  // What `sign` and `verify` share. Returns --batch.
-  CLI::Option* Message(auto& options) {
-    CLI::Option* file = Value("FILE", "", options.file, "The message; by default standard input");
-    CLI::Option* digest =
-        Value("--digest", "HEX", options.digest, "A ready digest, in place of FILE")
-            ->excludes(file);
-    Value("--hash", "NAME", options.hash, "sha256, sha384, sha512...; by default the curve's");
-    Value("--encoding", "NAME", options.encoding, "der (default), or p1363 for r||s");
-    Value("--sm2-id", "TEXT", options.sm2_id, "On SM2, the signer; 1234567812345678 by default")
-        ->excludes(digest);
-    return Value("--batch", "FILE", options.batch, "Many messages, as CSV or JSON Lines")
-        ->excludes(file, digest);
-  }
-
- private:
-  CLI::App& app_;
-};
 
 class Program {
  public:
