@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "bgpsec/path.h"
-#include "crypto/base/bytes.h"
 
 namespace pathseal::bgpsec {
 

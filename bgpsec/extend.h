@@ -8,10 +8,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "bgpsec/path.h"
 #include "bgpsec/prefix.h"
 #include "bgpsec/route.h"
-#include "crypto/base/bytes.h"
 #include "crypto/scheme/hash.h"
 
 namespace pathseal::bgpsec {

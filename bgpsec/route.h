@@ -6,9 +6,9 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "base/bytes.h"
 #include "bgpsec/path.h"
 #include "bgpsec/prefix.h"
-#include "crypto/base/bytes.h"
 
 namespace pathseal::bgpsec {
 

@@ -8,9 +8,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "bgpsec/prefix.h"
 #include "bgpsec/wire.h"
-#include "crypto/base/bytes.h"
 
 namespace pathseal::bgpsec {
 

@@ -10,10 +10,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "base/status.h"
 #include "bgpsec/asn.h"
 #include "client/cli/commands.h"
 #include "client/io/interrupt.h"
-#include "client/io/status.h"
 #include "client/io/terminal.h"
 #include "client/version.h"
 
@@ -67,8 +67,8 @@ class Program {
         app = app->get_subcommands().front();
         command += " " + app->get_name();
       }
-      return io::BadInput(absl::StripPrefix(error.what(), app->get_name() + ": "), "; see `",
-                          command, " --help`");
+      return BadInput(absl::StripPrefix(error.what(), app->get_name() + ": "), "; see `", command,
+                      " --help`");
     }
     if (chosen_) return chosen_();
     io::PrintAside(app_.help());

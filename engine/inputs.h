@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/signature.h"

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/integer.h"
 #include "crypto/base/secret.h"
 #include "crypto/scheme/keys.h"

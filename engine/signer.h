@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/sign.h"
 #include "engine/call.h"

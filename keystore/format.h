@@ -15,8 +15,8 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/base/secret.h"
 #include "keystore/store_key.h"
 #include "keystore/stored_key.h"

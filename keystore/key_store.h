@@ -14,8 +14,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "keystore/mounted_folder.h"
 #include "keystore/store_key.h"
 #include "keystore/stored_key.h"

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {

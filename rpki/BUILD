@@ -36,11 +36,6 @@ cc_library(
     ],
 )
 
-cc_library(
-    name = "descriptor",
-    hdrs = ["descriptor.h"],
-)
-
 cc_unity_library(
     name = "rpki",
     srcs = [
@@ -94,9 +89,9 @@ cc_test(
     srcs = ["router_keys_test.cc"],
     tags = ["tsan"],
     deps = [
-        ":descriptor",
         ":rpki",
         ":testing",
+        "//base",
         "//rpki/rtr",
         "@deps//:absl",
         "@deps//:gtest",

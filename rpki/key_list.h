@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "rpki/key_set.h"
 
 namespace pathseal::rpki {

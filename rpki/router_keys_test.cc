@@ -20,7 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "rpki/descriptor.h"
+#include "base/descriptor.h"
 #include "rpki/rtr/session.h"
 #include "rpki/testing.h"
 

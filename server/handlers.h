@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "engine/call.h"
 #include "engine/engine.h"
 #include "rpki/key_set.h"

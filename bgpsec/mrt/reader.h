@@ -14,11 +14,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "bgpsec/as_path.h"
 #include "bgpsec/prefix.h"
 #include "bgpsec/route.h"
 #include "bgpsec/update.h"
-#include "crypto/base/bytes.h"
 
 namespace pathseal::bgpsec::mrt {
 

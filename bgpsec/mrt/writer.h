@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 
 namespace pathseal::bgpsec::mrt {
 

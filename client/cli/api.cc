@@ -35,8 +35,8 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
   for (const std::string_view member : absl::StrSplit(server, ',')) {
     if (!absl::StrContains(member, ':') || member.starts_with("http:") ||
         member.starts_with("https:")) {
-      return io::BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
-                          crypto::Quote(member));
+      return BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
+                      crypto::Quote(member));
     }
   }
   return server;
@@ -54,10 +54,10 @@ static absl::StatusOr<std::optional<client::TlsOptions>> ReadTls(const Common& c
                                     setting(common.server_ca, "PATHSEAL_SERVER_CA")};
   const std::string server_name = setting(common.server_name, "PATHSEAL_SERVER_NAME");
   if (paths.certificate.empty() != paths.key.empty())
-    return io::BadInput("--tls-cert and --tls-key go together");
+    return BadInput("--tls-cert and --tls-key go together");
   if (paths.authorities.empty()) {
     if (paths.key.empty() && server_name.empty()) return std::nullopt;
-    return io::BadInput("TLS needs --server-ca");
+    return BadInput("TLS needs --server-ca");
   }
   ASSIGN_OR_RETURN(const keystore::TlsFiles files, keystore::TlsFiles::Load(paths));
   return client::TlsOptions{
@@ -71,7 +71,7 @@ absl::StatusOr<client::Client> Connect(const Common& common) {
   client::Client client(address, {.tls = tls});
   const absl::Status status = client.GetServerInfo().status();
   if (status.ok()) return client;
-  if (!absl::IsUnavailable(status)) return io::At(address, status);
+  if (!absl::IsUnavailable(status)) return At(address, status);
   if (absl::StrContains(status.message(), "Permission denied")) {
     return absl::PermissionDeniedError(absl::StrCat(
         "permission denied at ", address,
@@ -114,8 +114,8 @@ absl::StatusOr<int> FindName(const std::vector<std::string>& names, std::string_
   std::erase_if(wanted, [](char c) { return c == '-' || c == '_' || c == ' '; });
   const auto found = std::find(names.begin() + 1, names.end(), wanted);
   if (found != names.end()) return found - names.begin();
-  return io::BadInput("unknown ", what, " ", crypto::Quote(name), "; choose from ",
-                      absl::StrJoin(names.begin() + 1, names.end(), ", "));
+  return BadInput("unknown ", what, " ", crypto::Quote(name), "; choose from ",
+                  absl::StrJoin(names.begin() + 1, names.end(), ", "));
 }
 
 absl::StatusOr<v1::SignOptions> ToWire(const SignOptions& options) {
@@ -145,9 +145,9 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options) {
 absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file) {
   const std::string name = io::NameOfInput(file.path);
   ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(file.path));
-  ASSIGN_OR_RETURN(const io::KeyData key, io::At(name, io::DecodeKey(std::move(saved))));
-  return io::At(
-      name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve.empty() ? file.curve : key.curve));
+  ASSIGN_OR_RETURN(const io::KeyData key, At(name, io::DecodeKey(std::move(saved))));
+  return At(name,
+            crypto::ParsePublicKey(AsBytes(key.bytes), key.curve.empty() ? file.curve : key.curve));
 }
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name) {

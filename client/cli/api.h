@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/status.h"
 #include "client/cli/commands.h"
 #include "client/client.h"
-#include "client/io/status.h"
 #include "crypto/scheme/keys.h"
 
 namespace pathseal::cli {

@@ -45,18 +45,17 @@ absl::Status SetInput(const io::Record& record, Item& item) {
   const auto inputs = std::span(record.values).first(kId);
   const auto given = [](const auto& value) { return value.has_value(); };
   if (const auto count = std::ranges::count_if(inputs, given); count != 1) {
-    return io::BadInput("the row has ", count == 0 ? "none" : "more than one", " of ",
-                        absl::StrJoin(std::span(kColumns).first(kId), ", "));
+    return BadInput("the row has ", count == 0 ? "none" : "more than one", " of ",
+                    absl::StrJoin(std::span(kColumns).first(kId), ", "));
   }
   if (inputs[kDigest]) {
-    ASSIGN_OR_RETURN(*item.mutable_digest(),
-                     io::At("digest", io::FromHexOrBase64(*inputs[kDigest])));
+    ASSIGN_OR_RETURN(*item.mutable_digest(), At("digest", io::FromHexOrBase64(*inputs[kDigest])));
     return absl::OkStatus();
   }
   if (inputs[kMessage]) {
     // Another encoding would mean other bytes, and so a wrong verdict or signature.
     if (!io::IsUtf8(*inputs[kMessage])) {
-      return io::BadInput("message is not UTF-8; save the file as UTF-8, or use message_hex");
+      return BadInput("message is not UTF-8; save the file as UTF-8, or use message_hex");
     }
     item.set_message(*inputs[kMessage]);
     return absl::OkStatus();
@@ -65,8 +64,8 @@ absl::Status SetInput(const io::Record& record, Item& item) {
                                          ? crypto::DecodeHex(*inputs[kMessageHex])
                                          : crypto::DecodeBase64(*inputs[kMessageBase64]);
   if (!bytes) {
-    return io::BadInput(inputs[kMessageHex] ? "message_hex is not hex"
-                                            : "message_base64 is not base64");
+    return BadInput(inputs[kMessageHex] ? "message_hex is not hex"
+                                        : "message_base64 is not base64");
   }
   item.set_message(*std::move(bytes));
   return absl::OkStatus();
@@ -81,7 +80,7 @@ absl::Status Override(const io::Record& record, Options& options) {
   if (hash != 0) options.set_hash(hash);
   if (encoding != 0) options.set_encoding(encoding);
   const std::string_view sm2_id = Value(record, kSm2Id);
-  if (!io::IsUtf8(sm2_id)) return io::BadInput("sm2_id is not UTF-8; save the file as UTF-8");
+  if (!io::IsUtf8(sm2_id)) return BadInput("sm2_id is not UTF-8; save the file as UTF-8");
   if (!sm2_id.empty()) options.set_sm2_id(sm2_id);
   return absl::OkStatus();
 }
@@ -102,7 +101,7 @@ absl::Status RunJob(const std::string& path, size_t columns, const std::string& 
   ASSIGN_OR_RETURN(io::Input input, io::Input::Open(path));
   io::RecordReader reader(std::move(input), std::span(kColumns).first(columns), kId);
   const std::string& name = reader.input().name();
-  RETURN_IF_ERROR(io::At(name, reader.Start()));
+  RETURN_IF_ERROR(At(name, reader.Start()));
   io::Progress progress(label, "row");
   io::Record record;
   uint64_t total = 0;
@@ -125,7 +124,7 @@ absl::Status RunJob(const std::string& path, size_t columns, const std::string& 
     RETURN_IF_ERROR(job.Send(chunk));
     progress.Update(total += chunk->size(), reader.input().fraction());
   }
-  if (total == 0) return io::BadInput(name, " has a header, but no rows");
+  if (total == 0) return BadInput(name, " has a header, but no rows");
   return job.Flush();
 }
 
@@ -140,8 +139,8 @@ class SignJob {
 
   absl::Status Add(const io::Record& record, size_t position) {
     std::string key(Value(record, kKey).empty() ? options_.key : Value(record, kKey));
-    if (key.empty()) return io::BadInput("the row names no key, and --key is not given");
-    if (!io::IsUtf8(key)) return io::BadInput("key is not UTF-8");
+    if (key.empty()) return BadInput("the row names no key, and --key is not given");
+    if (!io::IsUtf8(key)) return BadInput("key is not UTF-8");
     v1::SignOptions options = defaults_;
     v1::SignItem item;
     RETURN_IF_ERROR(Override(record, options));
@@ -269,11 +268,11 @@ class VerifyJob {
  private:
   absl::Status Fill(const io::Record& record, v1::VerifyItem& item) {
     RETURN_IF_ERROR(SetInput(record, item));
-    if (Value(record, kSignature).empty()) return io::BadInput("the row has no signature");
+    if (Value(record, kSignature).empty()) return BadInput("the row has no signature");
     // Items are reused, so a long one would keep its memory.
-    if (Value(record, kSignature).size() > 4096) return io::BadInput("signature is far too long");
+    if (Value(record, kSignature).size() > 4096) return BadInput("signature is far too long");
     ASSIGN_OR_RETURN(*item.mutable_signature(),
-                     io::At("signature", io::FromHexOrBase64(Value(record, kSignature))));
+                     At("signature", io::FromHexOrBase64(Value(record, kSignature))));
     if (record.values[kHash] || record.values[kEncoding] || record.values[kSm2Id]) {
       *item.mutable_options() = request_.options();
       RETURN_IF_ERROR(Override(record, *item.mutable_options()));
@@ -296,17 +295,17 @@ class VerifyJob {
     const std::string_view name = Value(record, kKey), text = Value(record, kPublicKey);
     const std::string_view curve =
         Value(record, kCurve).empty() ? default_curve_ : Value(record, kCurve);
-    if (!name.empty() && !text.empty()) return io::BadInput("the row has both key and public_key");
-    if (!io::IsUtf8(name) || !io::IsUtf8(curve)) return io::BadInput("key or curve is not UTF-8");
+    if (!name.empty() && !text.empty()) return BadInput("the row has both key and public_key");
+    if (!io::IsUtf8(name) || !io::IsUtf8(curve)) return BadInput("key or curve is not UTF-8");
     v1::KeyRef key;
     if (!name.empty()) {
       key.set_name(name);
     } else if (!text.empty()) {
-      ASSIGN_OR_RETURN(io::KeyData data, io::At("public_key", io::DecodeKey(std::string(text))));
+      ASSIGN_OR_RETURN(io::KeyData data, At("public_key", io::DecodeKey(std::string(text))));
       key.mutable_public_key()->set_data(std::move(data.bytes));
       key.mutable_public_key()->set_curve(data.curve.empty() ? curve : data.curve);
     } else if (default_key_.key_case() == v1::KeyRef::KEY_NOT_SET) {
-      return io::BadInput("the row has no key or public_key, and the command line gives none");
+      return BadInput("the row has no key or public_key, and the command line gives none");
     } else {
       return default_key_;
     }
@@ -344,7 +343,7 @@ absl::Status CheckKeyExists(const client::Client& client, const std::string& nam
 }  // namespace
 
 Outcome SignBatch(const Common& common, const SignOptions& options) {
-  if (options.form == "binary") return io::BadInput("--form cannot be binary with --batch");
+  if (options.form == "binary") return BadInput("--form cannot be binary with --batch");
   ASSIGN_OR_RETURN(v1::SignOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   RETURN_IF_ERROR(CheckKeyExists(client, options.key));

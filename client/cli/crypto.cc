@@ -26,7 +26,7 @@ absl::StatusOr<std::string> HashFile(const std::string& path, v1::Hash hash, Byt
             EVP_DigestUpdate(context.get(), prefix.data(), prefix.size()) == 1;
   io::Progress progress("Hashing", "byte");
   for (uint64_t total = 0; ok;) {
-    ASSIGN_OR_RETURN(const std::string_view piece, io::At(input.name(), input.Peek(64 << 10)));
+    ASSIGN_OR_RETURN(const std::string_view piece, At(input.name(), input.Peek(64 << 10)));
     if (piece.empty()) break;
     ok = EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1;
     input.Skip(piece.size());
@@ -47,10 +47,10 @@ absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Cli
   if (hash != v1::HASH_UNSPECIFIED && !may_be_sm2) return std::nullopt;
   const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
   if (absl::IsPermissionDenied(key.status())) {
-    return io::At(may_be_sm2 ? "use --batch or --digest, since SM2 hashes the key, which cannot be "
-                               "looked up"
-                             : "give --hash, since the key's curve cannot be looked up",
-                  key.status());
+    return At(may_be_sm2 ? "use --batch or --digest, since SM2 hashes the key, which cannot be "
+                           "looked up"
+                         : "give --hash, since the key's curve cannot be looked up",
+              key.status());
   }
   RETURN_IF_ERROR(key.status());
   return crypto::ParseSpki(AsBytes(key->public_key()));
@@ -66,7 +66,7 @@ absl::Status SetDigest(const auto& options, const std::optional<crypto::PublicKe
   }
   if (options.digest) {
     ASSIGN_OR_RETURN(*request.mutable_digest(),
-                     io::At("--digest", io::FromHexOrBase64(*options.digest)));
+                     At("--digest", io::FromHexOrBase64(*options.digest)));
     return absl::OkStatus();
   }
   crypto::Digest prefix{};
@@ -88,7 +88,7 @@ absl::Status Save(io::Output& output, std::string_view form, std::string_view by
 
 Outcome Sign(const Common& common, const SignOptions& options) {
   if (options.batch) return SignBatch(common, options);
-  if (options.key.empty()) return io::BadInput("--key is required");
+  if (options.key.empty()) return BadInput("--key is required");
   v1::SignRequest request;
   request.set_key_name(options.key);
   v1::SignOptions& wire = *request.mutable_options();
@@ -114,16 +114,16 @@ Outcome Sign(const Common& common, const SignOptions& options) {
 
 Outcome Verify(const Common& common, const VerifyOptions& options) {
   if (options.batch) return VerifyBatch(common, options);
-  if (options.signature.empty()) return io::BadInput("--signature is required");
+  if (options.signature.empty()) return BadInput("--signature is required");
   if (options.key.empty() && options.public_key.path.empty()) {
-    return io::BadInput("give --key NAME or --public-key FILE");
+    return BadInput("give --key NAME or --public-key FILE");
   }
   v1::VerifyRequest request;
   v1::VerifyOptions& wire = *request.mutable_options();
   ASSIGN_OR_RETURN(wire, ToWire(options));
   ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(options.signature));
-  ASSIGN_OR_RETURN(*request.mutable_signature(), io::At(io::NameOfInput(options.signature),
-                                                        io::DecodeSignature(std::move(saved))));
+  ASSIGN_OR_RETURN(*request.mutable_signature(),
+                   At(io::NameOfInput(options.signature), io::DecodeSignature(std::move(saved))));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
 
   std::optional<crypto::PublicKey> key;
@@ -153,7 +153,7 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
 
 Outcome Ecdh(const Common& common, const EcdhOptions& options) {
   if (options.key.empty() && options.ephemeral_output.empty()) {
-    return io::BadInput("give --key NAME, or --ephemeral FILE for a key that is used once");
+    return BadInput("give --key NAME, or --ephemeral FILE for a key that is used once");
   }
   ASSIGN_OR_RETURN(const auto peer, ReadPublicKey(options.peer));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
@@ -167,7 +167,7 @@ Outcome Ecdh(const Common& common, const EcdhOptions& options) {
 
   if (options.key.empty()) {
     if (io::IsSameFile(options.ephemeral_output, options.output)) {
-      return io::BadInput("--ephemeral is public and --output is secret; they must differ");
+      return BadInput("--ephemeral is public and --output is secret; they must differ");
     }
     ASSIGN_OR_RETURN(auto file, io::Output::Create(options.ephemeral_output, io::Secrecy::kPublic,
                                                    {options.peer.path}));

@@ -34,7 +34,7 @@ template <class Request>
 absl::StatusOr<Request> NewKeyRequest(const KeyOptions& options) {
   ASSIGN_OR_RETURN(const auto purpose, Parse<v1::KeyPurpose>("purpose", options.purpose));
   if (purpose == v1::KEY_PURPOSE_BGPSEC && options.asn == 0) {
-    return io::BadInput("a BGPsec key needs --as, the AS that it signs for");
+    return BadInput("a BGPsec key needs --as, the AS that it signs for");
   }
   Request request;
   request.set_name(options.name);
@@ -49,11 +49,11 @@ absl::StatusOr<std::string> ConfirmDeletion(const client::Client& client,
                                             const KeyOptions& options) {
   if (!options.ski.empty()) {
     if (std::optional<std::string> ski = crypto::DecodeHex(options.ski)) return *std::move(ski);
-    return io::BadInput("--ski must be hex, as `key show` prints it");
+    return BadInput("--ski must be hex, as `key show` prints it");
   }
   ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.name));
   if (isatty(STDIN_FILENO) != 1) {
-    return io::BadInput(
+    return BadInput(
         "deleting a key cannot be undone; confirm with --ski and the SKI that "
         "`pathseal key show ",
         key.name(), "` prints");
@@ -71,8 +71,8 @@ absl::StatusOr<uint32_t> ParseRouterId(const std::string& text) {
     return ntohl(address.s_addr);
   }
   if (uint32_t number = 0; absl::SimpleAtoi(text, &number)) return number;
-  return io::BadInput("--router-id must be a dotted quad or a 32-bit number, not ",
-                      crypto::Quote(text));
+  return BadInput("--router-id must be a dotted quad or a 32-bit number, not ",
+                  crypto::Quote(text));
 }
 
 // With --json, standard output gets {`field`: `content`} in place of `content`.
@@ -84,7 +84,7 @@ Outcome Save(const Common& common, const KeyOptions& options, std::string_view f
     io::PrintRecord(common.format, {{field, is_binary ? absl::Base64Escape(content) : content}});
     return Exit::kOk;
   }
-  if (is_binary && output->is_terminal()) return io::BadInput("DER is binary; give --output");
+  if (is_binary && output->is_terminal()) return BadInput("DER is binary; give --output");
   RETURN_IF_ERROR(output->Commit(content));
   return Exit::kOk;
 }
@@ -102,16 +102,16 @@ Outcome KeyImport(const Common& common, const KeyOptions& options) {
   ASSIGN_OR_RETURN(auto request, NewKeyRequest<v1::ImportKeyRequest>(options));
   const std::string name = io::NameOfInput(options.file);
   ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(options.file));
-  ASSIGN_OR_RETURN(io::KeyData key, io::At(name, io::DecodeKey(std::move(saved))));
+  ASSIGN_OR_RETURN(io::KeyData key, At(name, io::DecodeKey(std::move(saved))));
   if (!key.curve.empty()) {
     ASSIGN_OR_RETURN(const auto point,
-                     io::At(name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve)));
+                     At(name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve)));
     key.bytes = crypto::EncodeSpki(point);
     io::Warn("only the public part of a JWK is imported");
   }
   request.set_data(std::move(key.bytes));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  return PrintKey(common, io::At("cannot import " + name, client.ImportKey(request)));
+  return PrintKey(common, At("cannot import " + name, client.ImportKey(request)));
 }
 
 Outcome KeyList(const Common& common, const KeyOptions&) {
@@ -152,7 +152,7 @@ Outcome KeyExport(const Common& common, const KeyOptions& options) {
     return Save(common, options, "public_key", crypto::EncodePem("PUBLIC KEY", AsBytes(der)));
   }
   if (key.purpose() != v1::KEY_PURPOSE_BGPSEC) {
-    return io::BadInput(key.name(), " is not a BGPsec key, so it has no AS to be listed under");
+    return BadInput(key.name(), " is not a BGPsec key, so it has no AS to be listed under");
   }
   ASSIGN_OR_RETURN(const auto point, crypto::ParseSpki(AsBytes(der)));
   // Both forms are JSON already, so --json adds nothing.

@@ -92,7 +92,7 @@ void PrintHops(const std::vector<JudgedHop>& hops) {
 Outcome PathExplain(const Common& common, const PathCheckOptions& options) {
   std::optional<bgpsec::Prefix> wanted;
   if (!options.prefix.empty()) {
-    ASSIGN_OR_RETURN(wanted, io::At("--prefix", bgpsec::Prefix::FromText(options.prefix)));
+    ASSIGN_OR_RETURN(wanted, At("--prefix", bgpsec::Prefix::FromText(options.prefix)));
   }
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   TrustedKeys keys;

@@ -13,7 +13,7 @@ absl::StatusOr<std::string> ParseAddress(const std::string& text) {
   char bytes[16];
   if (inet_pton(AF_INET, text.c_str(), bytes) == 1) return std::string(bytes, 4);
   if (inet_pton(AF_INET6, text.c_str(), bytes) == 1) return std::string(bytes, 16);
-  return io::BadInput("--next-hop must be an IP address, not ", crypto::Quote(text));
+  return BadInput("--next-hop must be an IP address, not ", crypto::Quote(text));
 }
 
 // `received` with a new BGPsec_PATH, and with `next_hop` unless that is empty.
@@ -73,9 +73,9 @@ class PathSigning {
       for (int i = 0; const Route& route : routes) {
         for (const v1::Target& target : request_.targets()) {
           const std::string& path = response->bgpsec_paths(i);
-          const absl::Status status = path.empty() ? io::BadInput(ErrorOf(response->errors(), i))
+          const absl::Status status = path.empty() ? BadInput(ErrorOf(response->errors(), i))
                                                    : Print(route, target.asn(), path);
-          if (!status.ok()) io::Warn(io::At(route.place, status).message());
+          if (!status.ok()) io::Warn(At(route.place, status).message());
           failed_ += !status.ok();
           ++i;
         }
@@ -89,9 +89,9 @@ class PathSigning {
   }
 
   absl::Status Print(const Route& route, uint32_t target_as, const std::string& path) const {
-    if (!route.prefix) return io::BadInput("the UPDATE does not have exactly one prefix");
+    if (!route.prefix) return BadInput("the UPDATE does not have exactly one prefix");
     if (route.prefix->afi() == bgpsec::kAfiIpv6 && next_hop_.size() == 4) {
-      return io::BadInput("an IPv6 route needs an IPv6 --next-hop");
+      return BadInput("an IPv6 route needs an IPv6 --next-hop");
     }
     ASSIGN_OR_RETURN(const std::string update,
                      Forward(route.update, *route.prefix, next_hop_, path));
@@ -136,7 +136,7 @@ Outcome PathSign(const Common& common, const PathSignOptions& options) {
   PathSigning signing(client, common.format, std::move(request), std::move(next_hop));
 
   for (const std::string& text : options.originate) {
-    ASSIGN_OR_RETURN(const auto prefix, io::At("--originate", bgpsec::Prefix::FromText(text)));
+    ASSIGN_OR_RETURN(const auto prefix, At("--originate", bgpsec::Prefix::FromText(text)));
     RETURN_IF_ERROR(
         signing.Add(text, prefix, {.afi = prefix.afi(), .nlri = prefix.nlri(), .originate = true}));
   }

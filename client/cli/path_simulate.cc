@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/status.h"
 #include "bgpsec/extend.h"
 #include "bgpsec/mrt/writer.h"
 #include "client/cli/local_signer.h"
@@ -9,7 +10,6 @@
 #include "client/cli/router_key_file.h"
 #include "client/io/interrupt.h"
 #include "client/io/output.h"
-#include "client/io/status.h"
 #include "crypto/curves/registry.h"
 
 namespace pathseal::cli {
@@ -23,19 +23,19 @@ struct Signer {
 // Origin first. The error is a reason for which BGPsec could not have carried the route.
 absl::StatusOr<std::vector<Signer>> SignersOf(const io::FoundRoute& found, uint32_t local_as) {
   const absl::StatusOr<bgpsec::AsPath> as_path = found.AsPath();
-  if (!as_path.ok()) return io::BadInput("a malformed AS_PATH");
+  if (!as_path.ok()) return BadInput("a malformed AS_PATH");
   std::vector<Signer> signers;
   for (const bgpsec::AsPathSegment& segment : *as_path) {
     if (segment.type != bgpsec::AsPathSegment::Type::kSequence) {
-      return io::BadInput("an AS_SET or a confederation segment");
+      return BadInput("an AS_SET or a confederation segment");
     }
     for (const uint32_t asn : segment.asns) {
-      if (asn == 0 || asn == local_as) return io::BadInput("AS 0 or the local AS in the path");
+      if (asn == 0 || asn == local_as) return BadInput("AS 0 or the local AS in the path");
       if (signers.empty() || signers.back().asn != asn) signers.push_back({asn, 0});
-      if (++signers.back().pcount > 255) return io::BadInput("a pCount above 255");
+      if (++signers.back().pcount > 255) return BadInput("a pCount above 255");
     }
   }
-  if (signers.empty()) return io::BadInput("an empty AS_PATH");
+  if (signers.empty()) return BadInput("an empty AS_PATH");
   std::ranges::reverse(signers);
   return signers;
 }
@@ -45,9 +45,9 @@ class Simulation {
   Simulation(uint32_t local_as, io::Output& output) : local_as_(local_as), output_(output) {}
 
   absl::Status Add(const io::FoundRoute& found) {
-    if (found.entry == nullptr) return io::BadInput(found.file, " is not an MRT dump");
+    if (found.entry == nullptr) return BadInput(found.file, " is not an MRT dump");
     ASSIGN_OR_RETURN(const bgpsec::Session session, SessionOf(found, {.local_as = local_as_}));
-    if (keys_.size() > kMostAses) return io::BadInput("the input has over ", kMostAses, " ASes");
+    if (keys_.size() > kMostAses) return BadInput("the input has over ", kMostAses, " ASes");
     if (const absl::Status status = Sign(found, session.local_as); !status.ok()) {
       ++left_out_[std::string(status.message())];
     }
@@ -56,7 +56,7 @@ class Simulation {
   }
 
   absl::Status Finish(io::Output& keys_output) {
-    if (routes_ == 0) return io::BadInput("the input has no route that could be signed");
+    if (routes_ == 0) return BadInput("the input has no route that could be signed");
     ValidatorJson json;
     for (const auto& [asn, key] : keys_) json.Add(asn, key.key.public_key());
     RETURN_IF_ERROR(keys_output.Commit(std::move(json).Finish()));
@@ -97,7 +97,7 @@ class Simulation {
       const bgpsec::Target target{.asn = i + 1 < signers.size() ? signers[i + 1].asn : local_as,
                                   .pcount = signers[i].pcount};
       const auto extension = bgpsec::Extension::Create(route, signers[i].asn, target);
-      if (!extension.ok()) return io::BadInput("a path too long for a BGP message");
+      if (!extension.ok()) return BadInput("a path too long for a BGP message");
       const Key& key = KeyOf(signers[i].asn);
       const auto signature = signer_.Sign(key.key, extension->ComputeDigest(scratch_).view());
       std::vector<uint8_t>& buffer = buffers_[i % 2];  // The other one holds the older hops.
@@ -106,7 +106,7 @@ class Simulation {
       ASSIGN_OR_RETURN(route.path, bgpsec::Path::Parse(value));
     }
     const auto update = bgpsec::BuildSignedUpdate(entry.prefix, entry.next_hop, value);
-    if (!update.ok()) return io::BadInput("a path too long for a BGP message");
+    if (!update.ok()) return BadInput("a path too long for a BGP message");
     // The newest signer is the peer, which it is not in the dump behind iBGP or a route server.
     bgpsec::mrt::AppendMessageRecord(records_,
                                      {.time = entry.time,
@@ -134,12 +134,12 @@ class Simulation {
 
 Outcome PathSimulate(const Common& common, const PathSimulateOptions& options) {
   if (io::IsSameFile(options.output, options.keys_output)) {
-    return io::BadInput("--output and --keys-output must differ");
+    return BadInput("--output and --keys-output must differ");
   }
   io::CatchInterrupts();  // So that no partial file stays behind.
   const auto& inputs = options.input.paths;
   ASSIGN_OR_RETURN(auto output, io::Output::Create(options.output, io::Secrecy::kPublic, inputs));
-  if (output->is_terminal()) return io::BadInput("MRT is binary; give --output a file or a pipe");
+  if (output->is_terminal()) return BadInput("MRT is binary; give --output a file or a pipe");
   ASSIGN_OR_RETURN(auto keys,
                    io::Output::Create(options.keys_output, io::Secrecy::kPublic, inputs));
   Simulation simulation(options.local_as, *output);

@@ -8,7 +8,7 @@ absl::StatusOr<bgpsec::Session> SessionOf(const io::FoundRoute& found, bgpsec::S
     if (found.entry->local_as != 0) given.local_as = found.entry->local_as;
   }
   if (given.local_as == 0) {
-    return io::BadInput(found.file, " does not say which AS received its routes; give --local-as");
+    return BadInput(found.file, " does not say which AS received its routes; give --local-as");
   }
   given.skip_peer_check |= given.peer_as == 0;
   return given;

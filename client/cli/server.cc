@@ -52,7 +52,7 @@ Outcome Health(const Common& common, const HealthOptions& options) {
   const absl::StatusOr<client::Client> client = Connect(common);
   absl::Status status = client.ok() ? client->CheckHealth(options.service) : client.status();
   if (client.ok() && absl::IsNotFound(status)) {
-    return io::BadInput("the server has no service ", crypto::Quote(options.service));
+    return BadInput("the server has no service ", crypto::Quote(options.service));
   }
   if (!status.ok() && !absl::IsUnavailable(status)) return status;
   if (!client.ok()) io::Warn(status.message());

@@ -40,7 +40,7 @@ class StoredKeys {
   ~StoredKeys() {
     for (const v1::DeleteKeyRequest& deletion : deletions_) {
       if (const absl::Status status = client_.DeleteKey(deletion).status(); !status.ok()) {
-        io::Warn(io::At(absl::StrCat("cannot delete the keys ", prefix_, "*"), status).message());
+        io::Warn(At(absl::StrCat("cannot delete the keys ", prefix_, "*"), status).message());
         return;
       }
     }
@@ -277,10 +277,10 @@ absl::StatusOr<std::unique_ptr<Workload>> Workload::Create(const client::Client&
                                                            const BenchOptions& options) {
   if (options.operation == "verify") return Prepared(std::make_unique<Verifying>(), options);
   if (options.keys > 10'000 || uint64_t{options.keys} * options.batch_size > kMostPreparedItems) {
-    return io::BadInput("for ", options.operation,
-                        ", --keys may be at most 10000, and --keys times "
-                        "--batch-size at most ",
-                        kMostPreparedItems);
+    return BadInput("for ", options.operation,
+                    ", --keys may be at most 10000, and --keys times "
+                    "--batch-size at most ",
+                    kMostPreparedItems);
   }
   if (options.operation == "sign") return Prepared(std::make_unique<Signing>(client), options);
   return Prepared(std::make_unique<Agreeing>(client), options);

@@ -325,7 +325,7 @@ class Tour {
 
 Outcome Demo(const Common& common, const DemoOptions& options) {
   if (options.routes == 0 || options.routes > demo::kMostRoutes) {
-    return io::BadInput("--routes must be from 1 to ", io::Grouped(demo::kMostRoutes));
+    return BadInput("--routes must be from 1 to ", io::Grouped(demo::kMostRoutes));
   }
   io::CatchInterrupts();
   const Table table = demo::GenerateTable(options.routes);

@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "absl/strings/ascii.h"
-#include "client/io/status.h"
+#include "base/status.h"
 
 namespace pathseal::demo {
 namespace {

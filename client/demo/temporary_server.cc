@@ -12,12 +12,12 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
+#include "base/status.h"
 #include "client/address.h"
 #include "client/demo/machine.h"
 #include "client/io/input.h"
 #include "client/io/interrupt.h"
 #include "client/io/output.h"
-#include "client/io/status.h"
 
 namespace pathseal::demo {
 namespace {

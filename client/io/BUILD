@@ -14,6 +14,7 @@ cc_unity_library(
     visibility = ["//client:__subpackages__"],
     deps = [
         ":escape",
+        "//base",
         "//bgpsec",
         "//bgpsec/mrt",
         "//crypto/base",

@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "client/io/json.h"
-#include "client/io/status.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/text.h"
 

@@ -7,8 +7,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "base/status.h"
 #include "bgpsec/update.h"
-#include "client/io/status.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::io {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/status.h"
 #include "client/io/interrupt.h"
-#include "client/io/status.h"
 #include "client/io/terminal.h"
 
 namespace pathseal::io {

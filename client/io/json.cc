@@ -2,7 +2,7 @@
 
 #include <simdjson.h>
 
-#include "client/io/status.h"
+#include "base/status.h"
 
 namespace pathseal::io {
 

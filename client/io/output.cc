@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/status.h"
 #include "client/io/interrupt.h"
-#include "client/io/status.h"
 
 namespace pathseal::io {
 

@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "client/io/status.h"
+#include "base/status.h"
 #include "client/io/terminal.h"
 #include "crypto/encoding/text.h"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/status.h"
 #include "bgpsec/update.h"
 #include "client/io/hex_updates.h"
 #include "client/io/input.h"
 #include "client/io/interrupt.h"
-#include "client/io/status.h"
 #include "client/io/terminal.h"
 
 namespace pathseal::io {

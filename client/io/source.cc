@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "absl/log/check.h"
-#include "client/io/status.h"
+#include "base/status.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::io {

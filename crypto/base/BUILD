@@ -4,12 +4,12 @@ cc_library(
     srcs = [":sources"],
     hdrs = [
         "backend.h",
-        "bytes.h",
         "integer.h",
         "pages.h",
         "secret.h",
     ],
     visibility = ["//visibility:public"],
+    deps = ["//base:bytes"],
 )
 
 filegroup(

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 
 namespace pathseal::crypto {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/integer.h"
 #include "crypto/base/secret.h"
 

@@ -1,7 +1,7 @@
 // A curve spelt out in full, as SpecifiedECDomain of SEC 1, section C.2.
 #pragma once
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/secret.h"
 #include "crypto/curves/curve.h"
 

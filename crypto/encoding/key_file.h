@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/base/secret.h"
 #include "crypto/scheme/keys.h"
 

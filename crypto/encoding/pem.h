@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::crypto {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/scheme/keys.h"
 
 namespace pathseal::crypto {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/keys.h"
 #include "crypto/scheme/nonce.h"

@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/curves/curve.h"
 
 namespace pathseal::crypto {

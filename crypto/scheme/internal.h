@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/base/secret.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/nonce.h"

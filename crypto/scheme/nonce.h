@@ -4,8 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/base/secret.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/hash.h"

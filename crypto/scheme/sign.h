@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/scheme/keys.h"
 #include "crypto/scheme/nonce.h"
 #include "crypto/scheme/signature.h"

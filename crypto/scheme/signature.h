@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/integer.h"
 #include "crypto/curves/curve.h"
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "absl/status/status.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/keys.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
+#include "base/bytes.h"
 #include "crypto/base/backend.h"
-#include "crypto/base/bytes.h"
 #include "crypto/scheme/key_table.h"
 #include "crypto/scheme/keys.h"
 #include "crypto/scheme/signature.h"

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
 #include "bgpsec/extend.h"
 #include "bgpsec/route.h"
-#include "crypto/base/bytes.h"
 #include "crypto/scheme/keys.h"
 #include "engine/call.h"
 #include "engine/engine.h"

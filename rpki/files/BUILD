@@ -27,11 +27,11 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//bgpsec",
         "//crypto/base",
         "//crypto/encoding",
         "//crypto/scheme",
-        "//rpki:descriptor",
         "//rpki:key_list",
         "@deps//:absl",
         "@deps//:openssl",

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "rpki/key_list.h"
 
 namespace pathseal::rpki {

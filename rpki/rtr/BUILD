@@ -18,10 +18,10 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//bgpsec",
         "//crypto/base",
         "//crypto/encoding",
-        "//rpki:descriptor",
         "//rpki:key_list",
         "@deps//:absl",
     ],

@@ -11,7 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "rpki/descriptor.h"
+#include "base/descriptor.h"
 
 namespace pathseal::rpki::rtr {
 

@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "rpki/key_list.h"
 
 namespace pathseal::rpki::rtr {

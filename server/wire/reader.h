@@ -21,7 +21,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "engine/call.h"
 #include "server/wire/format.h"
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 #include "crypto/base/secret.h"
 #include "server/wire/format.h"
 

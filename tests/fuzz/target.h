@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "crypto/base/bytes.h"
+#include "base/bytes.h"
 
 namespace pathseal::fuzz {
 

@@ -22,7 +22,7 @@
   target = *std::move(result_##line)
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace pathseal::io {
+namespace pathseal {
 
 template <class... Parts>
 absl::Status BadInput(const Parts&... parts) {
@@ -41,4 +41,4 @@ absl::StatusOr<T> At(std::string_view place, absl::StatusOr<T> result) {
   return result;
 }
 
-}  // namespace pathseal::io
+}  // namespace pathseal

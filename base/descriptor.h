@@ -5,7 +5,7 @@
 
 #include <utility>
 
-namespace pathseal::rpki {
+namespace pathseal {
 
 class Descriptor {
  public:
@@ -25,4 +25,4 @@ class Descriptor {
   int fd_;
 };
 
-}  // namespace pathseal::rpki
+}  // namespace pathseal
