@@ -10,6 +10,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "crypto/encoding/secret_text.h"
 #include "crypto/encoding/text.h"
 #include "crypto/scheme/hash.h"
 #include "keystore/folder.h"
@@ -22,10 +23,7 @@ constexpr size_t kNonceSize = 12, kTagSize = 16;
 // Reveals only whether it is text, and how much white space surrounds it.
 crypto::SecretBytes Normalized(ByteView saved) {
   const absl::StatusOr<crypto::SecretBytes> text = crypto::SecretToUtf8(saved);
-  if (!text.ok()) return {saved.begin(), saved.end()};
-  size_t binary = 0;
-  for (const uint8_t c : *text) binary += (c > '~') | (c < '\t') | ((c > '\r') & (c < ' '));
-  if (binary > 0) return {saved.begin(), saved.end()};
+  if (!text.ok() || !crypto::IsAsciiText(AsString(*text))) return {saved.begin(), saved.end()};
   ByteView core = *text;
   while (!core.empty() && core.front() <= ' ') core = core.subspan(1);
   while (!core.empty() && core.back() <= ' ') core = core.first(core.size() - 1);

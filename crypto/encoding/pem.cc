@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "crypto/encoding/secret_text.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::crypto {
@@ -24,35 +25,6 @@ bool IsLabel(std::string_view text) {
   return text.size() <= 40 && std::ranges::all_of(text, [](char c) {
            return absl::ascii_isupper(c) || absl::ascii_isdigit(c) || c == ' ' || c == '.';
          });
-}
-
-// 0 to 63, or -1 for any other character. `c` may be secret, so there is no table and no branch.
-int32_t DigitValue(int32_t c) {
-  // One more than the value if `c` is in the run that starts with the digit `value`; else 0.
-  const auto in_run = [c](int32_t first, int32_t last, int32_t value) {
-    return ((first - 1 - c) & (c - last - 1)) >> 31 & (c - first + value + 1);
-  };
-  return in_run('A', 'Z', 0) + in_run('a', 'z', 26) + in_run('0', '9', 52) + in_run('+', '+', 62) +
-         in_run('/', '/', 63) - 1;
-}
-
-// Unlike DecodeBase64, it leaves no copy that is not wiped, and its branches tell only where the
-// digits are, not which.
-std::optional<SecretBytes> DecodeBody(std::string_view body) {
-  SecretBytes der;
-  der.reserve(body.size());
-  body = body.substr(0, body.find_last_not_of("= \t\r\n") + 1);
-  uint32_t bits = 0;
-  size_t digits = 0;
-  for (const uint8_t c : body) {
-    if (c <= ' ' && absl::ascii_isspace(c)) continue;
-    const int32_t value = DigitValue(c);
-    if (value < 0) return std::nullopt;
-    bits = bits << 6 | value;
-    if (++digits % 4 != 1) der.push_back(bits >> 6 * digits % 8);
-  }
-  if (digits == 0 || digits % 4 == 1) return std::nullopt;
-  return der;
 }
 
 }  // namespace
@@ -84,7 +56,7 @@ absl::StatusOr<std::vector<PemBlock>> ParsePem(ByteView saved) {
     block.encrypted =
         absl::StrContains(body, ':') && absl::StrContains(body, "Proc-Type: 4,ENCRYPTED");
     if (block.encrypted) continue;
-    std::optional<SecretBytes> der = DecodeBody(body);
+    std::optional<SecretBytes> der = DecodeSecretBase64(body, Alphabet::kStandard);
     if (!der) {
       return absl::InvalidArgumentError(absl::StrCat("the PEM block ", label, " is not base64"));
     }
