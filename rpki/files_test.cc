@@ -15,6 +15,7 @@
 #include "absl/strings/substitute.h"
 #include "crypto/encoding/pem.h"
 #include "rpki/files/json.h"
+#include "rpki/files/key_files.h"
 #include "rpki/files/load.h"
 #include "rpki/testing.h"
 
@@ -41,10 +42,17 @@ class FilesTest : public testing::Test {
  protected:
   // Returns the keys, sorted, and leaves the rest in list_ and error_.
   std::vector<RouterKey> LoadPath(const fs::path& path) {
-    std::set<fs::path> key_files;
-    const absl::StatusOr<KeyList> list = LoadKeys(path, key_files);
-    error_ = list.status().message();
-    list_ = list.value_or(KeyList());
+    KeyFiles files(path);
+    files.Read(/*force=*/false);
+    error_.clear();
+    list_ = {};
+    for (const auto& [name, file] : files.files()) {
+      error_ += file.error.message();
+      list_.keys.insert(list_.keys.end(), file.list.keys.begin(), file.list.keys.end());
+      list_.skipped += file.list.skipped;
+      list_.generated = file.list.generated;
+      for (const std::string& warning : file.list.warnings) list_.Warn(warning);
+    }
     std::vector<RouterKey> keys;
     keys.reserve(list_.keys.size());
     for (const ListedKey& listed : list_.keys) keys.push_back(listed.key);
@@ -250,8 +258,7 @@ TEST_F(FilesTest, ThePrunerDropsRoasHoweverTheFeedIsSplit) {
 TEST_F(FilesTest, ACertificateServesEachOfItsAses) {
   EXPECT_EQ(Load(CertificateOf(a_, "AS:5-6,AS:4294967295")),
             KeysOf({Under(5, a_), Under(6, a_), Under(UINT32_MAX, a_)}));
-  EXPECT_PRED2(Mentions, Warnings(), "expired on 2018-07-01");
-  EXPECT_FALSE(Mentions(Warnings(), "\n"));
+  EXPECT_EQ(absl::FormatTime("%F", list_.keys.at(0).expires, absl::UTCTimeZone()), "2018-07-01");
   EXPECT_EQ(Load(CertificateOf(a_, "AS:1-65536")).size(), 65'536u);
   EXPECT_PRED2(Mentions, Refusal(CertificateOf(a_, "AS:1-65536,AS:70000")), "65537 ASes");
 
@@ -269,15 +276,23 @@ TEST_F(FilesTest, AFolderMayHoldOtherFiles) {
   WriteFile(folder_ / "README", "Our keys:\n- two\n---");
   WriteFile(folder_ / "private.der", a_.PrivateKeyDer());
   EXPECT_EQ(LoadPath(folder_), both_) << error_;
-  EXPECT_PRED2(Mentions, Warnings(), "README: ignored");
-
-  std::set<fs::path> key_files;
-  ASSERT_TRUE(LoadKeys(folder_, key_files).ok());
-  WriteFile(folder_ / "deep/er/b.cer", "ASN,Subj");
-  EXPECT_PRED2(Mentions, LoadKeys(folder_, key_files).status().message(), "b.cer");
+  EXPECT_PRED2(Mentions, Warnings(), "README: it is not");
   WriteFile(folder_ / "cut.json", "{");
   LoadPath(folder_);
   EXPECT_PRED2(Mentions, error_, "cut.json");
+}
+
+TEST_F(FilesTest, TakesTheTimeThatAFeedStates) {
+  const auto feed = [](std::string_view metadata) {
+    return absl::StrCat(R"({"roas": [], "metadata": {)", metadata, "}}");
+  };
+  for (const char* metadata :
+       {R"("buildtime": "2020-01-01T00:00:00Z")", R"("generated": 1577836800)",
+        R"("generated": 1999999999, "generatedTime": "2020-01-01T01:00:00+01:00")"}) {
+    EXPECT_EQ(Refusal(feed(metadata)), "");
+    EXPECT_EQ(list_.generated, absl::FromUnixSeconds(1'577'836'800)) << metadata;
+  }
+  EXPECT_PRED2(Mentions, Refusal(feed(R"("buildtime": "noon")")), "metadata.buildtime");
 }
 
 TEST_F(FilesTest, ReadsAKeyVault) {

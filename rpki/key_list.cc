@@ -7,10 +7,11 @@
 
 namespace pathseal::rpki {
 
-void KeyList::Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires) {
+void KeyList::Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires,
+                  absl::Time starts) {
   const absl::StatusOr<RouterKey> key = RouterKey::Create(asn, ski, spki);
   if (!key.ok()) return Skip(NameOfKey(asn, ski), key.status().message());
-  keys.push_back({.key = *key, .expires = expires});
+  keys.push_back({.key = *key, .expires = expires, .starts = starts});
 }
 
 void KeyList::Skip(std::string_view entry, std::string_view cause) {

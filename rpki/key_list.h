@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,13 +17,15 @@ namespace pathseal::rpki {
 struct ListedKey {
   RouterKey key;
   absl::Time expires = absl::InfiniteFuture();
+  absl::Time starts = absl::InfinitePast();
 };
 
 struct KeyList {
   static constexpr size_t kMaxWarnings = 1000;
 
   // Adds the key, or skips it if RouterKey::Create refuses it.
-  void Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires = absl::InfiniteFuture());
+  void Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires = absl::InfiniteFuture(),
+           absl::Time starts = absl::InfinitePast());
 
   // Counts an unusable entry. `entry` holds no position, so that it reads the same after a reload.
   void Skip(std::string_view entry, std::string_view cause);
@@ -32,7 +35,9 @@ struct KeyList {
 
   std::vector<ListedKey> keys;
   size_t skipped = 0;
-  std::vector<std::string> warnings;  // Escaped for the log.
+  std::vector<std::string> warnings;    // Escaped for the log.
+  bool is_feed = false;                 // A validator's output, and not just some certificates.
+  std::optional<absl::Time> generated;  // The time that a feed states.
 };
 
 // "the key of AS64496 with SKI ab4d...", for messages.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
 #include "rpki/trackers.h"
 
 namespace pathseal::rpki {
@@ -22,14 +23,32 @@ void DropRepeats(std::vector<std::string>& names) {
   std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
 }
 
+absl::Status Outage(std::string_view cause, std::string_view advice) {
+  return absl::UnavailableError(absl::StrCat(cause, ", so paths cannot be judged; ", advice));
+}
+
+absl::Status WhyEmpty(std::span<const SourceStatus> sources) {
+  if (std::ranges::any_of(sources, &SourceStatus::keys)) {
+    return Outage("SLURM's filters remove every router key", "narrow them");
+  }
+  if (std::ranges::any_of(sources, &SourceStatus::skipped)) {
+    return Outage("every router key has expired or is unusable",
+                  "the server's log says why, and --ignore-expiry serves labs and archives");
+  }
+  return Outage("the sources hold no router key",
+                "Routinator needs --enable-bgpsec, FORT has BGPsec turned off, and a table of ROAs "
+                "has none");
+}
+
 }  // namespace
 
 // One thread looks at the sources and builds the sets. Readers only copy what it has published.
 class RouterKeys::Impl {
  public:
   explicit Impl(RouterKeysOptions options)
-      : options_(std::move(options)), slurm_(options_.slurm_files, options_.log) {
-    for (const std::string& path : options_.files) files_.emplace_back(path, options_.log);
+      : options_(std::move(options)), slurm_(options_.slurm_files, options_.expiry, options_.log) {
+    for (const std::string& path : options_.files)
+      files_.emplace_back(path, options_.expiry, options_.log);
   }
 
   ~Impl() {
@@ -106,14 +125,18 @@ class RouterKeys::Impl {
       for (const ListedKey& listed : list) keys.push_back(listed.key);
     };
 
-    for (const FileTracker& file : files_) add(file.keys());
+    for (const FileTracker& file : files_) {
+      file.ForEachKey([&](const RouterKey& key) { keys.push_back(key); });
+    }
     for (const CacheTracker& cache : caches_) {
       if (cache.live() != nullptr) add(cache.live()->keys);
     }
     for (const SlurmTracker::File& file : slurm_.files()) {
       std::erase_if(keys, [&](const RouterKey& key) { return file.in_force->Removes(key); });
     }
-    for (const SlurmTracker::File& file : slurm_.files()) add(file.in_force->assertions.keys);
+    for (const SlurmTracker::File& file : slurm_.files()) {
+      if (!file.lapsed) add(file.in_force->assertions.keys);
+    }
     return keys;
   }
 
@@ -126,17 +149,32 @@ class RouterKeys::Impl {
     return sources;
   }
 
-  absl::Status Availability() const {
+  bool AwaitsCaches() const {
+    return !caches_.empty() && std::ranges::none_of(caches_, &CacheTracker::live);
+  }
+
+  // A few certificates or assertions cannot stand in for the RPKI.
+  bool HasLostTheFeeds() const {
+    const auto has_keys = [](const CacheTracker& cache) { return cache.status().keys > 0; };
+    return std::ranges::any_of(files_, &FileTracker::has_lapsed_feed) &&
+           std::ranges::none_of(files_, &FileTracker::has_live_feed) &&
+           std::ranges::none_of(caches_, has_keys);
+  }
+
+  // Anybody may ask to validate, so the names of files and caches stay in the log.
+  absl::Status Availability(const KeySet& keys, std::span<const SourceStatus> sources) const {
     if (files_.empty() && slurm_.files().empty() && caches_.empty()) {
       return absl::FailedPreconditionError(
           "the server has no source of router keys; start it with --router-keys, --slurm or --rtr");
     }
-    if (caches_.empty() || std::ranges::any_of(caches_, &CacheTracker::live)) {
-      return absl::OkStatus();
+    if (AwaitsCaches())
+      return Outage("no RTR cache has live router keys", "the server's log says why");
+    if (HasLostTheFeeds()) {
+      return Outage(
+          "the validator's output has lapsed or expired",
+          "check that the validator runs, or for a lab or an archive give --ignore-expiry");
     }
-    // The cause stays in the log: anybody may ask to validate.
-    return absl::UnavailableError(
-        "no RTR cache has live router keys, so paths cannot be judged; the server's log says why");
+    return keys.keys().empty() ? WhyEmpty(sources) : absl::OkStatus();
   }
 
   // Returns whether the keys or their availability have changed.
@@ -146,8 +184,12 @@ class RouterKeys::Impl {
       auto merged = std::make_shared<const KeySet>(MergeKeys());
       if (!keys || !std::ranges::equal(merged->id(), keys->id())) keys = std::move(merged);
     }
-    absl::Status availability = Availability();
     std::vector<SourceStatus> sources = Statuses();
+    absl::Status availability = Availability(*keys, sources);
+    // A cache that has yet to answer is no news.
+    if (absl::IsUnavailable(availability) && availability != availability_ && !AwaitsCaches()) {
+      options_.log(absl::LogSeverity::kError, availability.message());
+    }
     const bool changed = keys != keys_ || availability != availability_;
     {
       const std::lock_guard lock(mutex_);

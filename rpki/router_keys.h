@@ -17,6 +17,7 @@ struct RouterKeysOptions {
   std::vector<std::string> files;        // Files or folders of keys.
   std::vector<std::string> slurm_files;  // RFC 8416.
   std::vector<std::string> caches;       // HOST:PORT of RTR caches.
+  ExpiryRules expiry;
 
   // Runs after Current() or the status of ForValidation() has changed, on a background thread, one
   // call at a time, and never after the destructor has returned. It may run before Open returns.
@@ -38,7 +39,8 @@ class RouterKeys {
   std::shared_ptr<const KeySet> Current() const;
 
   // The same, unless missing keys would read as bad routes: FailedPrecondition with no source at
-  // all, and Unavailable while there are caches and none has live data.
+  // all. Unavailable while there are caches and none has live data, while a feed has lapsed and no
+  // other feed or cache has keys, and while the set is empty.
   absl::StatusOr<std::shared_ptr<const KeySet>> ForValidation() const;
 
   // Has every file read again, changed or not. Returns at once. Not for a signal handler.

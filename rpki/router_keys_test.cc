@@ -17,6 +17,8 @@
 #include <thread>
 
 #include "absl/log/check.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
@@ -122,6 +124,10 @@ class RouterKeysTest : public testing::Test {
     const auto set = keys_->ForValidation();
     return set.ok() && std::ranges::equal((*set)->keys(), KeysOf(routers));
   }
+  bool IsOut(std::string_view cause) const {
+    const absl::Status status = keys_->ForValidation().status();
+    return absl::IsUnavailable(status) && Mentions(status.message(), cause);
+  }
   bool ComesToHold(const std::vector<Router>& routers) const {
     return Eventually([&] { return Holds(routers); });
   }
@@ -157,8 +163,133 @@ TEST_F(RouterKeysTest, NoSourceIsNotTheSameAsNoKeys) {
   EXPECT_TRUE(absl::IsFailedPrecondition(keys_->ForValidation().status()));
   EXPECT_TRUE(keys_->Current()->keys().empty());
   ASSERT_TRUE(Open({.files = {WriteFile(file_, FeedOf({}))}}).ok());
-  EXPECT_TRUE(Holds({}));
+  EXPECT_TRUE(IsOut("--enable-bgpsec"));
   EXPECT_EQ(Logged("keys.json: has no router keys"), 1u);
+}
+
+TEST_F(RouterKeysTest, AnEmptySetIsAnOutageWhateverEmptiedIt) {
+  ASSERT_TRUE(Open({.files = {folder_}}).ok());
+  EXPECT_TRUE(IsOut("hold no router key"));
+  WriteFile(file_, CertificateOf(a_, "AS:1"));
+  EXPECT_TRUE(Eventually([&] { return IsOut("has expired"); }));
+  WriteFile(file_, FeedOf({a_}));
+  EXPECT_TRUE(ComesToHold({a_}));
+  const std::string slurm = WriteFile(folder_ / ".slurm", SlurmOf(R"({"asn": 1})", {}));
+  ASSERT_TRUE(Open({.files = {file_}, .slurm_files = {slurm}}).ok());
+  EXPECT_TRUE(IsOut("SLURM's filters"));
+
+  Sync();
+  cache_.Send(Notify(7, 2));
+  ASSERT_EQ(cache_.Receive(), SerialQuery(7, 1));
+  cache_.Send(Response(7, 2, KeyPdu(a_, false)));
+  EXPECT_TRUE(Eventually([&] { return IsOut("--enable-bgpsec"); }));
+}
+
+TEST_F(RouterKeysTest, AFeedLapsesADayAfterItsTime) {
+  const auto made = [&](absl::Duration ago) {
+    return absl::StrCat(R"({"metadata": {"generated": )", absl::ToUnixSeconds(absl::Now() - ago),
+                        R"(}, "bgpsec_keys": [)", JsonEntry(a_), "]}");
+  };
+  const std::string slurm = WriteFile(folder_ / ".slurm", SlurmOf("", {b_}));
+  WriteFile(file_, made(absl::Hours(24) - absl::Seconds(3)));
+  ASSERT_TRUE(Open({.files = {folder_}, .slurm_files = {slurm}}).ok());
+  EXPECT_TRUE(Holds({a_, b_}));
+  EXPECT_TRUE(Eventually([&] { return IsOut("has lapsed"); }));  // Though an assertion is left.
+  EXPECT_TRUE(ComesToBe(kDown));
+  EXPECT_EQ(Logged("keys.json has lapsed: it was made at"), 1u);
+  WriteFile(folder_ / "second.csv", CsvOf({c_}));
+  EXPECT_TRUE(ComesToHold({b_, c_}));
+
+  WriteFile(folder_ / "old.cer", CertificateOf(b_, "AS:2"));
+  ASSERT_TRUE(Open({.files = {folder_}}).ok());
+  EXPECT_TRUE(Holds({c_}));
+  ASSERT_TRUE(Open({.files = {folder_}, .expiry = {.ignored = true}}).ok());
+  EXPECT_TRUE(Holds({a_, b_, c_}));
+}
+
+TEST_F(RouterKeysTest, WhatCannotBeReadLapses) {
+  const std::filesystem::path keys = folder_ / "keys";
+  const ExpiryRules brief = {.lifetime = absl::Seconds(1)};
+  const std::function<void()> losses[] = {
+      [&] { WriteFile(keys / "a.csv", "ASN,Subj"); },
+      [&] { std::filesystem::rename(keys, folder_ / "moved"); }};
+  for (const auto& lose : losses) {
+    WriteFile(keys / "a.csv", CsvOf({a_}));
+    ASSERT_TRUE(Open({.files = {keys}, .expiry = brief}).ok());
+    const absl::Time start = absl::Now();
+    lose();
+    EXPECT_TRUE(Eventually([&] { return IsOut("has lapsed"); }));
+    EXPECT_GE(absl::Now() - start, brief.lifetime);
+    WriteFile(keys / "a.csv", CsvOf({b_}));
+    EXPECT_TRUE(ComesToHold({b_}));
+  }
+
+  const std::string slurm = WriteFile(folder_ / "slurm", SlurmOf(R"({"asn": 1})", {c_}));
+  WriteFile(file_, FeedOf({a_, b_}));
+  ASSERT_TRUE(Open({.files = {file_}, .slurm_files = {slurm}, .expiry = brief}).ok());
+  EXPECT_TRUE(Holds({b_, c_}));
+  std::filesystem::remove(slurm);
+  EXPECT_TRUE(ComesToHold({b_}));  // Its filter stays.
+
+  const std::string other = WriteFile(folder_ / "other", SlurmOf(R"({"asn": 1})", {}));
+  WriteFile(slurm, SlurmOf("", {c_}));
+  ASSERT_TRUE(Open({.files = {file_}, .slurm_files = {slurm, other}, .expiry = brief}).ok());
+  WriteFile(slurm, SlurmOf(R"({"asn": 1})", {}));  // It drops its assertion, but overlaps.
+  EXPECT_TRUE(ComesToHold({b_}));
+}
+
+TEST_F(RouterKeysTest, AVaultFollowsEachOfItsCertificates) {
+  std::string list;
+  std::vector<std::filesystem::path> certificates;
+  for (const Router& router : {a_, b_, c_}) {
+    const std::string hex = absl::AsciiStrToUpper(absl::BytesToHexString(router.ski));
+    absl::StrAppend(&list, router.asn, "-SKI: ", hex, "\n");
+    certificates.push_back(folder_ / hex.substr(0, 2) / hex.substr(2, 4) /
+                           (hex.substr(6) + ".cert"));
+    WriteFile(certificates.back(), CertificateOf(router, ""));
+  }
+  const std::string path = WriteFile(folder_ / "ski-list.txt", list);
+  ASSERT_TRUE(Open({.files = {path}}).ok());
+  EXPECT_TRUE(IsOut("has expired"));
+  ASSERT_TRUE(Open({.files = {path}, .expiry = {.ignored = true}}).ok());
+  WriteFile(certificates[0], "damaged");
+  EXPECT_TRUE(ComesToHold({b_, c_}));
+  std::filesystem::remove(certificates[1]);
+  EXPECT_TRUE(ComesToHold({c_}));
+}
+
+TEST_F(RouterKeysTest, AFeedFromTheFutureLapsesByItsFile) {
+  WriteFile(file_, absl::StrCat(R"({"metadata": {"generated": 9e12}, "bgpsec_keys": [)",
+                                JsonEntry(a_), "]}"));
+  ASSERT_TRUE(Open({.files = {file_}}).ok());
+  EXPECT_TRUE(Holds({a_}));
+  last_write_time(std::filesystem::path(file_),
+                  std::chrono::file_clock::now() - std::chrono::hours(25));
+  EXPECT_TRUE(Eventually([&] { return IsOut("has lapsed"); }));
+}
+
+TEST_F(RouterKeysTest, AStrayFileHoldsUpNoOther) {
+  const std::filesystem::path stray = folder_ / "a stray";
+  const std::function<void()> strays[] = {
+      [&] { WriteFile(stray, "{"); }, [&] { WriteFile(stray, ""); },
+      [&] { WriteFile(stray, SlurmOf("", {c_})); },
+      [&] { std::filesystem::create_symlink("nowhere", stray); },
+      [&] { std::filesystem::create_symlink(".", stray); }};
+  for (const auto& add_stray : strays) {
+    const std::string second = WriteFile(folder_ / "second.csv", CsvOf({b_}));
+    WriteFile(file_, FeedOf({a_}));
+    ASSERT_TRUE(Open({.files = {folder_}}).ok());
+    add_stray();
+    ASSERT_TRUE(ComesToBe(kStale));
+    EXPECT_PRED2(Mentions, keys_->Sources()[0].error, "a stray");
+    std::filesystem::remove(second);
+    EXPECT_TRUE(ComesToHold({a_}));
+    WriteFile(file_, FeedOf({b_}));
+    EXPECT_TRUE(ComesToHold({b_}));
+    EXPECT_PRED2(Mentions, Open({.files = {folder_}}).message(), "a stray");
+    std::filesystem::remove(stray);
+  }
+  EXPECT_GT(Logged("give it with --slurm"), 0u);
 }
 
 TEST_F(RouterKeysTest, ABadSourceEndsTheStart) {

@@ -15,10 +15,17 @@ namespace pathseal::rpki {
 
 enum class SourceKind { kFile, kSlurm, kRtr };
 
+// How long files are trusted. RTR has an Expire Interval of its own.
+struct ExpiryRules {
+  bool ignored = false;  // Every date in a file, and how long it has been unreadable.
+  // From the time that a feed states, and from when a file was last readable.
+  absl::Duration lifetime = absl::Hours(24);
+};
+
 enum class SourceState {
   kUp,     // The last attempt to read it succeeded.
   kStale,  // The last attempt failed, and earlier data still serves.
-  kDown,   // It has no data: a cache that has not answered yet, or whose data has expired.
+  kDown,   // It has no data: a cache has not answered yet, or the data has expired.
 };
 
 // "file", "slurm" or "rtr"; "up", "stale" or "down".
@@ -36,7 +43,8 @@ struct SourceStatus {
   size_t keys = 0;        // Usable now, before SLURM's filters.
   size_t skipped = 0;     // Entries of its current data that are unusable or have expired.
   uint64_t failures = 0;  // Attempts that have failed since the start.
-  // How fresh its data is: when the file was written, or the cache last confirmed it.
+  // How fresh its data is: when the feed was made or the file written, or the cache last confirmed
+  // it.
   std::optional<absl::Time> updated;
   std::string error;  // Why the last attempt failed; empty when up.
 };

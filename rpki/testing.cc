@@ -49,7 +49,7 @@ std::string JsonEntry(const Router& router, std::string_view more) {
 
 std::string JsonFeed(std::string_view entries) {
   return absl::Substitute(R"({
-  "metadata": {"buildtime": "2024-01-01T00:00:00Z"},
+  "metadata": {"buildmachine": "validator.example"},
   "roas": [{"asn": 64496, "prefix": "192.0.2.0/24", "maxLength": 24, "ta": "a \"]}\\"}],
   "bgpsec_keys": [$0]
 })",

@@ -12,6 +12,14 @@ namespace pathseal::rpki {
 
 using absl::LogSeverity;
 
+namespace {
+
+std::string Dated(std::string_view words, absl::Time time) {
+  return absl::StrCat(words, absl::FormatTime(" %FT%TZ", time, absl::UTCTimeZone()));
+}
+
+}  // namespace
+
 Reporter::Reporter(SourceKind kind, std::string name, const Logger& log)
     : log_(log), status_{.kind = kind, .name = std::move(name)} {}
 
@@ -23,10 +31,10 @@ void Reporter::Say(LogSeverity severity, std::string_view message) const {
 void Reporter::Loaded(const KeyList& list) {
   const bool recovered = std::exchange(status_.state, SourceState::kUp) != SourceState::kUp;
   status_.error.clear();
-  Describe(list, recovered);
+  Describe(list.keys.size(), list, recovered);
 }
 
-void Reporter::Describe(const KeyList& list, bool even_if_unchanged) {
+void Reporter::Describe(size_t count, const KeyList& list, bool even_if_unchanged) {
   absl::flat_hash_set<std::string> warnings;
   for (const std::string& warning : list.warnings) {
     if (warnings.insert(warning).second && !warned_.contains(warning)) {
@@ -35,7 +43,6 @@ void Reporter::Describe(const KeyList& list, bool even_if_unchanged) {
   }
   warned_ = std::move(warnings);
 
-  const size_t count = list.keys.size();
   if (even_if_unchanged || status_.keys != count || status_.skipped != list.skipped) {
     Say(LogSeverity::kInfo,
         absl::StrCat(status_.kind == SourceKind::kSlurm ? "asserts " : "has ",
@@ -59,43 +66,123 @@ void Reporter::Failed(const absl::Status& error) {
   }
 }
 
-FileTracker::FileTracker(const std::string& path, const Logger& log)
-    : watch_(path), reporter_(SourceKind::kFile, path, log) {}
+FileTracker::FileTracker(const std::string& path, const ExpiryRules& expiry, const Logger& log)
+    : expiry_(expiry),
+      log_(log),
+      watch_(path),
+      files_(path),
+      reporter_(SourceKind::kFile, path, log) {}
 
 bool FileTracker::Update(bool force) {
   if (watch_.ShouldRead(force)) {
-    absl::StatusOr<KeyList> list = LoadKeys(watch_.path(), key_files_);
-    if (list.ok()) {
-      list_ = *std::move(list);
-      DropExpired();
-      reporter_.Loaded(list_);
-      reporter_.status().updated = watch_.modified().value_or(absl::Now());
-      return true;
-    }
-    watch_.RetryLater();
-    reporter_.Failed(list.status());
+    files_.Read(force);
+    ReportErrors();
+  } else if (absl::Now() < next_date_) {
+    return false;
   }
-  if (absl::Now() < next_expiry_) return false;
-  DropExpired();
-  reporter_.Describe(list_);
+  Review();
   return true;
 }
 
-void FileTracker::DropExpired() {
-  const absl::Time now = absl::Now();
-  next_expiry_ = absl::InfiniteFuture();
-  std::erase_if(list_.keys, [&](const ListedKey& listed) {
-    if (listed.expires > now) {
-      next_expiry_ = std::min(next_expiry_, listed.expires);
-      return false;
-    }
-    list_.Skip(NameOfKey(listed.key.asn, listed.key.ski),
-               absl::FormatTime("it expired at %FT%TZ", listed.expires, absl::UTCTimeZone()));
-    return true;
-  });
+void FileTracker::ReportErrors() {
+  SourceStatus& status = reporter_.status();
+  status.error.clear();
+  absl::flat_hash_set<std::string> errors;
+  for (const auto& [path, file] : files_.files()) {
+    if (file.error.ok() || !errors.emplace(file.error.message()).second) continue;
+    if (status.error.empty()) status.error = file.error.message();
+    // An error in the first read ends the start.
+    if (!reviewed_ || errors_.contains(file.error.message())) continue;
+    const bool had_keys = file.has_loaded || path == watch_.path();
+    log_(LogSeverity::kError,
+         absl::StrCat(file.error.message(), had_keys
+                                                ? "; the last good contents stay until they lapse"
+                                                : "; nothing in it applies"));
+  }
+  errors_ = std::move(errors);
+  if (errors_.empty()) return;
+  ++status.failures;
+  watch_.RetryLater();
 }
 
-SlurmTracker::SlurmTracker(const std::vector<std::string>& paths, const Logger& log) {
+absl::Time FileTracker::LapseOf(const KeyFiles::File& file) const {
+  if (expiry_.ignored) return absl::InfiniteFuture();
+  return std::min(file.unreadable_since, file.list.generated.value_or(absl::InfiniteFuture())) +
+         expiry_.lifetime;
+}
+
+bool FileTracker::IsInDate(const ListedKey& listed) const {
+  return expiry_.ignored || (listed.starts <= reviewed_ && reviewed_ < listed.expires);
+}
+
+// Notes the others, and when the count will next change.
+size_t FileTracker::CountInDate(const std::filesystem::path& path, const KeyFiles::File& file,
+                                KeyList& notes) {
+  if (const absl::Time lapse = LapseOf(file); reviewed_ < lapse) {
+    next_date_ = std::min(next_date_, lapse);
+  } else if (!file.list.keys.empty()) {
+    notes.skipped += file.list.keys.size();
+    const absl::Time since = lapse - expiry_.lifetime;
+    notes.Warn(absl::StrCat(
+        Printable(path.filename()), " has lapsed: ",
+        Dated(since == file.list.generated ? "it was made at" : "it has been unreadable since",
+              since)));
+    return 0;
+  }
+  size_t count = 0;
+  for (const ListedKey& listed : file.list.keys) {
+    if (IsInDate(listed)) {
+      ++count;
+      if (!expiry_.ignored) next_date_ = std::min(next_date_, listed.expires);
+      continue;
+    }
+    const bool is_early = reviewed_ < listed.starts;
+    if (is_early) next_date_ = std::min(next_date_, listed.starts);
+    notes.Skip(NameOfKey(listed.key.asn, listed.key.ski),
+               is_early ? Dated("it is not valid until", listed.starts)
+                        : Dated("it expired at", listed.expires));
+  }
+  return count;
+}
+
+void FileTracker::Review() {
+  reviewed_ = absl::Now();
+  next_date_ = absl::InfiniteFuture();
+  has_live_feed_ = has_lapsed_feed_ = false;
+  KeyList notes;
+  size_t listed = 0, in_date = 0;
+  std::optional<absl::Time> generated;
+  for (const auto& [path, file] : files_.files()) {
+    notes.skipped += file.list.skipped;
+    for (const std::string& warning : file.list.warnings) notes.Warn(warning);
+    const size_t count = CountInDate(path, file, notes);
+    listed += file.list.keys.size();
+    in_date += count;
+    generated = std::max(generated, file.list.generated);
+    if (!file.list.is_feed || file.list.keys.empty()) continue;
+    (count > 0 ? has_live_feed_ : has_lapsed_feed_) = true;
+  }
+  SourceStatus& status = reporter_.status();
+  if (errors_.empty()) status.updated = generated.value_or(watch_.modified().value_or(*reviewed_));
+  const SourceState state = listed > 0 && in_date == 0 ? SourceState::kDown
+                            : errors_.empty()          ? SourceState::kUp
+                                                       : SourceState::kStale;
+  const bool recovered = std::exchange(status.state, state) != state && state == SourceState::kUp;
+  reporter_.Describe(in_date, notes, recovered);
+}
+
+void FileTracker::ForEachKey(absl::FunctionRef<void(const RouterKey&)> visit) const {
+  for (const auto& [path, file] : files_.files()) {
+    if (reviewed_ >= LapseOf(file)) continue;
+    for (const ListedKey& listed : file.list.keys) {
+      if (IsInDate(listed)) visit(listed.key);
+    }
+  }
+}
+
+SlurmTracker::SlurmTracker(const std::vector<std::string>& paths, const ExpiryRules& expiry,
+                           const Logger& log)
+    : expiry_(expiry) {
   for (const std::string& path : paths) {
     files_.push_back({FileWatch(path), Reporter(SourceKind::kSlurm, path, log)});
   }
@@ -106,6 +193,24 @@ bool SlurmTracker::settling() const {
 }
 
 bool SlurmTracker::Update(bool force) {
+  bool changed = Read(force);
+  for (File& file : files_) {
+    const bool is_current = file.readable && file.latest == file.in_force;
+    file.outdated_since =
+        is_current ? absl::InfiniteFuture() : std::min(file.outdated_since, absl::Now());
+    const bool lapsed = !expiry_.ignored && absl::Now() >= file.outdated_since + expiry_.lifetime;
+    if (std::exchange(file.lapsed, lapsed) == lapsed) continue;
+    changed = true;
+    if (!lapsed) continue;
+    file.reporter.Say(
+        LogSeverity::kError,
+        Dated("its assertions have lapsed: it has not applied since", file.outdated_since));
+    file.reporter.status().keys = 0;
+  }
+  return changed;
+}
+
+bool SlurmTracker::Read(bool force) {
   bool changed = false;
   for (File& file : files_) {
     if (!file.watch.ShouldRead(force)) continue;

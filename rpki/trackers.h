@@ -4,15 +4,17 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <set>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "rpki/files/key_files.h"
 #include "rpki/files/slurm.h"
 #include "rpki/files/watch.h"
 #include "rpki/key_list.h"
@@ -27,9 +29,10 @@ class Reporter {
   Reporter(SourceKind kind, std::string name, const Logger& log);
 
   void Loaded(const KeyList& list);
-  // Takes the counts and warnings of `list`, and leaves the state as it is.
-  void Describe(const KeyList& list, bool even_if_unchanged = false);
-  // Logs nothing before the first success of a file: that error ends the start.
+  // Takes `count` keys, with the warnings of `list` and what it has skipped. Leaves the state as it
+  // is.
+  void Describe(size_t count, const KeyList& list, bool even_if_unchanged);
+  // Logs nothing before the first success of a SLURM file: that error ends the start.
   void Failed(const absl::Status& error);
   void Say(absl::LogSeverity severity, std::string_view message) const;
 
@@ -46,22 +49,36 @@ class Reporter {
 
 class FileTracker {
  public:
-  FileTracker(const std::string& path, const Logger& log);
+  FileTracker(const std::string& path, const ExpiryRules& expiry, const Logger& log);
 
   bool Update(bool force);
 
+  // Those that were in date at the last Update.
+  void ForEachKey(absl::FunctionRef<void(const RouterKey&)> visit) const;
+
+  // Whether some feed has keys that are in date; and whether one has lost them all to time.
+  bool has_live_feed() const { return has_live_feed_; }
+  bool has_lapsed_feed() const { return has_lapsed_feed_; }
+
   bool settling() const { return watch_.settling(); }
-  const std::vector<ListedKey>& keys() const { return list_.keys; }
   const SourceStatus& status() const { return reporter_.status(); }
 
  private:
-  void DropExpired();
+  void ReportErrors();
+  void Review();
+  size_t CountInDate(const std::filesystem::path& path, const KeyFiles::File& file, KeyList& notes);
+  absl::Time LapseOf(const KeyFiles::File& file) const;
+  bool IsInDate(const ListedKey& listed) const;
 
+  const ExpiryRules& expiry_;
+  const Logger& log_;
   FileWatch watch_;
+  KeyFiles files_;
   Reporter reporter_;
-  std::set<std::filesystem::path> key_files_;
-  KeyList list_;
-  absl::Time next_expiry_ = absl::InfiniteFuture();
+  absl::flat_hash_set<std::string> errors_;  // Of the last read.
+  std::optional<absl::Time> reviewed_;
+  absl::Time next_date_ = absl::InfiniteFuture();  // When a key next starts or ends.
+  bool has_live_feed_ = false, has_lapsed_feed_ = false;
 };
 
 // SLURM files take effect as a set, or not at all (RFC 8416, section 4.2).
@@ -71,11 +88,13 @@ class SlurmTracker {
     FileWatch watch;
     Reporter reporter;
     std::shared_ptr<const Slurm> in_force = std::make_shared<Slurm>();
-    std::shared_ptr<const Slurm> latest = in_force;  // The last that parsed.
-    bool readable = false;                           // `latest` is what the file holds now.
+    std::shared_ptr<const Slurm> latest = in_force;      // The last that parsed.
+    bool readable = false;                               // `latest` is what the file holds now.
+    absl::Time outdated_since = absl::InfiniteFuture();  // Unreadable, or held up by an overlap.
+    bool lapsed = false;  // Its assertions no longer count. Its filters do, since they only remove.
   };
 
-  SlurmTracker(const std::vector<std::string>& paths, const Logger& log);
+  SlurmTracker(const std::vector<std::string>& paths, const ExpiryRules& expiry, const Logger& log);
 
   bool Update(bool force);
 
@@ -83,8 +102,10 @@ class SlurmTracker {
   std::span<const File> files() const { return files_; }
 
  private:
+  bool Read(bool force);
   absl::Status CheckOverlap() const;
 
+  const ExpiryRules& expiry_;
   std::vector<File> files_;
 };
 

@@ -12,7 +12,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "bgpsec/wire.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
@@ -95,23 +94,18 @@ absl::StatusOr<std::vector<AsRange>> AsRangesOf(const X509& certificate) {
   return ranges;
 }
 
-void WarnOfDates(const X509& certificate, KeyList& list) {
-  std::tm from{}, until{};
-  if (ASN1_TIME_to_tm(X509_get0_notBefore(&certificate), &from) != 1 ||
-      ASN1_TIME_to_tm(X509_get0_notAfter(&certificate), &until) != 1) {
-    return;
-  }
-  const absl::TimeZone utc = absl::UTCTimeZone();
-  const bool expired = absl::FromTM(until, utc) < absl::Now();
-  if (!expired && absl::FromTM(from, utc) <= absl::Now()) return;
-  list.Warn(absl::StrCat(NameOf(certificate), expired ? " expired on " : " is not valid until ",
-                         absl::FormatTime("%F", absl::FromTM(expired ? until : from, utc), utc),
-                         "; its key is used all the same"));
+// A date that cannot be read is long past.
+absl::Time TimeOf(const ASN1_TIME* date) {
+  std::tm fields{};
+  if (ASN1_TIME_to_tm(date, &fields) != 1) return absl::InfinitePast();
+  return absl::FromTM(fields, absl::UTCTimeZone());
 }
+absl::Time StartOf(const X509& certificate) { return TimeOf(X509_get0_notBefore(&certificate)); }
+absl::Time ExpiryOf(const X509& certificate) { return TimeOf(X509_get0_notAfter(&certificate)); }
 
 absl::Status AddCertificate(X509& certificate, KeyList& list) {
   const std::string spki = SpkiOf(certificate);
-  absl::StatusOr<RouterKey> key =
+  const absl::StatusOr<RouterKey> key =
       RouterKey::Create(/*asn=*/0, AsBytes(SkiOf(certificate, spki)), AsBytes(spki));
   const absl::StatusOr<std::vector<AsRange>> ranges = AsRangesOf(certificate);
   if (!key.ok() || !ranges.ok()) {
@@ -124,11 +118,11 @@ absl::Status AddCertificate(X509& certificate, KeyList& list) {
     return absl::InvalidArgumentError(
         absl::StrCat(NameOf(certificate), " covers ", count, " ASes; the limit is 65,536"));
   }
-  WarnOfDates(certificate, list);
+  ListedKey listed = {*key, ExpiryOf(certificate), StartOf(certificate)};
   for (const AsRange& range : *ranges) {
     for (uint64_t asn = range.first; asn <= range.last; ++asn) {
-      key->asn = asn;
-      list.keys.push_back({.key = *key});
+      listed.key.asn = asn;
+      list.keys.push_back(listed);
     }
   }
   return absl::OkStatus();
@@ -168,7 +162,8 @@ absl::Status ParseCertificates(ByteView file, KeyList& list,
   if (!certificates.ok()) return certificates.status();
   for (const Certificate& certificate : *certificates) {
     if (listing) {
-      list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)));
+      list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)), ExpiryOf(*certificate),
+               StartOf(*certificate));
     } else if (absl::Status status = AddCertificate(*certificate, list); !status.ok()) {
       return status;
     }

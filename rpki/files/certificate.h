@@ -12,14 +12,14 @@ namespace pathseal::rpki {
 
 inline constexpr uint64_t kMaxAsesPerCertificate = 65'536;
 
-// What a key vault's list says of a certificate, whose own AS numbers and dates then go unread.
+// What a key vault's list says of a certificate, whose own AS numbers then go unread.
 struct Listing {
   uint32_t asn;
   ByteView ski;
 };
 
-// Adds the key of each certificate in `file`, DER or PEM, under each of its ASes. Dates only warn.
-// Unimplemented if the file holds no certificate.
+// Adds the key of each certificate in `file`, DER or PEM, under each of its ASes. Each has its
+// dates. Unimplemented if the file holds no certificate.
 absl::Status ParseCertificates(ByteView file, KeyList& list,
                                const std::optional<Listing>& listing = std::nullopt);
 

@@ -89,6 +89,7 @@ std::optional<Layout> FindLayout(std::string_view text) {
 absl::Status ParseCsvFeed(std::string_view text, KeyList& list) {
   const std::optional<Layout> layout = FindLayout(text);
   if (!layout) return absl::UnimplementedError("no row names the columns of AS, SKI and key");
+  list.is_feed = true;
   const bool ends_in_a_row = !text.ends_with('\n') && !text.ends_with('\r');
 
   for (std::string_view rows = layout->rows; !rows.empty();) {

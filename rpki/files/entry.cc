@@ -14,21 +14,20 @@
 namespace pathseal::rpki {
 namespace {
 
-std::optional<absl::Time> ParseExpiry(const std::string& text) {
-  if (text.empty()) return absl::InfiniteFuture();
-  if (double seconds; absl::SimpleAtod(text, &seconds) && seconds >= 0) {
-    return absl::UnixEpoch() + absl::Seconds(seconds);
-  }
-  if (absl::Time time; absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return time;
-  return std::nullopt;
-}
-
 // A SubjectPublicKeyInfo starts with M in base64, and with 30 or 0x30 in hex.
 std::optional<std::string> DecodeKey(std::string_view text) {
   return absl::ascii_isdigit(text[0]) ? crypto::DecodeHex(text) : crypto::DecodeBase64(text);
 }
 
 }  // namespace
+
+std::optional<absl::Time> ParseTime(std::string_view text) {
+  if (double seconds; absl::SimpleAtod(text, &seconds) && seconds >= 0) {
+    return absl::UnixEpoch() + absl::Seconds(seconds);
+  }
+  if (absl::Time time; absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return time;
+  return std::nullopt;
+}
 
 std::string FoldName(std::string_view name) {
   std::string folded;
@@ -82,7 +81,8 @@ void AddEntry(const TextEntry& entry, KeyList& list) {
   }
   const std::optional<std::string> key = DecodeKey(entry.key);
   if (!key) return skip("the public key is neither base64 nor hex");
-  const std::optional<absl::Time> expires = ParseExpiry(entry.expires);
+  const std::optional<absl::Time> expires =
+      entry.expires.empty() ? absl::InfiniteFuture() : ParseTime(entry.expires);
   if (!expires) return skip("expires is neither seconds since 1970 nor an RFC 3339 time");
   list.Add(*asn, AsBytes(*ski), AsBytes(*key), *expires);
 }

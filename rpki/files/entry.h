@@ -22,6 +22,9 @@ EntryField FieldNamed(std::string_view name);
 // Lower-case letters and digits alone, so that "Router Keys" and "router-keys" compare equal.
 std::string FoldName(std::string_view name);
 
+// Takes seconds since 1970, or RFC 3339.
+std::optional<absl::Time> ParseTime(std::string_view text);
+
 // Takes hex or base64.
 std::optional<std::string> DecodeSki(std::string_view text);
 

@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "bgpsec/asn.h"
 #include "crypto/encoding/text.h"
 #include "rpki/files/entry.h"
@@ -57,6 +58,21 @@ absl::Status AddFeedKeys(std::string_view name, Element value, KeyList& list) {
     } else {
       AddEntry(EntryOf(object), list);
     }
+  }
+  return absl::OkStatus();
+}
+
+// rpki-client states a buildtime, and Routinator the other two. The earliest counts.
+absl::Status ReadMetadata(Element metadata, KeyList& list) {
+  for (const std::string_view name : {"buildtime", "generated", "generatedTime"}) {
+    Element value;
+    if (metadata[name].get(value) || TextOf(value).empty()) continue;
+    const std::optional<absl::Time> time = ParseTime(TextOf(value));
+    if (!time) {
+      return BadInput("metadata.", name, " is ", crypto::Quote(TextOf(value)),
+                      ", neither seconds since 1970 nor an RFC 3339 time");
+    }
+    list.generated = std::min(*time, list.generated.value_or(*time));
   }
   return absl::OkStatus();
 }
@@ -191,16 +207,16 @@ absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
   const absl::StatusOr<simdjson::dom::object> root = ParseDocument(parser, feed.kept());
   if (!root.ok()) return root.status();
 
-  bool is_feed = false;
   for (const auto [name, value] : *root) {
     if (name == "slurmVersion") {
-      return absl::UnimplementedError("this is a SLURM file; give it with --slurm");
+      return BadInput("this is a SLURM file; give it with --slurm");
     }
-    is_feed |= NamesKeyArray(name) || name == "roas" || name == "metadata";
+    if (name == "metadata") RETURN_IF_ERROR(ReadMetadata(value, list));
+    list.is_feed |= NamesKeyArray(name) || name == "roas" || name == "metadata";
     if (!NamesKeyArray(name)) continue;
     if (absl::Status status = AddFeedKeys(name, value, list); !status.ok()) return status;
   }
-  if (is_feed) return absl::OkStatus();
+  if (list.is_feed) return absl::OkStatus();
   return absl::UnimplementedError(
       "the JSON is no validator's output: it lacks bgpsec_keys, routerKeys, router-keys and roas");
 }

@@ -45,6 +45,8 @@ absl::Status ReadPieces(const fs::path& path, absl::FunctionRef<bool(std::string
   if (file.get() < 0 || fstat(file.get(), &info) != 0) {
     return absl::ErrnoToStatus(errno, "cannot open it");
   }
+  if (S_ISDIR(info.st_mode))
+    return absl::InvalidArgumentError("it is a folder, or a link in a loop");
   if (!S_ISREG(info.st_mode)) return absl::InvalidArgumentError("it is not a regular file");
   std::string piece(kPieceSize, '\0');
   while (true) {
@@ -102,17 +104,17 @@ bool IsPrivateToVault(const fs::path& path) {
          fs::exists(path.parent_path() / kVaultList, error);
 }
 
-absl::Status AddVaultKey(const fs::path& vault, const Listing& listing, KeyList& list) {
+// A bad certificate costs only its own key, or it would keep the list from changing.
+void AddVaultKey(const fs::path& vault, const Listing& listing, KeyList& list) {
   const std::string hex = absl::AsciiStrToUpper(absl::BytesToHexString(AsString(listing.ski)));
   const fs::path path = vault / hex.substr(0, 2) / hex.substr(2, 4) / (hex.substr(6) + ".cert");
   const absl::StatusOr<std::string> file = ReadWhole(path);
-  if (absl::IsNotFound(file.status())) {
-    list.Skip(NameOfKey(listing.asn, listing.ski), absl::StrCat(Printable(path), " is missing"));
-    return absl::OkStatus();
-  }
   const absl::Status status =
       file.ok() ? ParseCertificates(AsBytes(*file), list, listing) : file.status();
-  return status.ok() ? status : absl::InvalidArgumentError(InFile(path, status).message());
+  if (status.ok()) return;
+  list.Skip(NameOfKey(listing.asn, listing.ski), absl::IsNotFound(status)
+                                                     ? absl::StrCat(Printable(path), " is missing")
+                                                     : std::string(InFile(path, status).message()));
 }
 
 // Unimplemented if `text` is no such list.
@@ -131,8 +133,7 @@ absl::Status ParseVaultList(const fs::path& path, std::string_view text, KeyList
 
     const std::string ski = crypto::DecodeHex(parts.second).value_or("");
     if (asn.ok() && ski.size() == sizeof(crypto::Ski)) {
-      absl::Status status = AddVaultKey(path.parent_path(), {*asn, AsBytes(ski)}, list);
-      if (!status.ok()) return status;
+      AddVaultKey(path.parent_path(), {*asn, AsBytes(ski)}, list);
     } else if (whole_line.end() == text.end()) {
       return absl::InvalidArgumentError("the list is cut short: its last line is not whole");
     } else {
@@ -160,58 +161,55 @@ absl::Status ReadKeyFile(const fs::path& path, KeyList& list) {
       "key vault's list");
 }
 
-absl::Status ListFolder(const fs::path& folder, int depth, std::vector<fs::path>& files) {
-  constexpr int kMaxDepth = 16;
-  if (depth > kMaxDepth) {
-    return InFile(folder, absl::InvalidArgumentError("folders nest too deep; is a link a loop?"));
-  }
+// `above` has the folders that lead here. A link to one of those is a loop.
+void ListFolder(const fs::path& folder, std::vector<fs::path>& above,
+                std::vector<fs::path>& files) {
   std::error_code error, ignored;
+  const auto is_this = [&](const fs::path& other) { return equivalent(other, folder, ignored); };
+  if (std::ranges::any_of(above, is_this)) return files.push_back(folder);
+  above.push_back(folder);
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const fs::path& path = entry->path();
     if (path.filename().native().starts_with('.') || IsPrivateToVault(path)) continue;
     if (entry->is_directory(ignored)) {
-      if (absl::Status status = ListFolder(path, depth + 1, files); !status.ok()) return status;
+      ListFolder(path, above, files);
     } else if (!entry->is_other(ignored)) {  // A broken link stays, to be reported.
       files.push_back(path);
     }
   }
-  return error ? InFile(folder, absl::ErrnoToStatus(error.value(), "cannot list it"))
-               : absl::OkStatus();
+  above.pop_back();
+  if (error) files.push_back(folder);
 }
 
 }  // namespace
 
 std::string Printable(const fs::path& path) { return absl::Utf8SafeCHexEscape(path.native()); }
 
-absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& path) {
-  if (std::error_code ignored; !fs::is_directory(path, ignored)) return std::vector{path};
-  std::vector<fs::path> files;
-  if (absl::Status status = ListFolder(path, 0, files); !status.ok()) return status;
+std::vector<fs::path> ListFiles(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) return {path};
+  std::vector<fs::path> above, files;
+  ListFolder(path, above, files);
   std::ranges::sort(files);
   return files;
 }
 
-absl::StatusOr<KeyList> LoadKeys(const fs::path& path, std::set<fs::path>& key_files) {
-  const absl::StatusOr<std::vector<fs::path>> files = ListFiles(path);
-  if (!files.ok()) return files.status();
-  KeyList list;
-  std::set<fs::path> read;
-  for (const fs::path& file : *files) {
-    const size_t earlier_warnings = list.warnings.size();
-    const absl::Status status = ReadKeyFile(file, list);
-    if (status.ok()) {
-      read.insert(file);
-    } else if (absl::IsUnimplemented(status) && file != path && !key_files.contains(file)) {
-      list.Warn(absl::StrCat("ignored: ", status.message()));
-    } else {
-      return absl::InvalidArgumentError(InFile(file, status).message());
-    }
-    for (size_t i = earlier_warnings; file != path && i < list.warnings.size(); ++i) {
-      list.warnings[i].insert(0, Printable(file.lexically_relative(path)) + ": ");
-    }
+std::vector<fs::path> PartsOf(const fs::path& file) {
+  std::vector<fs::path> parts = {file};
+  if (file.filename() != kVaultList) return parts;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(absolute(file, error).parent_path(), error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (entry->path().extension() == ".cert") parts.push_back(entry->path());
   }
-  key_files = std::move(read);
+  std::ranges::sort(parts);
+  return parts;
+}
+
+absl::StatusOr<KeyList> LoadKeys(const fs::path& file) {
+  KeyList list;
+  if (const absl::Status status = ReadKeyFile(file, list); !status.ok())
+    return InFile(file, status);
   return list;
 }
 

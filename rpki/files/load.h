@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -13,14 +12,14 @@
 namespace pathseal::rpki {
 
 // The file itself, or those in a folder and below it, sorted. Leaves out hidden names, and what
-// is private to a key vault.
-absl::StatusOr<std::vector<std::filesystem::path>> ListFiles(const std::filesystem::path& path);
+// is private to a key vault. A folder that cannot be listed stands for its files.
+std::vector<std::filesystem::path> ListFiles(const std::filesystem::path& path);
 
-// Reads a file or a folder. Errors name the file. A folder may hold files of other kinds, except
-// under the names in `key_files`: those held keys before, so they are being rewritten. Success
-// brings `key_files` up to date.
-absl::StatusOr<KeyList> LoadKeys(const std::filesystem::path& path,
-                                 std::set<std::filesystem::path>& key_files);
+// One of those, and the certificates behind it if it is a key vault's list.
+std::vector<std::filesystem::path> PartsOf(const std::filesystem::path& file);
+
+// Reads one of those. Errors name it. Unimplemented if it is of no known kind.
+absl::StatusOr<KeyList> LoadKeys(const std::filesystem::path& file);
 
 absl::StatusOr<Slurm> LoadSlurm(const std::filesystem::path& path);
 

@@ -8,8 +8,31 @@
 #include "rpki/files/load.h"
 
 namespace pathseal::rpki {
+namespace {
 
-FileWatch::FileWatch(std::filesystem::path path) : FileWatch(std::move(path), ListFiles) {}
+absl::StatusOr<std::vector<std::filesystem::path>> ListAll(const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> all;
+  for (const auto& file : ListFiles(path))
+    std::ranges::move(PartsOf(file), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace
+
+size_t StampOf(const std::vector<std::filesystem::path>& files, std::optional<absl::Time>* newest) {
+  size_t hash = 0;
+  for (const std::filesystem::path& file : files) {
+    struct stat info{};
+    if (stat(file.c_str(), &info) == 0 && newest != nullptr) {
+      *newest = std::max(*newest, std::optional(absl::TimeFromTimespec(info.st_mtim)));
+    }
+    hash = absl::HashOf(hash, file.native(), info.st_ino, info.st_size, info.st_mtim.tv_sec,
+                        info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
+  }
+  return hash;
+}
+
+FileWatch::FileWatch(std::filesystem::path path) : FileWatch(std::move(path), ListAll) {}
 
 bool FileWatch::ShouldRead(bool force) {
   constexpr int kMaxLooks = 10;  // A file that never rests is read all the same.
@@ -18,25 +41,24 @@ bool FileWatch::ShouldRead(bool force) {
   if (changed && !force && seen_ != before && ++looks_since_change_ < kMaxLooks) return false;
   looks_since_change_ = 0;
   read_ = seen_;
-  if (!changed && !force && absl::Now() < retry_at_) return false;
+  if (!changed && !force && !was_missing_ && absl::Now() < retry_at_) return false;
   retry_at_ = absl::InfiniteFuture();
+  if (!std::exchange(was_missing_, false)) missing_since_.reset();
   return true;
+}
+
+bool FileWatch::StaysMissing() {
+  constexpr auto kGrace = std::chrono::seconds(2);
+  const auto now = std::chrono::steady_clock::now();
+  was_missing_ = true;
+  if (!missing_since_) missing_since_ = now;
+  return now - *missing_since_ >= kGrace;
 }
 
 size_t FileWatch::Look() {
   modified_.reset();
   const absl::StatusOr<std::vector<std::filesystem::path>> files = list_(path_);
-  if (!files.ok()) return absl::HashOf(files.status().message());
-  size_t hash = 0;
-  for (const std::filesystem::path& file : *files) {
-    struct stat info{};
-    if (stat(file.c_str(), &info) == 0) {
-      modified_ = std::max(modified_, std::optional(absl::TimeFromTimespec(info.st_mtim)));
-    }
-    hash = absl::HashOf(hash, file.native(), info.st_ino, info.st_size, info.st_mtim.tv_sec,
-                        info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
-  }
-  return hash;
+  return files.ok() ? StampOf(*files, &modified_) : absl::HashOf(files.status().message());
 }
 
 }  // namespace pathseal::rpki

@@ -1,6 +1,7 @@
 // Notices when a file or folder has changed.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -12,6 +13,10 @@
 #include "absl/time/time.h"
 
 namespace pathseal::rpki {
+
+// A hash of what stat says of the files, which changes with their contents.
+size_t StampOf(const std::vector<std::filesystem::path>& files,
+               std::optional<absl::Time>* newest = nullptr);
 
 // It compares what stat reports, which also works for links that are swapped and for network
 // file systems, where inotify does not.
@@ -33,6 +38,10 @@ class FileWatch {
   // Whether a change awaits its second look, which should follow soon.
   bool settling() const { return looks_since_change_ > 0; }
 
+  // After a read that found nothing there. Has the next look read again, and returns whether it has
+  // been so for longer than replacing a file takes.
+  bool StaysMissing();
+
   // Of the newest file, at the last look.
   std::optional<absl::Time> modified() const { return modified_; }
 
@@ -48,6 +57,8 @@ class FileWatch {
   int looks_since_change_ = 0;
   absl::Time retry_at_ = absl::InfiniteFuture();
   std::optional<absl::Time> modified_;
+  std::optional<std::chrono::steady_clock::time_point> missing_since_;
+  bool was_missing_ = false;  // At the last read.
 };
 
 }  // namespace pathseal::rpki
