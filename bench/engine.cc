@@ -31,7 +31,9 @@ constexpr size_t kItems = 16'384;
 std::unique_ptr<Engine> NewEngine(size_t threads, bool with_keys) {
   std::string folder = std::filesystem::temp_directory_path() / "pathseal-bench-XXXXXX";
   PCHECK(mkdtemp(folder.data()) != nullptr);
-  auto engine = Engine::Create({.keys_dir = folder, .threads = threads}).value();
+  auto engine =
+      Engine::Create({.keys_dir = folder, .threads = threads, .signing = {engine::PoolUse::kNever}})
+          .value();
   if (with_keys) {
     CHECK_OK(engine->keys().Create("sign", "", keystore::Purpose::kSign, 0));
     CHECK_OK(engine->keys().Create("agree", "", keystore::Purpose::kEcdh, 0));
@@ -123,12 +125,11 @@ void RegisterWorkers(size_t threads) {
         ->Iterations(1)
         ->Repetitions(25);
   };
-  // With pooled nonces the refill thread would be one more worker.
+  // With hedged nonces, since the pool's thread would be one more worker.
   add("sign", [](State& state, Engine& engine) {
     const std::vector inputs(kItems, engine::Input::Message(AsBytes("message")));
-    const engine::SignOptions options{.nonce_source = engine::NonceSource::kHedged};
     for ([[maybe_unused]] auto _ : state) {
-      CHECK_EQ(engine.Sign(Call(), {"sign", inputs, options}).value().tally.ok, kItems);
+      CHECK_EQ(engine.Sign(Call(), {"sign", inputs}).value().tally.ok, kItems);
     }
   });
   add("verify_table", [](State& state, Engine& engine) {

@@ -84,15 +84,17 @@ void Verify(State& state, Backend backend, const Workload& workload, TableLayout
   if (layout.window > 0) state.counters["table_bytes"] = static_cast<double>(tables.bytes_each());
 }
 
+enum class Nonces { kReady, kRandom, kHedged };  // The first are made outside the timing.
+
 // Signs kSamples digests, `batch` at a time.
-void Sign(State& state, Backend backend, const Workload& workload, size_t batch, bool pooled) {
+void Sign(State& state, Backend backend, const Workload& workload, size_t batch, Nonces kind) {
   std::vector<ByteView> digests(kSamples);
   std::ranges::transform(workload.digests, digests.begin(), &crypto::Digest::view);
   std::vector<crypto::Nonce> nonces(kSamples);
   std::vector<crypto::EncodedSignature> signatures(kSamples);
   MakeRandomNonces(workload.curve, backend, std::span(nonces).first(batch));  // Builds a table.
   for ([[maybe_unused]] auto _ : state) {
-    if (pooled) {
+    if (kind == Nonces::kReady) {
       state.PauseTiming();
       MakeRandomNonces(workload.curve, crypto::BestBackend(), nonces);
       state.ResumeTiming();
@@ -100,7 +102,9 @@ void Sign(State& state, Backend backend, const Workload& workload, size_t batch,
     for (size_t first = 0; first < kSamples; first += batch) {
       const auto part = [&](auto& all) { return std::span(all).subspan(first, batch); };
       HashAsPeersDo(workload, batch, 1);
-      if (!pooled) MakeRandomNonces(workload.curve, backend, part(nonces));
+      if (kind == Nonces::kRandom) MakeRandomNonces(workload.curve, backend, part(nonces));
+      if (kind == Nonces::kHedged)
+        MakeHedgedNonces(workload.keys[0], backend, part(digests), part(nonces));
       SignBatch(workload.keys[0], backend, {}, part(digests), part(nonces), part(signatures));
     }
   }
@@ -135,8 +139,13 @@ void RegisterOperations(const crypto::Curve& curve, Backend backend, size_t batc
              items, [=, &curve](State& state) { run(state, Workload::Of(curve, keys)); });
   };
   if (which == Which::kAll) {
-    add("sign", kSamples, kSamples,
-        [=](State& s, const Workload& w) { Sign(s, backend, w, batch, batch == 1); });
+    add("sign", kSamples, kSamples, [=](State& s, const Workload& w) {
+      Sign(s, backend, w, batch, batch == 1 ? Nonces::kReady : Nonces::kRandom);
+    });
+    if (&curve == &crypto::P256()) {
+      add("hedged", kSamples, kSamples,
+          [=](State& s, const Workload& w) { Sign(s, backend, w, batch, Nonces::kHedged); });
+    }
     add("verify_table", batch, kHotKeys,
         [=](State& s, const Workload& w) { Verify(s, backend, w, widest, batch); });
   }

@@ -113,6 +113,17 @@ def against_openssl(how: str) -> Callable[[Results], Rows]:
     return rows
 
 
+def hedging(r: Results) -> Rows:
+    backends = r.matching("P-256/batch_hedged/(.*)")[::-1]
+    yield ["µs a signature", *backends]
+    for how, title in {"batch": "In batches", "lone": "Alone"}.items() if backends else []:
+        for kind, nonces in {"sign": "pooled", "hedged": "hedged"}.items():
+            yield [
+                f"{title}, {nonces}",
+                *(f"{r.us(f'P-256/{how}_{kind}/{b}'):.2f}" for b in backends),
+            ]
+
+
 def against_crypto_mb(r: Results) -> Rows:
     yield ["µs in batches", PEERS["crypto_mb"], "vector"]
     for operation, title in OPERATIONS.items():
@@ -131,6 +142,7 @@ TABLES = [
     timing_leaks,
     against_openssl("lone"),
     against_openssl("batch"),
+    hedging,
     against_crypto_mb,
     curves.against_peers,
     curves.glv_gains,

@@ -14,6 +14,7 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/encoding",
@@ -30,6 +31,7 @@ cc_unity_test(
     tags = ["tsan"],
     deps = [
         ":engine",
+        "//precompute:testing",
         "@deps//:gtest",
     ],
 )

@@ -29,7 +29,7 @@ Peer CheckPeer(const InlineKey& encoded, const keystore::StoredKey* own, const K
   const crypto::Curve& curve = peer.key->curve();
   if (own == nullptr) {
     peer.curve = &curve;
-    if (absl::Status status = keys.CheckStrength(curve); !status.ok()) peer.key = status;
+    if (absl::Status status = keys.CheckCurve(curve); !status.ok()) peer.key = status;
   } else if (&curve != peer.curve) {
     peer.key = absl::InvalidArgumentError(
         absl::StrCat("the peer is on ", curve.name, ", but the key is on ", peer.curve->name));
@@ -82,13 +82,14 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
   keystore::KeyHandle own;
   if (!request.key_name.empty()) {
     absl::StatusOr<keystore::KeyHandle> named =
-        keys_.GetFor(keystore::Purpose::kEcdh, request.key_name);
+        keys_.GetFor(keystore::Purpose::kEcdh, request.key_name, request.ski);
     if (!named.ok()) return named.status();
     own = std::move(*named);
+  } else if (!request.ski.empty()) {
+    return absl::InvalidArgumentError("ski pins a stored key, but key_name is empty");
   }
 
   const Call call = own ? keys_.WhileStored(whole_call, *own) : whole_call;
-  if (own == nullptr) signer_.CheckForSnapshot();
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);

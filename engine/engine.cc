@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "engine/selftest.h"
+#include "base/status.h"
+#include "crypto/curves/registry.h"
+#include "keystore/locked_allocator.h"
 
 namespace pathseal::engine {
 
@@ -15,29 +17,32 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
                                                       " needs ", BackendNeeds(options.backend),
                                                       ", which this CPU lacks"));
   }
-  if (absl::Status status = SelfTest(options.backend, kP256Answer); !status.ok()) return status;
+  auto self_tests = std::make_unique<SelfTests>(options.backend);
+  RETURN_IF_ERROR(self_tests->Check(crypto::P256()));
   absl::StatusOr<std::unique_ptr<keystore::KeyStore>> store =
       options.keys_are_mounted
           ? keystore::KeyStore::Mount(options.keys_dir, options.backend,
                                       options.encryption.key_file)
           : keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
   if (!store.ok()) return store.status();
-  return std::unique_ptr<Engine>(new Engine(options, std::move(*store)));
+  return std::unique_ptr<Engine>(new Engine(options, std::move(self_tests), std::move(*store)));
 }
 
-Engine::Engine(const EngineOptions& options, std::unique_ptr<keystore::KeyStore> store)
+Engine::Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tests,
+               std::unique_ptr<keystore::KeyStore> store)
     : backend_(options.backend),
+      self_tests_(std::move(self_tests)),
       workers_(options.threads),
       verifier_(backend_, options.table_memory_bytes, workers_),
       signer_(backend_, options.signing, workers_, verifier_),
-      keys_(std::move(store), backend_, options.allow_weak_curves, signer_) {}
+      keys_(std::move(store), backend_, options.allow_weak_curves, *self_tests_, signer_) {}
 
 EngineStats Engine::stats() const {
-  return {.nonce_pools = signer_.stats(),
+  return {.signing = signer_.stats(),
           .tables = verifier_.stats(),
           .stored_keys = keys_.store().size(),
           .damaged_key_files = keys_.store().DamagedFiles().size(),
-          .snapshots = signer_.snapshots()};
+          .secrets_locked = keystore::LockSecrets()};
 }
 
 }  // namespace pathseal::engine

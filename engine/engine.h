@@ -11,6 +11,7 @@
 #include "engine/call.h"
 #include "engine/keys.h"
 #include "engine/requests.h"
+#include "engine/selftest.h"
 #include "engine/signer.h"
 #include "engine/verifier.h"
 #include "engine/workers.h"
@@ -30,19 +31,19 @@ struct EngineOptions {
 };
 
 struct EngineStats {
-  std::vector<precompute::NoncePoolStats> nonce_pools;  // One for each curve of this build.
+  SignerStats signing;
   precompute::TableCacheStats tables;
   size_t stored_keys = 0;
   size_t damaged_key_files = 0;
-  uint64_t snapshots = 0;
+  bool secrets_locked = false;
 };
 
 // Thread-safe; calls block. A call fails as a whole for what concerns all of its items, and
 // otherwise reports errors by item. A unary RPC is a batch of one whose item's error is its status.
 class Engine {
  public:
-  // Runs the self-test, loads the keys and starts the threads. Key files that did not load are no
-  // error here: report keys().store().DamagedFiles().
+  // Runs P-256's self-test, loads the keys and starts the threads. Key files that did not load are
+  // no error here: report keys().store().DamagedFiles().
   static absl::StatusOr<std::unique_ptr<Engine>> Create(const EngineOptions& options);
 
   absl::StatusOr<SignResult> Sign(const Call& call, const SignRequest& request);
@@ -58,9 +59,11 @@ class Engine {
   Verifier& verifier() { return verifier_; }
 
  private:
-  Engine(const EngineOptions& options, std::unique_ptr<keystore::KeyStore> store);
+  Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tests,
+         std::unique_ptr<keystore::KeyStore> store);
 
   const crypto::Backend backend_;
+  const std::unique_ptr<SelfTests> self_tests_;
   Workers workers_;
   Verifier verifier_;
   Signer signer_;

@@ -13,13 +13,21 @@
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/text.h"
-#include "engine/selftest.h"
 
 namespace pathseal::engine {
 namespace {
 
 using absl::StatusCode;
 using keystore::Purpose;
+
+// RFC 6979, appendix A.2.5. The secret, of the key with its own public half, is OpenSSL's.
+constexpr std::string_view kRfcKey =
+    "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721";
+constexpr std::string_view kRfcSignature =
+    "efd48b2aacb6a8fd1140dd9cd45e81d69d2c877b56aaf991c34d0ea84eaf3716"
+    "f7cb1c942d657c41d436c7a1b6e29f65f3e900dbb9aff4064dc4ab2f843acda8";
+constexpr std::string_view kRfcSharedSecret =
+    "2388ee990c93c4bb757203225b7786d69950d2f0de43cdf23dc71f5efaa169c8";
 
 std::string Hex(ByteView bytes) { return absl::BytesToHexString(AsString(bytes)); }
 Input Message(std::string_view text) { return Input::Message(AsBytes(text)); }
@@ -49,7 +57,7 @@ class EngineTest : public testing::Test {
     const EngineOptions options{.keys_dir = testing::TempDir() + "keys", .threads = 2};
     std::filesystem::remove_all(options.keys_dir);
     engine_ = Engine::Create(options).value();
-    const std::string scalar = *crypto::DecodeHex(kP256Answer.private_key);
+    const std::string scalar = *crypto::DecodeHex(kRfcKey);
     const crypto::SecretBytes file = EncodePkcs8(
         *crypto::PrivateKey::FromBytes(crypto::P256(), options.backend, AsBytes(scalar)));
     spki_ = EncodeSpki(keys().Import("rfc", file, Purpose::kUnspecified, 0).value()->public_key);
@@ -97,7 +105,7 @@ TEST_F(EngineTest, SignsAMessageAndItsDigestAlikeAroundBadItems) {
            {.encoding = Encoding::kP1363, .nonce_source = NonceSource::kDeterministic})
           .value();
   for (size_t i = 0; i < 5; ++i) {
-    EXPECT_EQ(Hex(result.signatures[i].view()), i % 2 ? kP256Answer.signature : "") << i;
+    EXPECT_EQ(Hex(result.signatures[i].view()), i % 2 ? kRfcSignature : "") << i;
   }
   ASSERT_EQ(result.errors.size(), 3u);
   EXPECT_EQ(result.errors[1].index, 2u);
@@ -199,7 +207,7 @@ TEST_F(EngineTest, VerifiesSha1AndAHighSUnlessAskedNotTo) {
   const std::string sha1 = *crypto::DecodeHex(
       "61340C88C3AAEBEB4F6D667F672CA9759A6CCAA9FA8811313039EE4A35471D32"
       "6D7F147DAC089441BB2E2FE8F7A3FA264B9C475098FDCF6E00D7C996E1B8B7EB");
-  const std::string high_s = *crypto::DecodeHex(kP256Answer.signature);
+  const std::string high_s = *crypto::DecodeHex(kRfcSignature);
   const VerifyOptions old{.hash = Hash::kSha1, .encoding = Encoding::kP1363};
   const VerifyOptions lax{.encoding = Encoding::kP1363};
   const VerifyOptions strict{.encoding = Encoding::kP1363, .require_low_s = true};
@@ -216,7 +224,7 @@ TEST_F(EngineTest, EphemeralAndNamedKeysAgree) {
   std::vector<InlineKey> peers(70, {AsBytes(spki_)});
   peers[64].data = AsBytes("junk");
   const EcdhResult named = engine_->Ecdh(Call(), {"agree", peers}).value();
-  EXPECT_EQ(Hex(named.agreements[69].shared_secret()), kP256Answer.shared_secret);
+  EXPECT_EQ(Hex(named.agreements[69].shared_secret()), kRfcSharedSecret);
   EXPECT_EQ(named.agreements[69].ephemeral_public_key, "");
 
   const EcdhResult ephemeral = engine_->Ecdh(Call(), {"", peers}).value();
@@ -263,13 +271,13 @@ TEST_F(EngineTest, KeysFitTheirPurpose) {
   EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kSign, 1), "AS number"));
   EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose{257}, 0), "purpose 257"));
   EXPECT_TRUE(IsInvalid(keys().Create("k", "ed25519", Purpose::kSign, 0), "P-256"));
-  EXPECT_TRUE(Fails(keys().CreateCsr("rfc", 1), StatusCode::kFailedPrecondition, "BGPSEC"));
+  EXPECT_TRUE(Fails(keys().CreateCsr("rfc", {}, 1), StatusCode::kFailedPrecondition, "BGPSEC"));
   keys().Create("router", "secp256r1", Purpose::kBgpsec, 64496).value();
-  EXPECT_TRUE(absl::StrContains(keys().CreateCsr("router", 1).value(), "ROUTER-0000FBF0"));
+  EXPECT_TRUE(absl::StrContains(keys().CreateCsr("router", {}, 1).value(), "ROUTER-0000FBF0"));
 
   crypto::Curve weak = crypto::P256();
   weak.order_bits = 192;
-  EXPECT_TRUE(Fails(keys().CheckStrength(weak), StatusCode::kFailedPrecondition, "--allow-weak"));
+  EXPECT_TRUE(Fails(keys().CheckCurve(weak), StatusCode::kFailedPrecondition, "--allow-weak"));
 }
 
 TEST_F(EngineTest, PagesSurviveDeletion) {
@@ -303,15 +311,33 @@ TEST_F(EngineTest, ServesManyCallersAtOnce) {
   }
 }
 
-TEST(SelfTestTest, PassesOnEveryBackEndAndCanFail) {
-  for (const crypto::Backend backend : crypto::kBackends) {
-    if (CpuSupports(backend)) EXPECT_EQ(SelfTest(backend, kP256Answer), absl::OkStatus());
-  }
-  KnownAnswer wrong = kP256Answer;
-  wrong.shared_secret = wrong.private_key;
-  EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), wrong), StatusCode::kInternal, "ECDH"));
-  wrong.message = "test";
-  EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), wrong), StatusCode::kInternal, "signing"));
+TEST(SelfTestTest, CanFail) {
+  EXPECT_TRUE(Fails(SelfTest(crypto::BestBackend(), crypto::P256(), 1), StatusCode::kInternal,
+                    "signing or ECDH on P-256"));
+  crypto::KernelTable kernels = crypto::P256().kernels(crypto::Backend::kPortable);
+  kernels.ecdh = [](std::span<const crypto::EcdhJob> jobs) { *jobs.back().x = {1}; };
+  crypto::Curve faulty = crypto::P256();
+  faulty.kernel_tables.fill(&kernels);
+  EXPECT_FALSE(SelfTest(crypto::Backend::kPortable, faulty, KnownAnswerFor(faulty)).ok());
+}
+
+TEST_F(EngineTest, AFaultNeverLeavesInADeterministicSignatureOrARequest) {
+  const keystore::KeyHandle router = keys().Create("router", "", Purpose::kBgpsec, 1).value();
+  for (const keystore::KeyHandle& key : {keys().Get("rfc").value(), router})
+    const_cast<crypto::Integer&>(key->private_key->secret_scalar())[1] ^= 4;  // A bit flips in RAM.
+  EXPECT_TRUE(Fails(Sign({Message("m")}, {.nonce_source = NonceSource::kDeterministic}),
+                    StatusCode::kInternal, "did not verify"));
+  EXPECT_TRUE(Fails(keys().CreateCsr("router", {}, 1), StatusCode::kInternal, "did not verify"));
+}
+
+TEST_F(EngineTest, ADigestThatChangesDuringDeterministicSigningIsAFault) {
+  std::string digest(32, 'd');
+  // The engine asks this after it has copied the digests, and before it starts on a large batch.
+  const Call call{.is_cancelled = [&] { return digest[0] = 'e', false; }};
+  const std::vector items(300, Input::Digest(AsBytes(digest)));
+  EXPECT_TRUE(
+      Fails(engine_->Sign(call, {"rfc", items, {.nonce_source = NonceSource::kDeterministic}}),
+            StatusCode::kInternal, "did not verify"));
 }
 
 TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
@@ -332,13 +358,13 @@ TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
 
 TEST(SignerOptionsTest, AFaultySignatureNeverLeaves) {
   const EngineOptions options{.keys_dir = testing::TempDir() + "faulty",
-                              .signing = {.force_hedging = true, .verify = true}};
+                              .signing = {.pool = PoolUse::kNever, .verify = true}};
   const auto engine = Engine::Create(options).value();
   const keystore::KeyHandle key = engine->keys().Create("a", "", Purpose::kSign, 0).value();
   const std::vector items(300, Message("m"));
   const SignResult result = engine->Sign(Call(), {"a", items}).value();
   EXPECT_NE(Hex(result.signatures[0].view()), Hex(result.signatures[1].view()));
-  EXPECT_EQ(engine->stats().nonce_pools[0].capacity + engine->stats().nonce_pools[0].misses, 0u);
+  EXPECT_EQ(engine->stats().signing.curves[0].pool.capacity, 0u);
 
   const_cast<crypto::Integer&>(key->private_key->secret_scalar())[1] ^= 4;  // A bit flips in RAM.
   EXPECT_TRUE(Fails(engine->Sign(Call(), {"a", items}), StatusCode::kInternal, "did not verify"));

@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"
 #include "crypto/encoding/text.h"
+#include "keystore/locked_allocator.h"
 
 namespace pathseal::engine {
 namespace {
@@ -22,10 +25,11 @@ constexpr size_t kMaxPageSize = 1000;
 }  // namespace
 
 Keys::Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend,
-           bool allow_weak_curves, Signer& signer)
+           bool allow_weak_curves, SelfTests& self_tests, Signer& signer)
     : store_(std::move(store)),
       backend_(backend),
       allow_weak_curves_(allow_weak_curves),
+      self_tests_(self_tests),
       signer_(signer) {
   PrepareAllToSign();
 }
@@ -36,40 +40,47 @@ absl::Status Keys::Reload() {
   return status;
 }
 
+// Stored keys come first: a signature can do without the pool.
+void Keys::KeepKeysLocked() {
+  while (!keystore::LockSecrets() && signer_.GiveUpAPool()) {
+  }
+}
+
 void Keys::PrepareAllToSign() {
+  KeepKeysLocked();
   for (const KeyHandle& key : store_->List("", store_->size())) PrepareToSign(*key);
 }
 
 absl::StatusOr<KeyHandle> Keys::Create(std::string_view name, std::string_view curve_name,
-                                       Purpose purpose, uint32_t asn) {
-  const absl::StatusOr<const crypto::Curve*> curve =
-      curve_name.empty() ? &crypto::P256() : crypto::FindCurve(curve_name);
-  if (!curve.ok()) return curve.status();
+                                       Purpose purpose, uint32_t asn,
+                                       const keystore::Permit& permit) {
+  ASSIGN_OR_RETURN(const crypto::Curve* curve,
+                   crypto::FindCurve(curve_name.empty() ? "P-256" : curve_name));
   if (purpose == Purpose::kUnspecified) purpose = Purpose::kSign;
-  signer_.CheckForSnapshot();
+  RETURN_IF_ERROR(CheckCurve(*curve));
   return Add(
-      StoredKey(std::string(name), purpose, asn, crypto::PrivateKey::Generate(**curve, backend_)));
+      StoredKey(std::string(name), purpose, asn, crypto::PrivateKey::Generate(*curve, backend_)),
+      permit);
 }
 
 absl::StatusOr<KeyHandle> Keys::Import(std::string_view name, ByteView data, Purpose purpose,
-                                       uint32_t asn) {
+                                       uint32_t asn, const keystore::Permit& permit) {
   absl::StatusOr<StoredKey> key = keystore::ImportKey(name, data, purpose, asn, backend_);
   if (!key.ok()) return key.status();
-  return Add(*std::move(key));
+  RETURN_IF_ERROR(key->private_key ? CheckCurve(key->curve()) : self_tests_.Check(key->curve()));
+  return Add(*std::move(key), permit);
 }
 
-absl::StatusOr<KeyHandle> Keys::Add(StoredKey key) {
-  if (key.private_key) {
-    if (absl::Status status = CheckStrength(key.curve()); !status.ok()) return status;
-  }
-  absl::StatusOr<KeyHandle> added = store_->Add(std::move(key));
-  if (added.ok()) PrepareToSign(**added);
+absl::StatusOr<KeyHandle> Keys::Add(StoredKey key, const keystore::Permit& permit) {
+  ASSIGN_OR_RETURN(KeyHandle added, store_->Add(std::move(key), permit));
+  KeepKeysLocked();
+  PrepareToSign(*added);
   return added;
 }
 
 void Keys::PrepareToSign(const StoredKey& key) {
   const bool signs = key.purpose == Purpose::kSign || key.purpose == Purpose::kBgpsec;
-  if (signs && CheckStrength(key.curve()).ok()) signer_.Prepare(key.curve());
+  if (signs && CheckCurve(key.curve()).ok()) signer_.Prepare(key.curve());
 }
 
 absl::StatusOr<KeyHandle> Keys::Get(std::string_view name) const { return store_->Find(name); }
@@ -90,29 +101,40 @@ absl::StatusOr<KeyPage> Keys::List(int32_t page_size, std::string_view page_toke
   return page;
 }
 
-absl::Status Keys::Delete(std::string_view name, ByteView ski) { return store_->Delete(name, ski); }
+absl::Status Keys::Delete(std::string_view name, ByteView ski, const keystore::Permit& permit) {
+  return store_->Delete(name, ski, permit);
+}
 
-absl::StatusOr<std::string> Keys::CreateCsr(std::string_view name, uint32_t router_id) const {
-  const absl::StatusOr<KeyHandle> key = GetFor(Purpose::kBgpsec, name);
+absl::StatusOr<std::string> Keys::CreateCsr(std::string_view name, ByteView ski,
+                                            uint32_t router_id) const {
+  const absl::StatusOr<KeyHandle> key = GetFor(Purpose::kBgpsec, name, ski);
   if (!key.ok()) return key.status();
   return crypto::CreateRouterCsr(*(*key)->private_key, backend_, (*key)->asn, router_id);
 }
 
-absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name) const {
+absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name, ByteView ski) const {
+  if (!ski.empty() && ski.size() != sizeof(crypto::Ski)) {
+    return BadInput("ski has ", ski.size(), " bytes; an SKI has ", sizeof(crypto::Ski));
+  }
   absl::StatusOr<KeyHandle> key = store_->Find(name);
   if (!key.ok()) return key;
+  if (!ski.empty() && !std::ranges::equal(ski, (*key)->ski)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the name ", crypto::Quote(name), " now stands for another key, with the SKI ",
+                     absl::BytesToHexString(AsString((*key)->ski))));
+  }
   if ((*key)->purpose != purpose) {
     return absl::FailedPreconditionError(
         absl::StrCat("the key ", crypto::Quote(name), " has the purpose ",
                      PurposeName((*key)->purpose), "; this needs ", PurposeName(purpose)));
   }
-  if (absl::Status status = CheckStrength((*key)->curve()); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckCurve((*key)->curve()));
   return key;
 }
 
-absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name,
+absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name, ByteView ski,
                                           NonceSource source) const {
-  absl::StatusOr<KeyHandle> key = GetFor(purpose, name);
+  absl::StatusOr<KeyHandle> key = GetFor(purpose, name, ski);
   // RFC 6979 derives a nonce from the scalar and the digest, but not from the curve.
   if (key.ok() && source == NonceSource::kDeterministic &&
       store_->HasTwinOf(*(*key)->private_key)) {
@@ -132,8 +154,8 @@ Call Keys::WhileStored(Call call, const StoredKey& key) const {
   return call;
 }
 
-absl::Status Keys::CheckStrength(const crypto::Curve& curve) const {
-  if (allow_weak_curves_ || !curve.is_weak()) return absl::OkStatus();
+absl::Status Keys::CheckCurve(const crypto::Curve& curve) const {
+  if (allow_weak_curves_ || !curve.is_weak()) return self_tests_.Check(curve);
   return absl::FailedPreconditionError(
       absl::StrCat(curve.name, " gives only ", curve.security_bits(),
                    " bits of security; private keys on it need --allow-weak-curves"));

@@ -72,6 +72,7 @@ struct SignRequest {
   std::string_view key_name;
   std::span<const Input> items;
   SignOptions options;
+  ByteView ski;  // Pins the key, unless it is empty.
 };
 
 struct SignResult {
@@ -115,6 +116,7 @@ struct EcdhRequest {
   std::string_view key_name;  // Empty: a fresh ephemeral key for each peer.
   std::span<const InlineKey> peers;
   bool cofactor = false;  // Makes no difference on a curve of prime order.
+  ByteView ski;           // Pins the named key, unless it is empty.
 };
 
 // Empty where the peer failed.

@@ -1,35 +1,46 @@
-// A check at start that this CPU and this build compute what they should.
+// A check that this CPU and this build compute what they should, on each curve before its first
+// use.
 #pragma once
 
+#include <cstdint>
+#include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "crypto/base/backend.h"
+#include "crypto/curves/curve.h"
 
 namespace pathseal::engine {
 
-// In hex, but for the curve and the message.
-struct KnownAnswer {
-  std::string_view curve;
-  std::string_view private_key;
-  std::string_view message;
-  std::string_view signature;      // r || s, by RFC 6979 with SHA-256.
-  std::string_view shared_secret;  // Of the key with its own public half.
-};
+// The test's private key is the SHA-512 of this text, cut to the whole bytes that lie below the
+// order's top bit. It signs the same text, by RFC 6979 with SHA-256.
+inline constexpr std::string_view kSelfTestText = "Pathseal self-test";
 
-// RFC 6979, appendix A.2.5. The shared secret is OpenSSL's.
-inline constexpr KnownAnswer kP256Answer = {
-    .curve = "P-256",
-    .private_key = "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721",
-    .message = "sample",
-    .signature =
-        "efd48b2aacb6a8fd1140dd9cd45e81d69d2c877b56aaf991c34d0ea84eaf3716"
-        "f7cb1c942d657c41d436c7a1b6e29f65f3e900dbb9aff4064dc4ab2f843acda8",
-    .shared_secret = "2388ee990c93c4bb757203225b7786d69950d2f0de43cdf23dc71f5efaa169c8",
-};
+// The first 64 bits of SHA-256(r || s || the secret that the key agrees with its own public half).
+// Zero for a curve that has none yet.
+uint64_t KnownAnswerFor(const crypto::Curve& curve);
 
 // Signs, verifies with and without a table, and agrees a key: alone, and in a batch that fills the
 // lanes. Touches no pool, cache or statistic. The error is INTERNAL and names the operation.
-absl::Status SelfTest(crypto::Backend backend, const KnownAnswer& answer);
+absl::Status SelfTest(crypto::Backend backend, const crypto::Curve& curve, uint64_t answer);
+
+// Thread-safe.
+class SelfTests {
+ public:
+  explicit SelfTests(crypto::Backend backend);
+
+  // Runs the curve's test the first time, and keeps its result. A curve that fails is not used.
+  absl::Status Check(const crypto::Curve& curve);
+
+ private:
+  struct Result {
+    std::once_flag known;
+    absl::Status status;
+  };
+
+  const crypto::Backend backend_;
+  std::vector<Result> results_;  // In the order of AllCurves.
+};
 
 }  // namespace pathseal::engine

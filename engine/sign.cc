@@ -41,8 +41,8 @@ void Spread(std::span<const uint32_t> places, std::span<crypto::EncodedSignature
 absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignRequest& request) {
   const size_t count = request.items.size();
   if (absl::Status status = CheckBatchSize(count, "items"); !status.ok()) return status;
-  const absl::StatusOr<keystore::KeyHandle> handle =
-      keys_.GetToSign(keystore::Purpose::kSign, request.key_name, request.options.nonce_source);
+  const absl::StatusOr<keystore::KeyHandle> handle = keys_.GetToSign(
+      keystore::Purpose::kSign, request.key_name, request.ski, request.options.nonce_source);
   if (!handle.ok()) return handle.status();
   const keystore::StoredKey& key = **handle;
   const Call call = keys_.WhileStored(whole_call, key);

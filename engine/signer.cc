@@ -5,6 +5,7 @@
 #include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "crypto/scheme/nonce.h"
 #include "engine/slices.h"
 #include "precompute/nonce_pool.h"
@@ -14,6 +15,27 @@ namespace {
 
 // On the vector back end, if the pool is empty.
 constexpr size_t kSignaturesPerSlice = 256;
+
+// Digests in memory of their own. If a bit of one flips after its nonce is derived, the signature
+// is right for the flipped digest, and shares its nonce with the true one's. So it is verified
+// against this copy.
+class DigestCopies {
+ public:
+  explicit DigestCopies(std::span<const ByteView> digests) {
+    for (const ByteView digest : digests) bytes_.insert(bytes_.end(), digest.begin(), digest.end());
+    ByteView rest = bytes_;
+    for (const ByteView digest : digests) {
+      views_.push_back(rest.first(digest.size()));
+      rest = rest.subspan(digest.size());
+    }
+  }
+
+  std::span<const ByteView> views() const { return views_; }
+
+ private:
+  std::vector<uint8_t> bytes_;
+  std::vector<ByteView> views_;
+};
 
 }  // namespace
 
@@ -28,43 +50,59 @@ absl::Status CheckNonceSource(NonceSource source) {
 Signer::Signer(crypto::Backend backend, const SignerOptions& options, Workers& workers,
                Verifier& verifier)
     : backend_(backend),
-      options_(options),
+      verify_all_(options.verify),
       workers_(workers),
       verifier_(verifier),
-      pool_(std::make_unique<precompute::NoncePool>(backend, (workers.threads() + 3) / 4)) {}
+      restores_(options.machine.vmclock),
+      policy_(ChooseNoncePolicy(options.pool, options.machine, restores_.has_generation_counter())),
+      pool_(std::make_unique<precompute::NoncePool>(
+          backend, policy_.pooled ? (workers.threads() + 3) / 4 : 0)) {}
 
 Signer::~Signer() = default;
 
 void Signer::Prepare(const crypto::Curve& curve) {
-  if (!options_.force_hedging) pool_->Start(curve);
+  if (policy_.pooled) pool_->Start(curve);
 }
 
-void Signer::CheckForSnapshot() { pool_->CheckForSnapshot(); }
-uint64_t Signer::snapshots() const { return pool_->snapshots(); }
+bool Signer::GiveUpAPool() { return pool_->GiveUpOne(); }
 
 absl::Status Signer::Sign(const Call& call, const crypto::PrivateKey& key,
                           const SigningMethod& method, std::span<const ByteView> digests,
                           std::span<crypto::EncodedSignature> out) {
   CHECK_EQ(digests.size(), out.size());
+  const bool verify = verify_all_ || method.nonce_source == NonceSource::kDeterministic;
+  const DigestCopies copies(verify ? digests : digests.first(0));
+  std::optional<uint64_t> epoch;
+  if (policy_.pooled && method.nonce_source <= NonceSource::kPooled) epoch = restores_.Look();
+  RETURN_IF_ERROR(SignOnce(call, key, method, epoch, digests, out));
+  // After a restore, another copy may have put those nonces to other messages. A restore after
+  // this look is harmless: every copy then holds the same signatures.
+  if (epoch && restores_.Look() != *epoch) {
+    crypto::Wipe(out.data(), out.size_bytes());
+    RETURN_IF_ERROR(SignOnce(call, key, method, std::nullopt, digests, out));
+  }
+  if (verify) {
+    RETURN_IF_ERROR(Verify(call, key.public_key(), method.format.encoding, copies.views(), out));
+  }
+  return call.Check();
+}
+
+absl::Status Signer::SignOnce(const Call& call, const crypto::PrivateKey& key,
+                              const SigningMethod& method, std::optional<uint64_t> epoch,
+                              std::span<const ByteView> digests,
+                              std::span<crypto::EncodedSignature> out) {
   const size_t slice_size = CurveSliceSize(key.curve(), backend_, kSignaturesPerSlice);
-  absl::Status status =
-      workers_.Run(call, digests.size(), slice_size, [&](size_t begin, size_t end) {
-        const std::span<const ByteView> slice = digests.subspan(begin, end - begin);
-        std::vector<crypto::Nonce> nonces(slice.size());
-        if (method.nonce_source == NonceSource::kDeterministic) {
-          DeriveNonces(key, backend_, crypto::Derivation::kDeterministic, method.hash, slice,
-                       nonces);
-        } else if (method.nonce_source == NonceSource::kHedged || options_.force_hedging) {
-          DeriveNonces(key, backend_, crypto::Derivation::kHedged, method.hash, slice, nonces);
-        } else {
-          pool_->Take(key.curve(), nonces);
-        }
-        SignBatch(key, backend_, method.format, slice, nonces, out.subspan(begin, slice.size()));
-      });
-  if (status.ok() && options_.verify)
-    status = Verify(call, key.public_key(), method.format.encoding, digests, out);
-  status.Update(call.Check());
-  return status;
+  return workers_.Run(call, digests.size(), slice_size, [&](size_t begin, size_t end) {
+    const std::span<const ByteView> slice = digests.subspan(begin, end - begin);
+    std::vector<crypto::Nonce> nonces(slice.size());
+    if (method.nonce_source == NonceSource::kDeterministic) {
+      MakeDeterministicNonces(key, backend_, method.hash, slice, nonces);
+    } else if (const size_t pooled = epoch ? pool_->Take(key.curve(), *epoch, nonces) : 0;
+               pooled < slice.size()) {
+      MakeHedgedNonces(key, backend_, slice.subspan(pooled), std::span(nonces).subspan(pooled));
+    }
+    SignBatch(key, backend_, method.format, slice, nonces, out.subspan(begin, slice.size()));
+  });
 }
 
 absl::Status Signer::Verify(const Call& call, const crypto::PublicKey& key,
@@ -82,6 +120,16 @@ absl::Status Signer::Verify(const Call& call, const crypto::PublicKey& key,
   return absl::InternalError("a new signature did not verify, so none of its batch was released");
 }
 
-std::vector<precompute::NoncePoolStats> Signer::stats() const { return pool_->stats(); }
+SignerStats Signer::stats() const {
+  SignerStats stats{.policy = policy_, .restore_signs = restores_.Look()};
+  bool any_refused = false, any_serves = false;
+  for (const precompute::NoncePoolStats& pool : pool_->stats()) {
+    stats.curves.push_back({pool, pool.refused ? kNoLockedMemory : policy_});
+    any_refused |= pool.refused;
+    any_serves |= pool.capacity > 0;
+  }
+  if (any_refused && !any_serves) stats.policy = kNoLockedMemory;
+  return stats;
+}
 
 }  // namespace pathseal::engine

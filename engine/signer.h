@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/sign.h"
 #include "engine/call.h"
+#include "engine/nonce_policy.h"
 #include "engine/verifier.h"
 #include "engine/workers.h"
 #include "precompute/stats.h"
@@ -36,8 +38,20 @@ struct SigningMethod {
 };
 
 struct SignerOptions {
-  bool force_hedging = false;  // Hedged nonces stand in for pooled ones, and no pool is filled.
-  bool verify = false;         // Against faults, which can make a signature reveal its key.
+  PoolUse pool = PoolUse::kWhereSafe;
+  bool verify = false;  // Every signature, against faults. Deterministic ones always are.
+  precompute::Machine machine = precompute::Machine::This();
+};
+
+struct NonceStats {
+  precompute::NoncePoolStats pool;
+  NoncePolicy policy;  // On the pool's curve.
+};
+
+struct SignerStats {
+  std::vector<NonceStats> curves;  // One for each curve of this build.
+  NoncePolicy policy;              // A curve whose pool was refused differs.
+  uint64_t restore_signs = 0;
 };
 
 // Thread-safe.
@@ -47,30 +61,34 @@ class Signer {
          Verifier& verifier);
   ~Signer();
 
-  // Starts to fill the curve's nonce pool, unless that has been done.
+  // Starts to fill the curve's nonce pool, if it is to have one and has not had its try.
   void Prepare(const crypto::Curve& curve);
+
+  // Frees one pool's locked memory. False if there is no pool left.
+  bool GiveUpAPool();
 
   // Writes one signature per digest. Fails if `call` ends, and with INTERNAL if a signature does
   // not verify. No signature may leave after either.
   absl::Status Sign(const Call& call, const crypto::PrivateKey& key, const SigningMethod& method,
                     std::span<const ByteView> digests, std::span<crypto::EncodedSignature> out);
 
-  // See NoncePool.
-  void CheckForSnapshot();
-  uint64_t snapshots() const;
-
-  // One entry for each curve of this build.
-  std::vector<precompute::NoncePoolStats> stats() const;
+  SignerStats stats() const;
 
  private:
+  // Hedges the nonces that the pool lacks, and all of them without an `epoch`.
+  absl::Status SignOnce(const Call& call, const crypto::PrivateKey& key,
+                        const SigningMethod& method, std::optional<uint64_t> epoch,
+                        std::span<const ByteView> digests, std::span<crypto::EncodedSignature> out);
   absl::Status Verify(const Call& call, const crypto::PublicKey& key,
                       crypto::SignatureEncoding encoding, std::span<const ByteView> digests,
                       std::span<crypto::EncodedSignature> signatures);
 
   const crypto::Backend backend_;
-  const SignerOptions options_;
+  const bool verify_all_;
   Workers& workers_;
   Verifier& verifier_;
+  mutable precompute::RestoreWatch restores_;
+  const NoncePolicy policy_;
   const std::unique_ptr<precompute::NoncePool> pool_;
 };
 

@@ -136,7 +136,11 @@ absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyReques
 
   std::vector<ResolvedKey> keys(request.keys.size());
   status = workers_.Run(call, keys.size(), kKeysPerSlice, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) keys[i] = Resolve(request.keys[i], keys_);
+    for (size_t i = begin; i < end; ++i) {
+      keys[i] = Resolve(request.keys[i], keys_);
+      if (!keys[i].ok()) continue;
+      if (absl::Status test = self_tests_->Check(keys[i]->curve()); !test.ok()) keys[i] = test;
+    }
   });
   if (!status.ok()) return status;
 

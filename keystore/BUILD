@@ -15,6 +15,7 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/encoding",

@@ -1,6 +1,8 @@
 // A locked folder of small secret files, changed so that a crash leaves each whole or absent.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -11,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/descriptor.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {
@@ -23,16 +26,24 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path&
 
 std::string QuotePath(const std::filesystem::path& path);
 
+// As sshd does: PERMISSION_DENIED unless `user` or root owns the file or folder, and nobody else
+// can write to it. Otherwise someone could plant a key.
+absl::Status CheckOwnership(const struct stat& facts, const std::filesystem::path& path,
+                            uid_t user);
+
+enum class Opening {
+  kToServe,    // Makes the folder if need be.
+  kToConvert,  // The folder must exist. Root acts for its owner.
+};
+
 // Not thread-safe. Errors name the file.
 class Folder {
  public:
-  // Makes the folder if need be, and locks it until the object or its process dies.
-  static absl::StatusOr<std::unique_ptr<Folder>> Open(const std::filesystem::path& path);
+  // Locks the folder until the object or its process dies.
+  static absl::StatusOr<std::unique_ptr<Folder>> Open(const std::filesystem::path& path,
+                                                      Opening opening);
 
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder();
-
+  // Like the folder, the file must pass CheckOwnership.
   absl::StatusOr<crypto::SecretBytes> Read(const std::string& name) const;
 
   // Durable, with mode 0600, on return. ALREADY_EXISTS rather than overwrite.
@@ -49,12 +60,15 @@ class Folder {
   std::string Describe(std::string_view name) const;
 
  private:
-  Folder(std::filesystem::path path, int fd) : path_(std::move(path)), fd_(fd) {}
+  Folder(std::filesystem::path path, Descriptor folder, uid_t user, gid_t group)
+      : path_(std::move(path)), folder_(std::move(folder)), user_(user), group_(group) {}
 
   absl::Status WriteDraft(ByteView contents);
 
   const std::filesystem::path path_;
-  const int fd_;
+  const Descriptor folder_;
+  const uid_t user_;  // Whom we act for.
+  const gid_t group_;
 };
 
 }  // namespace pathseal::keystore

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/status.h"
 #include "crypto/encoding/text.h"
 #include "keystore/folder.h"
 #include "keystore/format.h"
@@ -44,7 +45,8 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   if (!previous.ok()) return previous.status();
   const StoreKey* older_key = encryption.convert ? previous->get() : store_key->get();
 
-  absl::StatusOr<std::unique_ptr<Folder>> folder = Folder::Open(path);
+  absl::StatusOr<std::unique_ptr<Folder>> folder =
+      Folder::Open(path, encryption.convert ? Opening::kToConvert : Opening::kToServe);
   if (!folder.ok()) return folder.status();
   const absl::StatusOr<std::vector<std::string>> files = ListFolder(path);
   if (!files.ok()) return files.status();
@@ -87,6 +89,14 @@ absl::Status KeyStore::Reload() {
   return absl::OkStatus();
 }
 
+void KeyStore::Withdraw() {
+  if (!mounted_) return;
+  const std::lock_guard disk_lock(disk_mutex_);
+  mounted_->Forget();
+  const std::lock_guard lock(mutex_);
+  contents_ = {};
+}
+
 absl::Status KeyStore::CheckWritable() const {
   if (!mounted_) return absl::OkStatus();
   return absl::FailedPreconditionError(
@@ -98,6 +108,7 @@ absl::Status KeyStore::CheckWritable() const {
 absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
                             const StoreKey* older_key) {
   const absl::StatusOr<crypto::SecretBytes> file = folder_->Read(FileName(name));
+  if (absl::IsPermissionDenied(file.status())) return file.status();
   if (!file.ok()) {
     contents_.damaged.emplace(name, absl::DataLossError(file.status().message()));
     return absl::OkStatus();
@@ -126,7 +137,7 @@ crypto::SecretBytes KeyStore::Encode(const StoredKey& key) const {
   return crypto::WipingStack(kKeyStackBytes, [&] { return Serialize(key, store_key_.get()); });
 }
 
-absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key) {
+absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
   if (absl::Status status = CheckWritable(); !status.ok()) return status;
   if (absl::Status status = CheckKey(key); !status.ok()) return status;
   const std::lock_guard disk_lock(disk_mutex_);
@@ -138,6 +149,7 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key) {
     return absl::AlreadyExistsError(
         absl::StrCat("the name ", Quote(key.name), " is taken: ", damaged->second.message()));
   }
+  if (permit) RETURN_IF_ERROR(permit());
   if (absl::Status status = folder_->Create(FileName(key.name), Encode(key)); !status.ok()) {
     return status;
   }
@@ -180,7 +192,7 @@ bool KeyStore::HasTwinOf(const crypto::PrivateKey& key) const {
   });
 }
 
-absl::Status KeyStore::Delete(std::string_view name, ByteView ski) {
+absl::Status KeyStore::Delete(std::string_view name, ByteView ski, const Permit& permit) {
   if (absl::Status status = CheckWritable(); !status.ok()) return status;
   const std::lock_guard disk_lock(disk_mutex_);
   const absl::StatusOr<KeyHandle> key = Find(name);
@@ -190,6 +202,7 @@ absl::Status KeyStore::Delete(std::string_view name, ByteView ski) {
         absl::StrCat(ski.empty() ? "deleting needs the SKI of " : "the SKI is not that of ",
                      Quote(name), "; nothing was deleted"));
   }
+  if (permit) RETURN_IF_ERROR(permit());
   if (absl::Status status = folder_->Remove(FileName(name)); !status.ok()) return status;
   {
     const std::lock_guard lock(mutex_);

@@ -32,10 +32,15 @@ struct Encryption {
   std::filesystem::path previous_key_file;
 };
 
+// If set, it is asked once a change has passed every check, and before it is made. An error stops
+// it.
+using Permit = std::function<absl::Status()>;
+
 // Thread-safe. Lookups never wait for the disk.
 class KeyStore {
  public:
-  // Makes `path` with mode 0700 if it is absent. FAILED_PRECONDITION if another store has it open;
+  // Makes `path` with mode 0700 if it is absent, except to convert it. FAILED_PRECONDITION if
+  // another store has it open; PERMISSION_DENIED if another user could have planted a key;
   // UNAUTHENTICATED if a file is not under the store key. A conversion that was cut short can be
   // run again.
   static absl::StatusOr<std::unique_ptr<KeyStore>> Open(const std::filesystem::path& path,
@@ -52,8 +57,11 @@ class KeyStore {
   // Reads a mounted folder again. If it cannot be listed, nothing changes. See also DamagedFiles.
   absl::Status Reload();
 
+  // Drops the keys of a mounted folder that is gone.
+  void Withdraw();
+
   // The key is whole and durable when this returns. ALREADY_EXISTS if any file has its name.
-  absl::StatusOr<KeyHandle> Add(StoredKey key);
+  absl::StatusOr<KeyHandle> Add(StoredKey key, const Permit& permit = {});
 
   // INVALID_ARGUMENT for a bad name, NOT_FOUND, or DATA_LOSS if the key's file did not load.
   absl::StatusOr<KeyHandle> Find(std::string_view name) const;
@@ -67,7 +75,7 @@ class KeyStore {
   bool HasTwinOf(const crypto::PrivateKey& key) const;
 
   // INVALID_ARGUMENT unless `ski` is the key's.
-  absl::Status Delete(std::string_view name, ByteView ski);
+  absl::Status Delete(std::string_view name, ByteView ski, const Permit& permit = {});
 
   size_t size() const;
   const std::vector<std::string>& converted() const { return converted_; }  // By Open.

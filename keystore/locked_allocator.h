@@ -8,12 +8,17 @@
 #include <vector>
 
 #include "absl/log/check.h"
-#include "crypto/base/pages.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {
 
-// Objects share pages from Pages::ForSecrets, which are kept for reuse. Thread-safe.
+// Pages for secrets, which last for ever. They are locked in RAM if RLIMIT_MEMLOCK has room.
+void* NewSecretPages(size_t size);
+
+// Tries again for those that found no room. Returns whether all are locked. Both are thread-safe.
+bool LockSecrets();
+
+// Objects share such pages, and their places are kept for reuse. Thread-safe.
 template <class T>
 class LockedAllocator {
  public:
@@ -28,8 +33,7 @@ class LockedAllocator {
     Pool& pool = ThePool();
     const std::lock_guard lock(pool.mutex);
     if (pool.spare.empty()) {
-      T* slots = static_cast<T*>(
-          pool.pages.emplace_back(crypto::Pages::ForSecrets(kSlots * sizeof(T))).data());
+      T* slots = static_cast<T*>(NewSecretPages(kSlots * sizeof(T)));
       for (size_t i = 0; i < kSlots; ++i) pool.spare.push_back(slots + i);
     }
     T* slot = pool.spare.back();
@@ -50,7 +54,6 @@ class LockedAllocator {
 
   struct Pool {
     std::mutex mutex;
-    std::vector<crypto::Pages> pages;
     std::vector<T*> spare;
   };
 

@@ -120,6 +120,7 @@ absl::StatusOr<Contents> MountedFolder::Read() {
     KeyHandle key = last_good_[file];
     if (!loaded.ok()) {
       contents.damaged.emplace(key ? key->name : LabelOf(file).name, loaded.status());
+      if (std::error_code error; !exists(path, error) && !error) key = nullptr;
     } else if (key == nullptr || !IsSameKey(*key, **loaded)) {
       key = *loaded;
     }

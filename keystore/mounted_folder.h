@@ -39,8 +39,10 @@ class MountedFolder {
       const std::filesystem::path& folder);
 
   // A key that has not changed keeps its handle, so calls that use it go on. A file that no longer
-  // loads is damaged, and yields its last good key.
+  // loads is damaged, and yields its last good key, unless it is a link that leads nowhere.
   absl::StatusOr<Contents> Read();
+
+  void Forget() { last_good_.clear(); }
 
  private:
   absl::StatusOr<KeyHandle> Load(const std::string& file) const;

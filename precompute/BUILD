@@ -5,25 +5,36 @@ cc_unity_library(
     srcs = [
         "background.cc",
         "nonce_pool.cc",
+        "restore_watch.cc",
         "slabs.cc",
-        "snapshot_signs.cc",
         "table_cache.cc",
         "table_store.cc",
         "tiers.cc",
         "use_counts.cc",
     ],
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["testing.h"],
+    ),
     visibility = [
         "//bench:__subpackages__",
         "//engine:__subpackages__",
         "//server:__subpackages__",
     ],
     deps = [
+        "//base",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/scheme",
         "@deps//:absl",
     ],
+)
+
+cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//engine:__pkg__"],
 )
 
 cc_unity_test(
@@ -32,7 +43,7 @@ cc_unity_test(
     tags = ["tsan"],
     deps = [
         ":precompute",
+        ":testing",
         "@deps//:gtest",
-        "@deps//:openssl",
     ],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,7 +12,6 @@
 #include "absl/log/log.h"
 #include "crypto/base/pages.h"
 #include "crypto/curves/registry.h"
-#include "crypto/scheme/random.h"
 #include "precompute/background.h"
 
 namespace pathseal::precompute {
@@ -55,6 +55,8 @@ class NoncePool::Stock {
     std::ranges::uninitialized_default_construct(nonces_);
   }
   ~Stock() { std::ranges::destroy(nonces_); }
+
+  bool Lock() const { return pages_.Lock(); }
 
   // False if no block was empty. The epoch was read before, so it is never newer than the nonces.
   bool FillBlock(const crypto::Curve& curve, crypto::Backend backend, uint64_t epoch) {
@@ -120,20 +122,28 @@ class NoncePool::Stock {
   size_t left_ = 0;  // In the open block.
 };
 
+// A stock has its users counted, so that it can be given up while they never wait.
 struct NoncePool::CurveState {
+  // Calls `use`, unless there is no stock.
+  template <class Use>
+  void WithStock(const Use& use) const {
+    if (stock == nullptr) return;
+    ++users;
+    if (Stock* present = stock) use(*present);
+    --users;
+  }
+
   const crypto::Curve* curve = nullptr;
   std::once_flag started;
   std::unique_ptr<Stock> owner;
-  std::atomic<Stock*> stock = nullptr;  // `owner`, for threads that did not start it.
+  std::atomic<Stock*> stock = nullptr;  // `owner`. Whoever swaps it for null may destroy that.
+  mutable std::atomic<size_t> users = 0;
+  std::atomic<bool> refused = false;
   std::atomic<uint64_t> misses = 0;
 };
 
-NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size,
-                     std::unique_ptr<SnapshotSigns> signs)
-    : backend_(backend),
-      block_size_(block_size),
-      curves_(crypto::AllCurves().size()),
-      signs_(std::move(signs)) {
+NoncePool::NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size)
+    : backend_(backend), block_size_(block_size), curves_(crypto::AllCurves().size()) {
   for (size_t i = 0; i < curves_.size(); ++i) curves_[i].curve = crypto::AllCurves()[i];
   for (size_t i = 0; i < refill_threads; ++i) threads_.emplace_back([this] { Refill(); });
 }
@@ -146,44 +156,61 @@ NoncePool::~NoncePool() {
 void NoncePool::Start(const crypto::Curve& curve) {
   CurveState& state = StateOf(curve);
   std::call_once(state.started, [&] {
+    auto stock = std::make_unique<Stock>(block_size_);
+    if (!stock->Lock()) return Refuse(state);
     // First use builds the curve's tables under a lock, which a refill thread must not hold.
     std::vector<Nonce> discarded(16);
     MakeRandomNonces(curve, backend_, discarded);
-    state.owner = std::make_unique<Stock>(block_size_);
+    state.owner = std::move(stock);
     state.stock = state.owner.get();
     WakeRefillers();
   });
 }
 
-void NoncePool::Take(const crypto::Curve& curve, std::span<Nonce> out) {
-  CurveState& state = StateOf(curve);
-  CheckForSnapshot();
-  if (Stock* stock = state.stock) {
-    const Stock::Taken taken = stock->Take(out, epoch_);
-    if (taken.emptied_a_block) WakeRefillers();
-    out = out.subspan(taken.count);
+bool NoncePool::GiveUpOne() {
+  for (size_t i = curves_.size(); i-- > 0;) {
+    CurveState& state = curves_[i];
+    if (state.stock.exchange(nullptr) == nullptr) continue;
+    // A refill thread may have a block to finish, at its low priority.
+    while (state.users != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    state.owner.reset();
+    Refuse(state);
+    return true;
   }
-  if (out.empty()) return;
-  state.misses += out.size();
-  MakeRandomNonces(curve, backend_, out);
+  return false;
 }
 
-void NoncePool::CheckForSnapshot() {
-  const std::lock_guard lock(signs_mutex_);
-  if (!signs_->Seen()) return;
-  crypto::Reseed();
-  ++epoch_;
-  LOG(WARNING) << "The clock was set, or the machine restored: dropping the pooled nonces";
+void NoncePool::Refuse(CurveState& state) {
+  state.refused = true;
+  LOG(WARNING) << "Nonces on " << state.curve->name
+               << " are hedged: RLIMIT_MEMLOCK has no room for its pool, which takes 5 MiB";
+}
+
+size_t NoncePool::Take(const crypto::Curve& curve, uint64_t epoch, std::span<Nonce> out) {
+  for (uint64_t known = epoch_; known < epoch;) {
+    if (!epoch_.compare_exchange_weak(known, epoch)) continue;
+    LOG(WARNING) << "The server was restored, or the clock set: dropping the pooled nonces";
+    break;
+  }
+  CurveState& state = StateOf(curve);
+  Stock::Taken taken;
+  state.WithStock([&](Stock& stock) {
+    taken = stock.Take(out, epoch);
+    state.misses += out.size() - taken.count;
+  });
+  if (taken.emptied_a_block) WakeRefillers();
+  return taken.count;
 }
 
 std::vector<NoncePoolStats> NoncePool::stats() const {
   std::vector<NoncePoolStats> all;
   for (const CurveState& state : curves_) {
-    const Stock* stock = state.stock;
-    all.push_back({.curve = state.curve,
-                   .depth = stock ? stock->depth() : 0,
-                   .capacity = stock ? kBlocks * block_size_ : 0,
-                   .misses = state.misses});
+    NoncePoolStats one{.curve = state.curve, .refused = state.refused, .misses = state.misses};
+    state.WithStock([&](const Stock& stock) {
+      one.depth = stock.depth();
+      one.capacity = kBlocks * block_size_;
+    });
+    all.push_back(one);
   }
   return all;
 }
@@ -207,7 +234,8 @@ void NoncePool::Refill() {
     if (stopping_) return;
     bool filled = false;
     for (CurveState& state : curves_) {
-      if (Stock* stock = state.stock) filled |= stock->FillBlock(*state.curve, backend_, epoch_);
+      state.WithStock(
+          [&](Stock& stock) { filled |= stock.FillBlock(*state.curve, backend_, epoch_); });
     }
     if (!filled) wakeups_.wait(seen);
   }

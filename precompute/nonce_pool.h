@@ -4,8 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <thread>
 #include <vector>
@@ -13,7 +11,6 @@
 #include "crypto/base/backend.h"
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/nonce.h"
-#include "precompute/snapshot_signs.h"
 #include "precompute/stats.h"
 
 namespace pathseal::precompute {
@@ -25,20 +22,18 @@ class NoncePool {
   static constexpr size_t kBlocks = 64;  // For each curve.
   static constexpr size_t kDefaultBlockSize = 512;
 
-  NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size = kDefaultBlockSize,
-            std::unique_ptr<SnapshotSigns> signs = std::make_unique<SnapshotSigns>());
+  NoncePool(crypto::Backend backend, size_t refill_threads, size_t block_size = kDefaultBlockSize);
   ~NoncePool();
 
-  // Gives the curve a pool, unless it has one.
+  // Gives the curve a pool, unless it has had its try. One that cannot be locked in RAM is refused.
   void Start(const crypto::Curve& curve);
 
-  // Fills `out` with nonces that nobody else gets. Never waits: it computes what the pool lacks.
-  void Take(const crypto::Curve& curve, std::span<crypto::Nonce> out);
+  // Ends the pool of the last curve that has one, to make room in locked memory. False if none has.
+  bool GiveUpOne();
 
-  // On a sign of a restored snapshot, reseeds the generator and disowns every nonce made before.
-  // Take calls it, and so must whoever draws a key.
-  void CheckForSnapshot();
-  uint64_t snapshots() const { return epoch_; }
+  // Moves nonces that nobody else gets to the front of `out`, and returns how many. Never waits.
+  // `epoch` is what RestoreWatch::Look has just said: nonces from before are wiped instead.
+  size_t Take(const crypto::Curve& curve, uint64_t epoch, std::span<crypto::Nonce> out);
 
   // One entry for each curve of this build.
   std::vector<NoncePoolStats> stats() const;
@@ -48,15 +43,14 @@ class NoncePool {
   struct CurveState;
 
   CurveState& StateOf(const crypto::Curve& curve);
+  static void Refuse(CurveState& state);
   void WakeRefillers();
   void Refill();
 
   const crypto::Backend backend_;
   const size_t block_size_;
   std::vector<CurveState> curves_;
-  std::mutex signs_mutex_;  // Among requests only.
-  const std::unique_ptr<SnapshotSigns> signs_;
-  std::atomic<uint64_t> epoch_ = 0;   // Rises after the generator is reseeded.
+  std::atomic<uint64_t> epoch_ = 0;   // The highest that Take has been told.
   std::atomic<int32_t> wakeups_ = 0;  // As wide as a futex, so that waiting on it needs no lock.
   std::atomic<bool> stopping_ = false;
   std::vector<std::jthread> threads_;

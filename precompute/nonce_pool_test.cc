@@ -1,12 +1,6 @@
 #include "precompute/nonce_pool.h"
 
 #include <gtest/gtest.h>
-#include <openssl/core_names.h>
-#include <openssl/evp.h>
-#include <openssl/rand.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -36,15 +30,16 @@ void WaitUntilFull(const NoncePool& pool) {
   while (StatsOf(pool).depth < kCapacity) std::this_thread::sleep_for(milliseconds(5));
 }
 
-// Spends `count` nonces, and appends the r of each. Signing aborts on one that was spent before.
-void Spend(NoncePool& pool, size_t count, std::vector<std::string>& seen) {
+// Asks for `count` nonces, and appends the r of each that it gets. Signing aborts on a spent one.
+size_t Spend(NoncePool& pool, size_t count, std::vector<std::string>& seen, uint64_t epoch = 0) {
   static const crypto::PrivateKey key = crypto::PrivateKey::Generate(P256(), BestBackend());
   std::vector<crypto::Nonce> nonces(count);
-  std::vector<crypto::EncodedSignature> signatures(count);
-  pool.Take(P256(), nonces);
+  nonces.resize(pool.Take(P256(), epoch, nonces));
+  std::vector<crypto::EncodedSignature> signatures(nonces.size());
   SignBatch(key, BestBackend(), {.encoding = crypto::SignatureEncoding::kP1363},
-            std::vector(count, AsBytes("digest")), nonces, signatures);
+            std::vector(nonces.size(), AsBytes("digest")), nonces, signatures);
   for (const auto& signature : signatures) seen.emplace_back(AsString(signature.view().first(32)));
+  return nonces.size();
 }
 
 TEST(NoncePoolTest, NoNonceRepeatsAcrossThreadsAnEmptiedPoolAndARestart) {
@@ -65,52 +60,44 @@ TEST(NoncePoolTest, NoNonceRepeatsAcrossThreadsAnEmptiedPoolAndARestart) {
   }
   std::vector<std::string> all;
   for (const auto& some : seen) all.insert(all.end(), some.begin(), some.end());
+  EXPECT_GE(all.size(), 2 * kCapacity);
   std::ranges::sort(all);
   EXPECT_EQ(std::ranges::adjacent_find(all), all.end());
 }
 
-TEST(NoncePoolTest, ComputesInlineBeforeItStarts) {
+TEST(NoncePoolTest, GivesNothingBeforeItStarts) {
   NoncePool pool(BestBackend(), 1, kBlockSize);
   std::vector<std::string> seen;
-  Spend(pool, 5, seen);
-  EXPECT_EQ(StatsOf(pool).misses, 5u);
+  EXPECT_EQ(Spend(pool, 5, seen), 0u);
   EXPECT_EQ(StatsOf(pool).capacity, 0u);
 }
 
-unsigned ReseedsOfThisThread() {
-  unsigned count = 0;
-  OSSL_PARAM wanted[] = {OSSL_PARAM_construct_uint(OSSL_DRBG_PARAM_RESEED_COUNTER, &count),
-                         OSSL_PARAM_END};
-  EXPECT_EQ(EVP_RAND_CTX_get_params(RAND_get0_private(nullptr), wanted), 1);
-  return count;
-}
-
-TEST(NoncePoolTest, ASignOfASnapshotDropsThePoolAndReseeds) {
-  int kernel[2];
-  ASSERT_EQ(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, kernel), 0);
-  const int clock = eventfd(0, EFD_NONBLOCK);
-  const auto announce = [&](std::string_view event) {
-    ASSERT_GT(write(kernel[1], event.data(), event.size()), 0);
-  };
-  NoncePool pool(BestBackend(), 1, kBlockSize, std::make_unique<SnapshotSigns>(kernel[0], clock));
+TEST(NoncePoolTest, ANewEpochGetsNoNonceFromBefore) {
+  NoncePool pool(BestBackend(), 1, kBlockSize);
   pool.Start(P256());
   std::vector<std::string> seen;
-  for (const uint64_t round : {1, 2}) {
+  for (const uint64_t epoch : {1, 2}) {
     WaitUntilFull(pool);
-    announce("add@/devices/virtual/block/loop0");
-    Spend(pool, 1, seen);  // This opens a block, which must go too.
-    EXPECT_EQ(pool.snapshots(), round - 1);
-    EXPECT_EQ(StatsOf(pool).misses, round - 1);
-
-    const unsigned reseeds = ReseedsOfThisThread();
-    if (round == 1) announce(std::string("change@/devices/VMGENCTR:00") + '\0' + "NEW_VMGENID=1");
-    if (round == 2) eventfd_write(clock, 1);
-    Spend(pool, 1, seen);
-    EXPECT_EQ(pool.snapshots(), round);
-    EXPECT_EQ(StatsOf(pool).misses, round);
-    EXPECT_GT(ReseedsOfThisThread(), reseeds);
+    EXPECT_EQ(Spend(pool, 1, seen, epoch - 1), 1u);  // This opens a block, which must go too.
+    EXPECT_EQ(Spend(pool, 1, seen, epoch), 0u);
   }
-  close(kernel[1]);
+  WaitUntilFull(pool);
+  EXPECT_EQ(Spend(pool, kCapacity, seen, 2), kCapacity);
+}
+
+TEST(NoncePoolTest, CanBeGivenUpWhileItIsUsed) {
+  NoncePool pool(BestBackend(), 2, kBlockSize);
+  pool.Start(P256());
+  WaitUntilFull(pool);
+  const std::jthread user([&] {
+    for (std::vector<std::string> seen; !StatsOf(pool).refused;) Spend(pool, 3, seen);
+  });
+  while (StatsOf(pool).depth == kCapacity) std::this_thread::yield();
+  EXPECT_TRUE(pool.GiveUpOne());
+  EXPECT_FALSE(pool.GiveUpOne());
+  pool.Start(P256());
+  std::vector<std::string> seen;
+  EXPECT_EQ(Spend(pool, 1, seen) + StatsOf(pool).capacity, 0u);
 }
 
 TEST(NoncePoolTest, RefillsAndThenSleeps) {

@@ -10,9 +10,10 @@ namespace pathseal::precompute {
 
 struct NoncePoolStats {
   const crypto::Curve* curve = nullptr;
-  size_t depth = 0;     // Nonces ready now.
-  size_t capacity = 0;  // Zero until the curve has a signing key.
-  uint64_t misses = 0;  // Nonces that a request had to compute itself.
+  size_t depth = 0;      // Nonces ready now.
+  size_t capacity = 0;   // Zero until the curve has a signing key.
+  bool refused = false;  // For lack of locked memory.
+  uint64_t misses = 0;   // Nonces that a request had to compute itself.
 };
 
 struct TableCacheStats {

@@ -46,7 +46,11 @@ cc_unity_library(
         "sockets.h",
         "tcp_address.h",
     ],
-    deps = ["@deps//:absl"],
+    deps = [
+        "//base",
+        "//keystore",
+        "@deps//:absl",
+    ],
 )
 
 cc_test(
@@ -153,5 +157,6 @@ cc_unity_library(
         "@deps//:absl",
         "@deps//:grpc",
         "@deps//:grpc_reflection",
+        "@deps//:libssl",
     ],
 )

@@ -95,15 +95,16 @@ absl::Status SignPaths(const Core& core, Request& request, wire::Writer& out) {
     field.Append(2, "routes", routes, ReadRoute);
     field.Append(3, "targets", targets, ReadTarget);
     field.Read(4, batch.nonce_source);
+    field.Read(5, batch.ski);
   });
   if (!decoded.ok()) return decoded;
   batch.routes = routes;
   batch.targets = targets;
 
-  const auto result = core.metrics.Counted(Operation::kPathSign, routes.size() * targets.size(),
-                                           engine::SignPaths(core.engine, request.call, batch));
+  const auto result =
+      core.metrics.Counted(Operation::kPathSign, routes.size() * targets.size(),
+                           request.Recorded(engine::SignPaths(core.engine, request.call, batch)));
   if (!result.ok()) return result.status();
-  request.items_done = result->tally.ok;
   out.Elements(1, result->paths);
   WriteItemErrors(2, result->errors, out);
   return absl::OkStatus();

@@ -182,11 +182,14 @@ class BatchStream final : public Stream<grpc::ServerBidiReactor<ByteBuffer, Byte
 
   void Resume() override { Wait(); }
 
-  void OnPolicyChanged() override {
+  void CheckRights() override {
+    if (denied_) return;
     std::unique_lock lock(mutex_);
     const std::optional<std::string> key = last_key_;
     lock.unlock();
-    if (const absl::Status status = rpc_.Authorize(caller_, key); !status.ok()) End(status);
+    const absl::Status status = rpc_.Authorize(caller_, key);
+    denied_ = !status.ok();
+    if (denied_) End(status);
   }
 
  private:
@@ -204,6 +207,7 @@ class BatchStream final : public Stream<grpc::ServerBidiReactor<ByteBuffer, Byte
   ByteBuffer request_;
   Exchange exchange_{context_, caller_, request_, response_};
   std::optional<std::string> last_key_;
+  bool denied_ = false;  // For CheckRights alone: a stream may take a while to end.
 };
 
 // WatchRouterKeys. Changes that happen while a message is on its way merge into the next one.

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "client/version.h"
-#include "crypto/curves/registry.h"
 #include "server/handlers.h"
 
 namespace pathseal::server {
@@ -53,25 +52,31 @@ void WriteAgreement(const engine::Agreement& agreement, wire::Writer& out) {
   out.Bytes(2, AsBytes(agreement.ephemeral_public_key));
 }
 
+engine::NonceSource SourceOf(const engine::NoncePolicy& policy) {
+  return policy.pooled ? engine::NonceSource::kPooled : engine::NonceSource::kHedged;
+}
+
 template <class Result>
 absl::Status StatusOfOnlyItem(const absl::StatusOr<Result>& result) {
   return !result.ok() || result->errors.empty() ? result.status() : result->errors[0].status;
 }
 
-absl::StatusOr<engine::SignResult> Run(const Core& core, const engine::Call& call,
+absl::StatusOr<engine::SignResult> Run(const Core& core, const Request& request,
                                        const engine::SignRequest& batch) {
-  return core.metrics.Counted(Operation::kSign, batch.items.size(), core.engine.Sign(call, batch));
+  return core.metrics.Counted(Operation::kSign, batch.items.size(),
+                              request.Recorded(core.engine.Sign(request.call, batch)));
 }
 
-absl::StatusOr<engine::VerifyResult> Run(const Core& core, const engine::Call& call,
+absl::StatusOr<engine::VerifyResult> Run(const Core& core, const Request& request,
                                          const engine::VerifyRequest& batch) {
   return core.metrics.Counted(Operation::kVerify, batch.items.size(),
-                              core.engine.Verify(call, batch));
+                              core.engine.Verify(request.call, batch));
 }
 
-absl::StatusOr<engine::EcdhResult> Run(const Core& core, const engine::Call& call,
+absl::StatusOr<engine::EcdhResult> Run(const Core& core, const Request& request,
                                        const engine::EcdhRequest& batch) {
-  return core.metrics.Counted(Operation::kEcdh, batch.peers.size(), core.engine.Ecdh(call, batch));
+  return core.metrics.Counted(Operation::kEcdh, batch.peers.size(),
+                              request.Recorded(core.engine.Ecdh(request.call, batch)));
 }
 
 }  // namespace
@@ -83,10 +88,11 @@ absl::Status Sign(const Core& core, Request& request, wire::Writer& out) {
     field.Read(1, batch.key_name);
     ReadInput(field, 2, input);
     field.Read(4, batch.options, ReadSignOptions);
+    field.Read(5, batch.ski);
   });
   if (!decoded.ok()) return decoded;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (absl::Status status = StatusOfOnlyItem(result); !status.ok()) return status;
   out.Bytes(1, result->signatures[0].view());
   out.Bytes(2, result->ski);
@@ -100,13 +106,13 @@ absl::Status BatchSign(const Core& core, Request& request, wire::Writer& out) {
     field.Read(1, batch.key_name);
     field.Append(2, "items", items, ReadSignItem);
     field.Read(3, batch.options, ReadSignOptions);
+    field.Read(4, batch.ski);
   });
   if (!decoded.ok()) return decoded;
   batch.items = items;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (!result.ok()) return result.status();
-  request.items_done = result->tally.ok;
   out.Elements(1, result->signatures, &crypto::EncodedSignature::view);
   WriteItemErrors(2, result->errors, out);
   out.Bytes(3, result->ski);
@@ -125,7 +131,7 @@ absl::Status Verify(const Core& core, Request& request, wire::Writer& out) {
   });
   if (!decoded.ok()) return decoded;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (absl::Status status = StatusOfOnlyItem(result); !status.ok()) return status;
   out.Number(1, result->verdicts[0]);
   out.Text(2, result->detail);
@@ -157,7 +163,7 @@ absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) 
   batch.keys = keys;
   batch.items = items;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (!result.ok()) return result.status();
   out.Reserve(items.size());
   out.Nested(1, [&] {
@@ -177,10 +183,11 @@ absl::Status Ecdh(const Core& core, Request& request, wire::Writer& out) {
     field.Read(1, batch.key_name);
     field.Read(2, peer, ReadPublicKey);
     field.Read(3, batch.cofactor);
+    field.Read(4, batch.ski);
   });
   if (!decoded.ok()) return decoded;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (absl::Status status = StatusOfOnlyItem(result); !status.ok()) return status;
   WriteAgreement(result->agreements[0], out);
   return absl::OkStatus();
@@ -193,14 +200,13 @@ absl::Status BatchEcdh(const Core& core, Request& request, wire::Writer& out) {
     field.Read(1, batch.key_name);
     field.Append(2, "peers", peers, ReadPublicKey);
     field.Read(3, batch.cofactor);
+    field.Read(4, batch.ski);
   });
   if (!decoded.ok()) return decoded;
   batch.peers = peers;
 
-  const auto result = Run(core, request.call, batch);
+  const auto result = Run(core, request, batch);
   if (!result.ok()) return result.status();
-  request.items_done = 0;
-  for (const engine::Tally& tally : result->tallies) request.items_done += tally.ok;
   for (const engine::Agreement& agreement : result->agreements) {
     out.Nested(1, [&] { WriteAgreement(agreement, out); });
   }
@@ -211,15 +217,20 @@ absl::Status BatchEcdh(const Core& core, Request& request, wire::Writer& out) {
 absl::Status GetServerInfo(const Core& core, Request& request, wire::Writer& out) {
   if (absl::Status decoded = request.Decode([](const Field&) {}); !decoded.ok()) return decoded;
   out.Text(1, kVersion);
-  for (const crypto::Curve* curve : crypto::AllCurves()) {
+  const engine::SignerStats signing = core.engine.signer().stats();
+  for (const engine::NonceStats& nonces : signing.curves) {
+    const crypto::Curve* curve = nonces.pool.curve;
     out.Nested(2, [&] {
       out.Text(1, curve->name);
       for (const std::string_view alias : curve->aliases) out.Text(2, alias);
       out.Number(3, curve->security_bits());
       out.Text(4, crypto::BackendName(curve->BackendUnder(core.engine.backend())));
+      out.Number(5, SourceOf(nonces.policy));
     });
   }
   out.Number(3, engine::kMaxBatchItems);
+  out.Number(4, SourceOf(signing.policy));
+  out.Text(5, signing.policy.explanation);
   return absl::OkStatus();
 }
 

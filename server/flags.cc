@@ -94,19 +94,24 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       ->needs(client_socket);
   add("--audit-log", "FILE", flags.audit_log,
       "Record key management, key use and denials; - for standard output");
-  add("--store-key-credential", "NAME", flags.store_key_credential,
-      "Encrypt the key store with this systemd credential")
-      ->excludes(
-          add("--store-key", "FILE", flags.store_key, "Encrypt the key store with this secret"));
-  auto* convert =
-      app.add_flag("--convert-keys", flags.convert_keys,
-                   "Rewrite the key store under the store key, or in plain without one, and exit")
-          ->excludes(keys_dir);
-  add("--previous-store-key", "FILE", flags.previous_store_key,
-      "The secret that the store is under so far")
-      ->needs(convert);
-  app.add_flag("--hedged-nonces", flags.hedged_nonces,
-               "Keep no pool of nonces. For machines that may be cloned or restored");
+  auto* store_key =
+      add("--store-key", "FILE", flags.store_key, "Encrypt the key store with this secret");
+  auto* credential = add("--store-key-credential", "NAME", flags.store_key_credential,
+                         "Encrypt the key store with this systemd credential")
+                         ->excludes(store_key);
+  auto* convert = app.add_flag("--convert-keys", flags.convert_keys,
+                               "Rewrite the key store under the store key, and exit")
+                      ->excludes(keys_dir);
+  auto* previous = add("--previous-store-key", "FILE", flags.previous_store_key,
+                       "The secret that the store is under so far")
+                       ->needs(convert);
+  app.add_flag("--decrypt-keys", flags.decrypt_keys, "Have --convert-keys write plain files")
+      ->needs(previous)
+      ->excludes(store_key, credential);
+  app.add_flag("--pooled-nonces", flags.pooled_nonces,
+               "Keep a pool of nonces in any case: this machine is never cloned or restored")
+      ->excludes(app.add_flag("--hedged-nonces", flags.hedged_nonces,
+                              "Keep no pool of nonces, even where a restore would be noticed"));
   app.add_flag("--verify-signatures", flags.verify_signatures,
                "Verify each signature before it leaves");
   add("--metrics-listen", "HOST:PORT", flags.metrics_listen,
@@ -117,6 +122,8 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       "Router keys: a validator's output, a certificate, or a folder of them. May repeat");
   add("--slurm", "PATH", flags.slurm, "Local filters and assertions (RFC 8416). May repeat");
   add("--rtr", "HOST:PORT", flags.rtr, "An RPKI cache to take router keys from. May repeat");
+  app.add_flag("--ignore-expiry", flags.ignore_expiry,
+               "Trust files of router keys whatever their dates. For labs and archives");
   add("--backend", "NAME", backend,
       "Highest code path: auto, vector, avx2, scalar or portable. Default: auto, the best that "
       "this CPU has")

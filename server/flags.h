@@ -21,11 +21,12 @@ struct Flags {
   std::string client_socket, client_group;
   std::string audit_log;
   std::string store_key, store_key_credential, previous_store_key;
-  bool convert_keys = false;
-  bool hedged_nonces = false, verify_signatures = false;
+  bool convert_keys = false, decrypt_keys = false;
+  bool hedged_nonces = false, pooled_nonces = false, verify_signatures = false;
   std::string metrics_listen;
   bool allow_weak_curves = false;
   std::vector<std::string> router_keys, slurm, rtr;
+  bool ignore_expiry = false;
   std::optional<crypto::Backend> backend;
   size_t threads = 0;  // Zero if not given.
   size_t table_memory_mib = 512;

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/status.h"
 #include "engine/call.h"
 #include "engine/engine.h"
 #include "rpki/key_set.h"
@@ -36,11 +38,27 @@ struct Request {
     return wire::Decode(bytes, [&](const wire::Field& field) { field.Visit(1, visit); });
   }
 
+  // Hands on a batch's result, if the items that succeeded could be recorded.
+  template <class Result>
+  absl::StatusOr<Result> Recorded(absl::StatusOr<Result> result) const {
+    if (!result.ok()) return result;
+    size_t items = 0;
+    if constexpr (requires { result->tallies; }) {
+      for (const engine::Tally& tally : result->tallies) items += tally.ok;
+    } else {
+      items = result->tally.ok;
+    }
+    if (items > 0) RETURN_IF_ERROR(record(items));
+    return result;
+  }
+
   ByteView bytes;
   bool streamed = false;  // The unary call's request is then the field `batch`.
   engine::Call call;
   keystore::KeyStore::NameFilter may_see;  // Which stored keys the caller may list.
-  size_t items_done = 1;                   // For the audit log. A batch's handler sets it.
+  // Writes the audit log's line for so many items. Call it before a key is changed, and before what
+  // a private key has computed is written or counted. If it fails, so must the request.
+  std::function<absl::Status(size_t items)> record = [](size_t) { return absl::OkStatus(); };
 };
 
 // Thread-safe, and may block. After an error, what it has written is discarded.

@@ -25,6 +25,10 @@ absl::Status Respond(const absl::StatusOr<keystore::KeyHandle>& key, wire::Write
   return key.status();
 }
 
+keystore::Permit IfRecorded(const Request& request) {
+  return [&request] { return request.record(1); };
+}
+
 // CreateKeyRequest and ImportKeyRequest, whose `source` is a curve's name or the key's data.
 template <class Source>
 struct NewKey {
@@ -47,14 +51,18 @@ absl::Status CreateKey(const Core& core, Request& request, wire::Writer& out) {
   NewKey<std::string_view> key;
   absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
   if (!decoded.ok()) return decoded;
-  return Respond(core.engine.keys().Create(key.name, key.source, key.purpose, key.asn), out);
+  return Respond(
+      core.engine.keys().Create(key.name, key.source, key.purpose, key.asn, IfRecorded(request)),
+      out);
 }
 
 absl::Status ImportKey(const Core& core, Request& request, wire::Writer& out) {
   NewKey<ByteView> key;
   absl::Status decoded = request.Decode([&](const Field& field) { key.Read(field); });
   if (!decoded.ok()) return decoded;
-  return Respond(core.engine.keys().Import(key.name, key.source, key.purpose, key.asn), out);
+  return Respond(
+      core.engine.keys().Import(key.name, key.source, key.purpose, key.asn, IfRecorded(request)),
+      out);
 }
 
 absl::Status GetKey(const Core& core, Request& request, wire::Writer& out) {
@@ -83,21 +91,24 @@ absl::Status DeleteKey(const Core& core, Request& request, wire::Writer&) {
     field.Read(2, ski);
   });
   if (!decoded.ok()) return decoded;
-  return core.engine.keys().Delete(name, ski);
+  return core.engine.keys().Delete(name, ski, IfRecorded(request));
 }
 
 absl::Status CreateCsr(const Core& core, Request& request, wire::Writer& out) {
   std::string_view name;
   uint32_t router_id = 0;
+  ByteView ski;
   absl::Status decoded = request.Decode([&](const Field& field) {
     field.Read(1, name);
     field.Read(2, router_id);
+    field.Read(3, ski);
   });
   if (!decoded.ok()) return decoded;
 
-  const absl::StatusOr<std::string> csr = core.engine.keys().CreateCsr(name, router_id);
-  if (csr.ok()) out.Bytes(1, AsBytes(*csr));
-  return csr.status();
+  ASSIGN_OR_RETURN(const std::string csr, core.engine.keys().CreateCsr(name, ski, router_id));
+  RETURN_IF_ERROR(request.record(1));
+  out.Bytes(1, AsBytes(csr));
+  return absl::OkStatus();
 }
 
 }  // namespace pathseal::server

@@ -80,6 +80,8 @@ void LogStart(const Settings& settings, const engine::Engine& engine) {
   LOG(INFO) << "pathseald " << kVersion << ": back end " << BackendName(engine.backend())
             << ", threads " << settings.engine.threads << ", stored keys "
             << engine.stats().stored_keys;
+  const engine::NoncePolicy nonces = engine.stats().signing.policy;
+  LOG(INFO) << "Nonces are " << nonces.source() << ": " << nonces.explanation;
   for (const auto& address : settings.metrics) {
     LOG(INFO) << "Metrics are at http://" << address << "/metrics";
   }
@@ -100,7 +102,12 @@ absl::Status WithAdvice(const absl::Status& status) {
                    "--convert-keys; if not, find out where the file came from"));
 }
 
-absl::Status ConvertKeys(const engine::EngineOptions& options) {
+absl::Status ConvertKeys(const engine::EngineOptions& options, const std::string& audit_log) {
+  if (AuditLog audit; !audit_log.empty()) {
+    RETURN_IF_ERROR(audit.Open(audit_log));
+    const char* method = options.encryption.key_file.empty() ? "--decrypt-keys" : "--convert-keys";
+    RETURN_IF_ERROR(audit.Record({{Door::kOwnerSocket}, method, {}, 0, absl::StatusCode::kOk}));
+  }
   const auto store =
       keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
   if (!store.ok()) return WithAdvice(store.status());
@@ -114,13 +121,17 @@ absl::Status ConvertKeys(const engine::EngineOptions& options) {
 }
 
 void ReloadKeys(engine::Keys& keys, rpki::FileWatch& folder) {
-  std::vector<absl::Status> failures = {keys.Reload()};
-  if (failures.front().ok()) {
-    LOG(INFO) << "Read the key folder: stored keys " << keys.store().size();
-    failures = keys.store().DamagedFiles();
+  if (const absl::Status status = keys.Reload(); !status.ok()) {
+    const bool is_gone = folder.StaysMissing();
+    LOG_IF(ERROR, keys.store().size() > 0)
+        << status.message() << (is_gone ? "; its keys are withdrawn" : "; its keys stay a moment");
+    if (is_gone) keys.Withdraw();
+    return;
   }
-  for (const absl::Status& each : failures) LOG(ERROR) << each.message() << "; good keys stay";
-  if (!failures.empty()) folder.RetryLater();
+  LOG(INFO) << "Read the key folder: stored keys " << keys.store().size();
+  const std::vector<absl::Status> damage = keys.store().DamagedFiles();
+  for (const absl::Status& each : damage) LOG(ERROR) << each.message() << "; good keys stay";
+  if (!damage.empty()) folder.RetryLater();
 }
 
 // Keeps the files up to date until a signal says to stop.
@@ -138,18 +149,19 @@ void Watch(const sigset_t& signals, const Core& core, RpcServer& server,
     if (key_folder && key_folder->ShouldRead(received == SIGHUP)) {
       ReloadKeys(core.engine.keys(), *key_folder);
     }
-    const uint64_t policy = core.access.policy_version();
-    if (const absl::Status status = core.access.Refresh(received == SIGHUP); !status.ok()) {
-      LOG(ERROR) << status.message() << "; the last good one stays";
+    for (const absl::Status& error : core.access.Refresh(received == SIGHUP)) {
+      LOG(ERROR) << error.message();
     }
-    if (core.access.policy_version() != policy) server.OnPolicyChanged();
+    // Certificates expire without any change of a file.
+    if (core.access.has_files()) server.CheckRights();
   }
 }
 
 absl::Status Serve(Settings settings, const sigset_t& signals) {
-  if (settings.engine.encryption.convert) return ConvertKeys(settings.engine);
+  if (settings.engine.encryption.convert)
+    return ConvertKeys(settings.engine, settings.access.audit_log);
   Access access(settings.access);
-  if (absl::Status status = access.Refresh(/*force=*/true); !status.ok()) return status;
+  if (const auto errors = access.Refresh(/*force=*/true); !errors.empty()) return errors.front();
   std::optional<rpki::FileWatch> key_folder;
   // The first look precedes the first read, so that no change between them is missed.
   if (settings.engine.keys_are_mounted) {

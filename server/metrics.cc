@@ -12,7 +12,6 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "client/version.h"
-#include "crypto/base/pages.h"
 #include "crypto/curves/registry.h"
 #include "prometheus/collectable.h"
 #include "prometheus/exposer.h"
@@ -66,15 +65,20 @@ Family Gauge(Families& page, std::string_view name, std::string_view help) {
   return {page, MetricType::Gauge, name, help};
 }
 
-void AddNoncePools(Families& page, std::span<const precompute::NoncePoolStats> pools) {
+void AddNonces(Families& page, std::span<const engine::NonceStats> curves) {
+  Family info = Gauge(page, "pathseal_nonce_source_info",
+                      "Always 1. The labels say whether a curve's nonces are pooled or hedged, "
+                      "and why. If the reason is memlock, raise RLIMIT_MEMLOCK.");
   Family depth = Gauge(page, "pathseal_nonce_pool_depth", "Nonces that are ready for signing.");
-  Family capacity = Gauge(page, "pathseal_nonce_pool_capacity",
-                          "Nonces in a full pool. Zero until the curve has a signing key.");
+  Family capacity = Gauge(
+      page, "pathseal_nonce_pool_capacity",
+      "Nonces in a full pool. Zero until the curve has a signing key, and while it is hedged.");
   Family misses = Counter(page, "pathseal_nonce_pool_misses_total",
                           "Signatures that found the pool empty and computed their own nonce. "
                           "If this keeps rising, signing needs more CPUs.");
-  for (const precompute::NoncePoolStats& pool : pools) {
+  for (const auto& [pool, policy] : curves) {
     const Labels labels = {{"curve", pool.curve->name}};
+    info.Add({labels[0], {"source", policy.source()}, {"reason", policy.reason}}, 1);
     depth.Add(labels, pool.depth);
     capacity.Add(labels, pool.capacity);
     misses.Add(labels, pool.misses);
@@ -101,28 +105,27 @@ void AddEngine(Families& page, const engine::Engine& engine) {
   Gauge(page, "pathseal_build_info", "Always 1. The labels give the version and the back end.")
       .Add({{"version", kVersion}, {"backend", crypto::BackendName(engine.backend())}}, 1);
   const engine::EngineStats stats = engine.stats();
-  AddNoncePools(page, stats.nonce_pools);
+  AddNonces(page, stats.signing.curves);
   AddTables(page, stats.tables);
   Gauge(page, "pathseal_stored_keys", "Keys in the key store.").Add({}, stats.stored_keys);
   Gauge(page, "pathseal_damaged_key_files",
         "Key files that did not load. The log names them; restore them from a backup.")
       .Add({}, stats.damaged_key_files);
   Counter(page, "pathseal_snapshot_signs_total",
-          "Times that the clock was set or the machine restored, so that the nonce pools were "
-          "dropped. If machines get restored, use --hedged-nonces.")
-      .Add({}, stats.snapshots);
-  Gauge(
-      page, "pathseal_secrets_locked",
-      "1 if all stored keys and pooled nonces are kept out of swap. If not, raise RLIMIT_MEMLOCK.")
-      .Add({}, crypto::Pages::LockFailures() == 0);
+          "Times that the clock was set or the server restored. Each drops the pooled nonces.")
+      .Add({}, stats.signing.restore_signs);
+  Gauge(page, "pathseal_secrets_locked",
+        "1 if all stored keys are kept out of swap. If not, raise RLIMIT_MEMLOCK.")
+      .Add({}, stats.secrets_locked);
 }
 
 void AddAccess(Families& page, const Access& access) {
   Gauge(page, "pathseal_access_files_current",
-        "0 while the policy or a TLS file is broken, and an older one serves. The log says why.")
+        "0 while the policy or a TLS file is broken or gone. The log says why.")
       .Add({}, access.up_to_date());
   Counter(page, "pathseal_audit_lines_lost_total",
-          "Lines that could not be written to the audit log. Check its disk.")
+          "Lines that could not be written to the audit log. Meanwhile no key is used or changed: "
+          "check its disk or reader.")
       .Add({}, access.audit().lost());
 }
 
@@ -130,7 +133,8 @@ void AddRouterKeys(Families& page, const rpki::RouterKeys& router_keys) {
   Gauge(page, "pathseal_router_keys", "Router keys that validation trusts.")
       .Add({}, router_keys.Current()->keys().size());
   Gauge(page, "pathseal_router_keys_ready",
-        "1 if paths can be validated; 0 if there is no source, or no RTR cache has live data.")
+        "1 if paths can be validated; 0 if there is no source, or the sources are down, lapsed or "
+        "empty.")
       .Add({}, router_keys.ForValidation().ok());
 
   Family state = Gauge(page, "pathseal_router_key_source_state",

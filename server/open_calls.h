@@ -15,7 +15,7 @@ class OpenCall {
   // Ends the call as soon as it owes no answer.
   virtual void Drain() {}
   virtual void OnRouterKeysChanged() {}
-  virtual void OnPolicyChanged() {}
+  virtual void CheckRights() {}
 
  protected:
   ~OpenCall() = default;

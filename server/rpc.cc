@@ -55,9 +55,13 @@ Caller Rpc::Identify(const grpc::CallbackServerContext& context) const {
   if (caller.door != Door::kTcp || method().right == Right::kNone) return caller;
   caller.address = absl::StrReplaceAll(context.peer(),
                                        {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
-  // TLS has refused any certificate that does not verify.
   const auto authentication = context.auth_context();
   if (authentication == nullptr) return caller;
+  for (const char* part :
+       {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
+    for (const grpc::string_ref& pem : authentication->FindPropertyValues(part))
+      caller.certificates.append(pem.data(), pem.size());
+  }
   for (const grpc::string_ref& name :
        authentication->FindPropertyValues(GRPC_PEER_DNS_PROPERTY_NAME)) {
     // The colon is what tells the two kinds apart, so neither may pose as the other.
@@ -75,7 +79,9 @@ Caller Rpc::Identify(const grpc::CallbackServerContext& context) const {
 absl::Status Rpc::Authorize(const Caller& caller, std::optional<std::string_view> key) const {
   Access& access = environment_.core.access;
   absl::Status status = access.gate().Check(caller, method().right, key);
-  if (!status.ok()) access.audit().Record({caller, method().name, key, 0, status.code()});
+  if (!status.ok()) {
+    access.audit().Record({caller, method().name, key, 0, status.code()}).IgnoreError();
+  }
   return status;
 }
 
@@ -104,11 +110,18 @@ absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out
   if (!status.ok()) return status;
   if (keystore::CheckKeyName(key).ok() || key.empty()) exchange.key = key;
 
+  if (method().right == Right::kRead) return method().handler(core, request, out);
+
+  const auto write_line = [&](size_t items, absl::StatusCode code) {
+    return core.access.audit().Record({exchange.caller, method().name, key, items, code});
+  };
+  std::optional<absl::Status> recorded;
+  request.record = [&](size_t items) {
+    return *(recorded = write_line(items, absl::StatusCode::kOk));
+  };
   status = method().handler(core, request, out);
-  if (method().right != Right::kRead) {
-    core.access.audit().Record(
-        {exchange.caller, method().name, key, status.ok() ? request.items_done : 0, status.code()});
-  }
+  // Unless its line says so already, or has just failed.
+  if (!recorded || (recorded->ok() && !status.ok())) status.Update(write_line(0, status.code()));
   return status;
 }
 

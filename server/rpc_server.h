@@ -31,8 +31,8 @@ class RpcServer {
   // Updates the health of BgpsecService, and tells the watchers.
   void OnRouterKeysChanged();
 
-  // Ends the streams that have lost their grant.
-  void OnPolicyChanged() { open_calls_.Announce(&OpenCall::OnPolicyChanged); }
+  // Ends the streams that have lost their grant, or whose certificate no longer holds.
+  void CheckRights() { open_calls_.Announce(&OpenCall::CheckRights); }
 
   // Refuses new calls, answers the requests in hand, ends the streams and closes the listeners.
   void Stop();

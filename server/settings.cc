@@ -37,6 +37,11 @@ absl::StatusOr<std::filesystem::path> StoreKeyFile(const Flags& flags) {
       "--store-key-credential: systemd passed no credentials; add LoadCredential= to the unit");
 }
 
+engine::PoolUse PoolUseOf(const Flags& flags) {
+  if (flags.hedged_nonces) return engine::PoolUse::kNever;
+  return flags.pooled_nonces ? engine::PoolUse::kAlways : engine::PoolUse::kWhereSafe;
+}
+
 }  // namespace
 
 absl::StatusOr<Settings> Prepare(const Flags& flags) {
@@ -51,10 +56,20 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
                          : absl::StatusOr<std::filesystem::path>(flags.state_dir);
   if (!given.ok()) return given.status();
   const std::filesystem::path state_dir = given->lexically_normal();  // As clients spell it.
-  if (absl::Status status = PrepareStateDir(state_dir); !status.ok()) return status;
+  if (absl::Status status =
+          PrepareStateDir(state_dir, flags.convert_keys       ? StateUse::kConversion
+                                     : flags.keys_dir.empty() ? StateUse::kStore
+                                                              : StateUse::kSocket);
+      !status.ok())
+    return status;
 
   const auto store_key = StoreKeyFile(flags);
   if (!store_key.ok()) return store_key.status();
+  if (flags.convert_keys && store_key->empty() && !flags.decrypt_keys) {
+    return absl::InvalidArgumentError(
+        "--convert-keys needs the new secret, as --store-key; or, to write plain files, "
+        "--decrypt-keys");
+  }
 
   const std::filesystem::path client_socket =
       std::filesystem::path(flags.client_socket).lexically_normal();
@@ -91,8 +106,11 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
                  .table_memory_bytes = flags.table_memory_mib << 20,
                  .allow_weak_curves = flags.allow_weak_curves,
                  .encryption = {*store_key, flags.convert_keys, flags.previous_store_key},
-                 .signing = {flags.hedged_nonces, flags.verify_signatures}},
-      .router_keys = {.files = flags.router_keys, .slurm_files = flags.slurm, .caches = flags.rtr},
+                 .signing = {PoolUseOf(flags), flags.verify_signatures}},
+      .router_keys = {.files = flags.router_keys,
+                      .slurm_files = flags.slurm,
+                      .caches = flags.rtr,
+                      .expiry = {.ignored = flags.ignore_expiry}},
   };
 }
 

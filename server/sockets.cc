@@ -14,6 +14,8 @@
 #include "absl/log/log.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "keystore/folder.h"
 
 namespace pathseal::server {
 namespace {
@@ -32,27 +34,45 @@ bool IsListening(const std::string& path) {
   return connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 || errno == EAGAIN;
 }
 
+// Whoever can rename a folder on the way could put their own in its place, pose as the server, and
+// be handed the keys that are imported. A sticky folder, such as /tmp, allows no such thing.
+absl::Status CheckFoldersAbove(fs::path path, uid_t user) {
+  constexpr uid_t kUnmapped = 65534;  // As which a user namespace shows the real root.
+  while (path != path.parent_path()) {
+    path = path.parent_path();
+    struct stat facts{};
+    if (stat(path.c_str(), &facts) != 0) continue;
+    if ((facts.st_mode & S_ISVTX) != 0) facts.st_mode &= ~(S_IWGRP | S_IWOTH);
+    if (facts.st_gid == getegid()) facts.st_mode &= ~S_IWGRP;  // As a umask of 002 leaves it.
+    if (facts.st_uid == kUnmapped) facts.st_uid = 0;
+    RETURN_IF_ERROR(keystore::CheckOwnership(facts, path, user));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 fs::path SocketPath(const fs::path& state_dir) { return state_dir / "pathseald.sock"; }
 
-absl::Status PrepareStateDir(const fs::path& state_dir) {
+absl::Status PrepareStateDir(const fs::path& state_dir, StateUse use) {
   if (absl::Status status = CheckSocketPath(SocketPath(state_dir), "--state-dir"); !status.ok())
     return status;
   std::error_code error;
-  fs::create_directories(state_dir, error);
-  if (!error && access(state_dir.c_str(), W_OK | X_OK) != 0) {
+  if (use != StateUse::kConversion) fs::create_directories(state_dir, error);
+  struct stat facts{};
+  if (!error &&
+      (access(state_dir.c_str(), W_OK | X_OK) != 0 || stat(state_dir.c_str(), &facts) != 0)) {
     error.assign(errno, std::generic_category());
   }
   if (error) {
     return absl::ErrnoToStatus(error.value(),
                                absl::StrCat("cannot use the state folder ", state_dir.native()));
   }
-  if ((fs::status(state_dir, error).permissions() & fs::perms::others_write) != fs::perms::none) {
-    LOG(WARNING) << "Any user may write to " << state_dir << ", and so pose as this server";
-  }
-
-  return absl::OkStatus();
+  const uid_t user = use == StateUse::kConversion && geteuid() == 0 ? facts.st_uid : geteuid();
+  RETURN_IF_ERROR(keystore::CheckOwnership(facts, state_dir, user));
+  if (use != StateUse::kStore) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckFoldersAbove(fs::absolute(state_dir, error), user));
+  return CheckFoldersAbove(fs::canonical(state_dir, error), user);
 }
 
 absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag) {

@@ -13,8 +13,15 @@ namespace pathseal::server {
 
 std::filesystem::path SocketPath(const std::filesystem::path& state_dir);
 
-// Makes the folder if need be, and checks its socket as CheckSocketPath does.
-absl::Status PrepareStateDir(const std::filesystem::path& state_dir);
+enum class StateUse {
+  kStore,       // The folders above it are checked too.
+  kSocket,      // The keys are elsewhere. A platform's scratch volume may be open to all.
+  kConversion,  // It must exist, and root acts for its owner.
+};
+
+// Makes the folder if need be, and checks its socket as CheckSocketPath does. Refuses one that
+// another user owns or can write to.
+absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse use);
 
 // gRPC replaces whatever has a socket's name, so this refuses all but a dead server's socket.
 absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag);

@@ -1,7 +1,10 @@
 #include "server/tls_credentials.h"
 
+#include <openssl/ssl.h>
+
 #include <utility>
 
+#include "absl/log/check.h"
 #include "grpc/credentials.h"
 #include "grpc/grpc_security.h"
 
@@ -28,6 +31,19 @@ struct CertificateSource {
   std::shared_ptr<const keystore::TlsFiles> shown;
 };
 
+// A resumed session skips the check of the client's certificate, and has forgotten its chain. gRPC
+// has no setting for that, but OpenSSL shows each new context to whoever registers data for them.
+void NeverResumeSessions() {
+  static const int slot = SSL_CTX_get_ex_new_index(
+      0, nullptr,
+      [](void* context, void*, CRYPTO_EX_DATA*, int, long, void*) {
+        SSL_CTX_set_options(static_cast<SSL_CTX*>(context), SSL_OP_NO_TICKET);
+        SSL_CTX_set_session_cache_mode(static_cast<SSL_CTX*>(context), SSL_SESS_CACHE_OFF);
+      },
+      nullptr, nullptr);
+  CHECK_GE(slot, 0);
+}
+
 class ReloadingCredentials final : private CertificateSource, public grpc::ServerCredentials {
  public:
   explicit ReloadingCredentials(const Access& source)
@@ -42,6 +58,7 @@ class ReloadingCredentials final : private CertificateSource, public grpc::Serve
 }  // namespace
 
 std::shared_ptr<grpc::ServerCredentials> TlsCredentials(const Access& access) {
+  NeverResumeSessions();
   return std::make_shared<ReloadingCredentials>(access);
 }
 

@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdint>
 #include <new>
 
@@ -13,8 +12,6 @@ namespace {
 
 // Linux has had it since 4.14; the sysroot's headers may not.
 constexpr int kWipeOnFork = 18;
-
-std::atomic<size_t> lock_failures = 0;
 
 char* Map(size_t size) {
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -54,12 +51,11 @@ Pages Pages::ForSecrets(size_t size) {
   char* data = Map(size);
   madvise(data, size, MADV_DONTDUMP);
   madvise(data, size, kWipeOnFork);
-  // The sanitizers replace the C library's mlock with a function that does nothing.
-  if (syscall(SYS_mlock, data, size) != 0) ++lock_failures;
   return {data, size};
 }
 
-size_t Pages::LockFailures() { return lock_failures; }
+// The sanitizers replace the C library's mlock with a function that does nothing.
+bool Pages::Lock() const { return syscall(SYS_mlock, data_, size_) == 0; }
 
 Pages::~Pages() {
   if (data_ != nullptr) munmap(data_, size_);

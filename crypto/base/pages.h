@@ -18,15 +18,15 @@ class Pages {
   // use can stall a virtual machine's CPU for milliseconds.
   static Pages HugeLater(size_t size);
 
-  // For secrets: left out of core dumps, zero in a forked child, and locked in RAM where
-  // RLIMIT_MEMLOCK allows. Wiping is the owner's job.
+  // For secrets: left out of core dumps, and zero in a forked child. Locking and wiping them is
+  // the owner's job.
   static Pages ForSecrets(size_t size);
-
-  // How many times ForSecrets could not lock its pages.
-  static size_t LockFailures();
 
   Pages(Pages&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(other.size_) {}
   ~Pages();
+
+  // Keeps them out of swap until they are unmapped. False if RLIMIT_MEMLOCK has no room for them.
+  [[nodiscard]] bool Lock() const;
 
   void* data() const { return data_; }
   size_t size() const { return size_; }

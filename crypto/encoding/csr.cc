@@ -8,6 +8,7 @@
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/nonce.h"
 #include "crypto/scheme/sign.h"
+#include "crypto/scheme/verify.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -50,19 +51,33 @@ EncodedSignature Sign(const PrivateKey& key, Backend backend, ByteView message) 
   const ByteView view = digest.view();
   Nonce nonce;
   EncodedSignature signature;
-  DeriveNonces(key, backend, Derivation::kDeterministic, Hash::kSha256, {&view, 1}, {&nonce, 1});
+  MakeDeterministicNonces(key, backend, Hash::kSha256, {&view, 1}, {&nonce, 1});
   SignBatch(key, backend, {}, {&view, 1}, {&nonce, 1}, {&signature, 1});
   return signature;
 }
 
+// It hashes the message anew, since the signer's digest may be what was faulty.
+bool Verifies(const PublicKey& key, Backend backend, ByteView message, ByteView signature) {
+  const Digest digest = ComputeDigest(Hash::kSha256, {message});
+  const VerifyItem item = {&key, {}, digest.view(), signature};
+  Verdict verdict = Verdict::kInvalid;
+  VerifyBatchVartime(backend, {&item, 1}, {&verdict, 1});
+  return verdict == Verdict::kValid;
+}
+
 }  // namespace
 
-std::string CreateRouterCsr(const PrivateKey& key, Backend backend, uint32_t asn,
-                            uint32_t router_id) {
+absl::StatusOr<std::string> CreateRouterCsr(const PrivateKey& key, Backend backend, uint32_t asn,
+                                            uint32_t router_id) {
   const SecretBytes info = Sequence({der::Number({0}), Subject(asn, router_id),
                                      AsBytes(EncodeSpki(key.public_key())), Attributes()});
-  return std::string(AsString(Sequence(
-      {info, Sequence({der::Oid(kEcdsaWithSha256)}), der::Bits(Sign(key, backend, info).view())})));
+  const EncodedSignature signature = Sign(key, backend, info);
+  if (!Verifies(key.public_key(), backend, info, signature.view())) {
+    return absl::InternalError(
+        "the request's signature did not verify: suspect this machine's CPU or memory");
+  }
+  return std::string(AsString(
+      Sequence({info, Sequence({der::Oid(kEcdsaWithSha256)}), der::Bits(signature.view())})));
 }
 
 }  // namespace pathseal::crypto

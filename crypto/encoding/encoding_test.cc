@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "crypto/curves/registry.h"
@@ -18,6 +19,7 @@
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
+#include "crypto/encoding/secret_text.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::crypto {
@@ -273,7 +275,7 @@ TEST(PemTest, TakesExactlyTheDigitsOfBase64) {
 
 TEST(CsrTest, OpenSslAcceptsIt) {
   const PrivateKey key = PrivateKey::Generate(P256(), BestBackend());
-  const std::string der = CreateRouterCsr(key, BestBackend(), 4'200'000'010, 0xc0000201);
+  const std::string der = CreateRouterCsr(key, BestBackend(), 4'200'000'010, 0xc0000201).value();
   const uint8_t* in = AsBytes(der).data();
   const std::shared_ptr<X509_REQ> request(d2i_X509_REQ(nullptr, &in, der.size()), X509_REQ_free);
   ASSERT_NE(request, nullptr);
@@ -333,6 +335,23 @@ TEST(TextTest, DecodesHexAndBase64InAnyDress) {
 TEST(TextTest, QuotesSafely) {
   EXPECT_EQ(Quote("a\n\"\x1b"), R"("a\n\"\x1b")");
   EXPECT_LT(Quote(std::string(9999, 'x')).size(), 140u);
+}
+
+TEST(SecretTextTest, AgreesWithAbseil) {
+  const auto plain = [](const std::optional<SecretBytes>& bytes) {
+    return bytes ? std::optional(std::string(AsString(*bytes))) : std::nullopt;
+  };
+  std::mt19937 random(1);
+  for (std::string bytes = "a"; bytes.size() < 200; bytes += static_cast<char>(random())) {
+    EXPECT_EQ(plain(DecodeSecretHex(" 0X" + absl::BytesToHexString(bytes) + "\r\n")), bytes);
+    EXPECT_EQ(plain(DecodeSecretBase64(absl::Base64Escape(bytes) + "\n")), bytes);
+    EXPECT_EQ(plain(DecodeSecretBase64(absl::WebSafeBase64Escape(bytes))), bytes);
+  }
+  for (int c = 0; c < 256; ++c) {
+    const std::string text = {'A', static_cast<char>(c), 'b', '0'};
+    EXPECT_EQ(plain(DecodeSecretHex(text)), DecodeHex(text)) << c;
+    if (c != 0) EXPECT_EQ(plain(DecodeSecretBase64(text)), DecodeBase64(text)) << c;
+  }
 }
 
 }  // namespace

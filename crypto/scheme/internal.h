@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <span>
+#include <type_traits>
 
 #include "base/bytes.h"
 #include "crypto/base/backend.h"
@@ -55,9 +56,12 @@ inline uint64_t IsInRange(const Integer& value, const Integer& limit) {
   return IsLess(value, limit) & (IsZero(value) ^ 1);
 }
 
-// Both come from the system's generator, through OpenSSL. The scalars are uniform in [1, limit-1].
-void FillWithSecretBytes(std::span<uint8_t> out);
-SecretVector<Integer> RandomScalars(const Integer& limit, size_t count);
+// A value as it lies in memory.
+template <class T>
+  requires std::has_unique_object_representations_v<T>
+ByteView BytesOf(const T& value) {
+  return {reinterpret_cast<const uint8_t*>(&value), sizeof value};
+}
 
 class NonceAccess {
  public:

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/internal.h"
+#include "crypto/scheme/random.h"
 
 namespace pathseal::crypto {
 namespace {

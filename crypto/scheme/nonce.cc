@@ -19,14 +19,14 @@ class Derivator {
         k_(DigestSize(hash)),
         v_(k_.size()) {}
 
-  void Derive(ByteView digest, ByteView extra, Integer& k) {
+  void Derive(ByteView digest, Integer& k) {
     std::array<uint8_t, kMaxBytes> buffer;
     const std::span message(buffer.data(), curve_.order_bytes());
     ToBigEndian(DigestToScalar(curve_, digest), message);
     std::ranges::fill(k_, 0);
     std::ranges::fill(v_, 1);
     for (const uint8_t round : {0, 1}) {
-      Mac({v_, {&round, 1}, secret_, message, extra}, k_);
+      Mac({v_, {&round, 1}, secret_, message}, k_);
       Mac({v_}, v_);
     }
     while (true) {
@@ -76,18 +76,38 @@ void MakeRandomNonces(const Curve& curve, Backend backend, std::span<Nonce> out)
               [&] { NonceAccess::Make(curve, backend, RandomScalars(curve.n, out.size()), out); });
 }
 
-void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation, Hash hash,
-                  std::span<const ByteView> digests, std::span<Nonce> out) {
+void MakeHedgedNonces(const PrivateKey& key, Backend backend, std::span<const ByteView> digests,
+                      std::span<Nonce> out, const Entropy& entropy) {
   Require(digests.size() == out.size(), "each digest needs a nonce");
-  const size_t extra_size = derivation == Derivation::kHedged ? key.curve().order_bytes() : 0;
-  SecretBytes extra(extra_size * digests.size());
-  if (!extra.empty()) FillWithSecretBytes(extra);
+  const Curve& curve = key.curve();
+  WipingStack(MultiplyStackBytes(curve), [&] {
+    ScalarStream stream(entropy, BytesOf(key.secret_scalar()), AsBytes(curve.name));
+    SecretVector<Integer> k(digests.size());
+    for (size_t i = 0; i < k.size(); ++i) {
+      const Integer e = DigestToScalar(curve, digests[i]);
+      k[i] = stream.Next(curve.n, BytesOf(e).first(curve.order_bytes()));
+    }
+    NonceAccess::Make(curve, backend, k, out);
+  });
+}
+
+void MakeDeterministicNonces(const PrivateKey& key, Backend backend, Hash hash,
+                             std::span<const ByteView> digests, std::span<Nonce> out) {
+  Require(digests.size() == out.size(), "each digest needs a nonce");
   WipingStack(MultiplyStackBytes(key.curve()), [&] {
     Derivator derivator(key, hash);
     SecretVector<Integer> k(digests.size());
-    for (size_t i = 0; i < k.size(); ++i)
-      derivator.Derive(digests[i], ByteView(extra).subspan(i * extra_size, extra_size), k[i]);
+    for (size_t i = 0; i < k.size(); ++i) derivator.Derive(digests[i], k[i]);
     NonceAccess::Make(key.curve(), backend, k, out);
+    // A k with a flipped bit gives a signature that verifies, and beside the right one the key.
+    uint64_t differences = 0;
+    for (size_t i = 0; i < k.size(); ++i) {
+      Integer again;
+      derivator.Derive(digests[i], again);
+      differences |= IsZero(Difference(again, k[i])) ^ 1;
+    }
+    // Safe to reveal: it is zero unless the hardware fails.
+    Require(Declassify(differences) == 0, "a nonce came out in two ways: suspect the hardware");
   });
 }
 

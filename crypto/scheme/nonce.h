@@ -10,6 +10,7 @@
 #include "crypto/curves/curve.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/keys.h"
+#include "crypto/scheme/random.h"
 
 namespace pathseal::crypto {
 
@@ -38,16 +39,18 @@ class Nonce {
   Secret<NonceValues> values_;
 };
 
-// Fills `out` from the system's generator. A batch shares its inversions: prefer 64 or more.
+// In all three, a batch shares its inversions: prefer 64 or more.
+
+// For any key and digest. So a copy of the process that holds them would use them again.
 void MakeRandomNonces(const Curve& curve, Backend backend, std::span<Nonce> out);
 
-enum class Derivation {
-  kDeterministic,  // RFC 6979.
-  kHedged,         // The same, with fresh randomness as the extra input of its section 3.6.
-};
+// out[i] may sign digests[i] with `key`, and nothing else. It is a hash of the key, the curve, the
+// digest and `entropy`, so even entropy that repeats gives no two messages one nonce.
+void MakeHedgedNonces(const PrivateKey& key, Backend backend, std::span<const ByteView> digests,
+                      std::span<Nonce> out, const Entropy& entropy = DrawEntropy());
 
-// out[i] may sign digests[i] with `key`, and nothing else.
-void DeriveNonces(const PrivateKey& key, Backend backend, Derivation derivation, Hash hash,
-                  std::span<const ByteView> digests, std::span<Nonce> out);
+// Likewise, by RFC 6979. A faulty signature beside the right one reveals the key: verify each.
+void MakeDeterministicNonces(const PrivateKey& key, Backend backend, Hash hash,
+                             std::span<const ByteView> digests, std::span<Nonce> out);
 
 }  // namespace pathseal::crypto

@@ -1,56 +1,73 @@
 #include "crypto/scheme/random.h"
 
-#include <openssl/evp.h>
-#include <openssl/rand.h>
+#include <sys/random.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
-#include <array>
-#include <chrono>
+#include <algorithm>
+#include <cerrno>
 
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {
 namespace {
 
-// Zero if the CPU has none to give.
+// Intel's guide takes ten failures in a row for a broken CPU. That gives zero here.
 [[gnu::target("rdrnd")]] uint64_t CpuRandom() {
   unsigned long long value = 0;
-  if (__builtin_cpu_supports("rdrnd")) _rdrand64_step(&value);
+  for (int tries = 0; tries < 10; ++tries) {
+    if (_rdrand64_step(&value) == 1) break;
+  }
   return value;
 }
 
 }  // namespace
 
-// Each thread's generator reseeds from the primary one when it finds that that has.
-void Reseed() {
-  // Without a generation ID, the kernel's generator may have been cloned too.
-  const std::array<uint64_t, 4> own = {
-      __rdtsc(), static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count()),
-      CpuRandom(), CpuRandom()};
-  Require(EVP_RAND_reseed(RAND_get0_primary(nullptr), /*prediction_resistance=*/1, nullptr, 0,
-                          reinterpret_cast<const uint8_t*>(own.data()), sizeof own) == 1,
-          "the random generator could not be reseeded");
+// Some AMD CPUs report success, and give the same number every time.
+bool CpuHasRandom() {
+  static const bool works = [] {
+    if (!__builtin_cpu_supports("rdrnd")) return false;
+    const uint64_t first = CpuRandom();
+    return CpuRandom() != first;
+  }();
+  return works;
 }
 
-void FillWithSecretBytes(std::span<uint8_t> out) {
-  Require(RAND_priv_bytes_ex(nullptr, out.data(), out.size(), 0) == 1,
-          "the random generator failed");
-  MarkSecret(out.data(), out.size());
+Entropy DrawEntropy() {
+  Entropy entropy;
+  // Up to 256 bytes always come whole.
+  Require(TEMP_FAILURE_RETRY(getrandom(&entropy->kernel, sizeof entropy->kernel, 0)) ==
+              sizeof entropy->kernel,
+          "the kernel gave no random bytes");
+  if (CpuHasRandom()) std::ranges::generate(entropy->cpu, CpuRandom);
+  entropy->cycles = __rdtsc();
+  MarkSecret(&*entropy, sizeof *entropy);
+  return entropy;
+}
+
+ScalarStream::ScalarStream(const Entropy& entropy, ByteView secret, ByteView label) {
+  *key_ = ComputeDigest(Hash::kSha256, {BytesOf(*entropy), secret, label});
+}
+
+Integer ScalarStream::Next(const Integer& limit, ByteView input) {
+  constexpr size_t kBlock = 32;
+  const size_t bits = BitLengthVartime(limit);
+  std::array<uint8_t, kMaxBytes + kBlock> blocks;
+  while (true) {
+    for (size_t at = 0; 8 * at < bits; at += kBlock, ++counter_) {
+      const Digest block = ComputeDigest(Hash::kSha256, {key_->view(), BytesOf(counter_), input});
+      std::copy_n(block.bytes.begin(), kBlock, &blocks[at]);
+    }
+    const Integer candidate = LeadingBits(blocks, bits);
+    // Safe to reveal: a refused candidate says nothing about the others.
+    if (Declassify(IsInRange(candidate, limit)) != 0) return candidate;
+  }
 }
 
 SecretVector<Integer> RandomScalars(const Integer& limit, size_t count) {
-  const size_t bits = BitLengthVartime(limit), width = (bits + 7) / 8;
-  SecretVector<Integer> scalars;
-  scalars.reserve(count);
-  while (scalars.size() < count) {
-    SecretBytes bytes((count - scalars.size()) * width);
-    FillWithSecretBytes(bytes);
-    for (size_t at = 0; at < bytes.size(); at += width) {
-      scalars.push_back(LeadingBits(ByteView(bytes).subspan(at, width), bits));
-      // Safe to reveal: a refused candidate says nothing about the others.
-      if (Declassify(IsInRange(scalars.back(), limit)) == 0) scalars.pop_back();
-    }
-  }
+  ScalarStream stream(DrawEntropy());
+  SecretVector<Integer> scalars(count);
+  for (Integer& scalar : scalars) scalar = stream.Next(limit);
   return scalars;
 }
 

@@ -29,7 +29,7 @@ void SignChunk(const PrivateKey& key, Backend backend, const SignOptions& option
     // give the key away.
     if (Declassify(IsZero(job.r) | IsZero(job.s)) != 0) {
       Wipe(&job, sizeof job);
-      MakeRandomNonces(curve, backend, nonces.subspan(i, 1));
+      MakeHedgedNonces(key, backend, digests.subspan(i, 1), nonces.subspan(i, 1));
       SignChunk(key, backend, options, digests.subspan(i, 1), nonces.subspan(i, 1),
                 out.subspan(i, 1));
       continue;

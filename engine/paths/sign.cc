@@ -94,8 +94,8 @@ absl::StatusOr<std::vector<crypto::EncodedSignature>> Sign(Engine& engine, const
 
 absl::StatusOr<SignPathsResult> SignPaths(Engine& engine, const Call& call,
                                           const SignPathsRequest& request) {
-  const absl::StatusOr<keystore::KeyHandle> handle =
-      engine.keys().GetToSign(keystore::Purpose::kBgpsec, request.key_name, request.nonce_source);
+  const absl::StatusOr<keystore::KeyHandle> handle = engine.keys().GetToSign(
+      keystore::Purpose::kBgpsec, request.key_name, request.ski, request.nonce_source);
   if (!handle.ok()) return handle.status();
   const keystore::StoredKey& key = **handle;
   if (absl::Status status = CheckRequest(request); !status.ok()) return status;

@@ -23,6 +23,7 @@ struct SignPathsRequest {
   std::span<const bgpsec::Route> routes;
   std::span<const bgpsec::Target> targets;
   NonceSource nonce_source = NonceSource::kUnspecified;
+  ByteView ski;  // Pins the key, unless it is empty.
 };
 
 struct SignPathsResult {

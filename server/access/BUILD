@@ -12,6 +12,7 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//client/io:escape",
         "//crypto/base",
         "//crypto/encoding",
@@ -19,6 +20,7 @@ cc_unity_library(
         "//keystore/tls",
         "//rpki/files",
         "@deps//:absl",
+        "@deps//:openssl",
         "@deps//:simdjson",
     ],
 )

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "keystore/tls/tls_files.h"
 #include "rpki/files/watch.h"
@@ -29,12 +30,12 @@ class Access {
   explicit Access(AccessOptions options);
 
   // Reads the files that have changed, or with `force` all, and then reopens the audit log too.
-  // What is broken keeps its last good state. Call it with `force` first, and then every second.
-  absl::Status Refresh(bool force);
+  // What is broken keeps its last good state, but a policy or authorities that are gone are
+  // withdrawn. Call it with `force` first, and then every second.
+  std::vector<absl::Status> Refresh(bool force);  // Returns the errors.
 
-  bool has_files() const { return !tls_watches_.empty(); }
-  bool up_to_date() const { return tls_good_ && policy_good_; }
-  uint64_t policy_version() const { return policy_version_; }
+  bool has_files() const { return !pair_.watches.empty(); }
+  bool up_to_date() const { return pair_.good && authorities_.good && policy_.good; }
 
   const Gate& gate() const { return gate_; }
   AuditLog& audit() { return audit_; }
@@ -42,13 +43,22 @@ class Access {
   std::shared_ptr<const keystore::TlsFiles> tls() const;  // Null without TLS.
 
  private:
-  absl::Status LoadTls();
+  // Files that load together.
+  struct Files {
+    absl::Status Refresh(bool force, absl::FunctionRef<absl::Status()> load);
+
+    std::vector<rpki::FileWatch> watches;
+    std::atomic<bool> good = true;
+    bool in_force = false;  // Whether some version of them is.
+    absl::Status last;
+  };
+
+  absl::Status LoadPair();
+  absl::Status LoadAuthorities();
   absl::Status LoadPolicy();
 
   const AccessOptions options_;
-  std::vector<rpki::FileWatch> tls_watches_, policy_watches_;
-  std::atomic<bool> tls_good_ = true, policy_good_ = true;
-  std::atomic<uint64_t> policy_version_ = 0;
+  Files pair_, authorities_, policy_;
   Gate gate_;
   AuditLog audit_;
   mutable std::mutex mutex_;

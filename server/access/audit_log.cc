@@ -2,19 +2,25 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <filesystem>
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "client/io/escape.h"
+#include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/text.h"
+#include "keystore/folder.h"
 
 namespace pathseal::server {
 namespace {
@@ -45,59 +51,97 @@ std::string Describe(const AuditEvent& event, absl::Time time) {
   return line;
 }
 
-}  // namespace
-
-AuditLog::~AuditLog() {
-  if (fd_ >= 0) close(fd_);
+// A log of ours may quote anything, as a name that a client sent.
+bool IsKeyFile(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  const auto saved = keystore::ReadSecretFile(path, 64 << 10);
+  return saved.ok() && !absl::StrContains(AsString(*saved), R"({"time":")") &&
+         crypto::HoldsPrivateKey(*saved);
 }
 
+}  // namespace
+
 absl::Status AuditLog::Open(const std::string& path) {
-  const int fd = path == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                             : open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (fd < 0) return absl::ErrnoToStatus(errno, "cannot open the audit log " + crypto::Quote(path));
   const std::lock_guard lock(mutex_);
-  if (const int old = std::exchange(fd_, fd); old >= 0) close(old);
+  path_ = path;
   enabled_ = true;
+  absl::Status status = OpenFile();
+  if (std::error_code ignored; status.ok() || !std::filesystem::is_fifo(path, ignored))
+    return status;
+  if (access(path.c_str(), W_OK) != 0) return status;
+  file_ = Descriptor();
+  LOG(WARNING) << "Nothing reads the audit log yet; until then no key is used or changed";
   return absl::OkStatus();
 }
 
-void AuditLog::Record(const AuditEvent& event) {
-  if (!enabled_) return;
+absl::Status AuditLog::OpenFile() {
+  if (path_ != "-" && IsKeyFile(path_)) {
+    return BadInput("the audit log ", crypto::Quote(path_), " holds a private key");
+  }
+  // With O_NONBLOCK, a FIFO that has no reader fails to open, and does not hang.
+  constexpr int kFlags = O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC;
+  Descriptor file(path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(path_.c_str(), kFlags, 0600));
+  if (file.get() < 0) {
+    return absl::ErrnoToStatus(errno, "cannot open the audit log " + crypto::Quote(path_));
+  }
+  file_ = std::move(file);
+  return absl::OkStatus();
+}
+
+absl::Status AuditLog::Record(const AuditEvent& event) {
+  if (!enabled_) return absl::OkStatus();
   const absl::Time now = absl::Now();
   std::string line = Describe(event, now);
   const std::lock_guard lock(mutex_);
-  if (event.caller.door == Door::kTcp && event.caller.identities.empty()) {
-    if (std::exchange(second_, absl::ToUnixSeconds(now)) != absl::ToUnixSeconds(now))
-      anonymous_lines_ = 0;
-    if (++anonymous_lines_ > kAnonymousLinesPerSecond) {
-      ++left_out_;
-      return;
+  if (event.code == absl::StatusCode::kPermissionDenied) {
+    const bool is_anonymous = event.caller.door == Door::kTcp && event.caller.identities.empty();
+    Denials& denials = is_anonymous ? anonymous_ : known_;
+    const int64_t second = absl::ToUnixSeconds(now);
+    if (std::exchange(denials.second, second) != second) denials.count = 0;
+    if (++denials.count > kDenialsPerSecond) {
+      ++denials.left_out;
+      return absl::OkStatus();
     }
   }
-  if (left_out_ > 0)
-    absl::StrAppend(&line, R"(,"anonymous_denials_left_out":)", std::exchange(left_out_, 0));
-  Write(std::move(line += "}\n"));
+  for (const auto& [denials, kind] : {std::pair{&anonymous_, "anonymous"}, {&known_, "other"}}) {
+    if (denials->left_out == 0) continue;
+    absl::StrAppend(&line, ",\"", kind,
+                    "_denials_left_out\":", std::exchange(denials->left_out, 0));
+  }
+  const absl::Status status = Write(std::move(line += "}\n"));
+  if (failing_ == status.ok()) {
+    failing_ = !status.ok();
+    LOG_IF(ERROR, failing_) << "Cannot write to the audit log, so no key is used or changed: "
+                            << status.message();
+    LOG_IF(INFO, !failing_) << "The audit log is written again";
+  }
+  if (status.ok()) return absl::OkStatus();
+  ++lost_;
+  // Without the cause, which names a path.
+  return absl::UnavailableError("the audit log cannot be written, so no key is used or changed");
 }
 
-void AuditLog::Write(std::string line) {
+absl::Status AuditLog::Write(std::string line) {
+  // Lines for a file that has lost its last name would be written, and never read.
+  if (struct stat facts{};
+      fstat(file_.get(), &facts) != 0 || (facts.st_nlink == 0 && path_ != "-")) {
+    RETURN_IF_ERROR(OpenFile());
+  }
   if (mid_line_) line.insert(0, "\n");  // A line that was cut short must not spoil this one.
   for (std::string_view rest = line; !rest.empty();) {
-    // A pipe whose reader has stopped must not stop the signing.
-    pollfd sink = {fd_, POLLOUT};
-    errno = ETIMEDOUT;
-    const ssize_t count =
-        poll(&sink, 1, failing_ ? 0 : kPatienceMs) == 0
-            ? 0
-            : TEMP_FAILURE_RETRY(write(fd_, rest.data(), std::min<size_t>(rest.size(), PIPE_BUF)));
-    if (count <= 0) {
-      PLOG_IF(ERROR, !std::exchange(failing_, true)) << "Cannot write to the audit log";
-      ++lost_;
-      return;
+    // A reader that has stopped is waited for once, and then not until it reads again.
+    pollfd sink = {file_.get(), POLLOUT};
+    if (poll(&sink, 1, failing_ ? 0 : kPatienceMs) == 0) {
+      return absl::UnavailableError("its reader has stopped");
     }
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(write(sink.fd, rest.data(), std::min<size_t>(rest.size(), PIPE_BUF)));
+    if (count <= 0) return absl::ErrnoToStatus(errno, "write");
     mid_line_ = rest[count - 1] != '\n';
     rest.remove_prefix(count);
   }
-  failing_ = false;
+  return absl::OkStatus();
 }
 
 }  // namespace pathseal::server

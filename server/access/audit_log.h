@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "base/descriptor.h"
 #include "server/access/gate.h"
 
 namespace pathseal::server {
@@ -25,32 +26,39 @@ struct AuditEvent {
 // Thread-safe. Without a file it records nothing.
 class AuditLog {
  public:
-  // Anyone who reaches the port can be denied, and must not fill the disk by that.
-  static constexpr uint64_t kAnonymousLinesPerSecond = 20;
-
-  ~AuditLog();
+  // Whoever is denied must not fill the disk by that, which would stop all signing. Callers without
+  // a certificate have so many lines between them, and the others as many again.
+  static constexpr uint64_t kDenialsPerSecond = 20;
 
   // Appends to `path` from now on; "-" is standard output. After a failure the old file stays.
+  // A FIFO that has no reader yet is no failure: each line tries it again.
   absl::Status Open(const std::string& path);
 
   bool enabled() const { return enabled_; }
-  void Record(const AuditEvent& event);
+
+  // UNAVAILABLE if the line could not be written. What it tells of must then not happen.
+  absl::Status Record(const AuditEvent& event);
 
   // Lines that could not be written.
   uint64_t lost() const { return lost_; }
 
  private:
-  void Write(std::string line);  // Needs the lock.
+  // These need the lock.
+  absl::Status OpenFile();
+  absl::Status Write(std::string line);
 
   std::atomic<bool> enabled_ = false;
   std::atomic<uint64_t> lost_ = 0;
   std::mutex mutex_;
-  int fd_ = -1;
+  std::string path_;
+  Descriptor file_;
   bool failing_ = false;
   bool mid_line_ = false;
-  int64_t second_ = 0;
-  uint64_t anonymous_lines_ = 0;  // In that second.
-  uint64_t left_out_ = 0;         // Since the last line.
+  struct Denials {
+    int64_t second = 0;
+    uint64_t count = 0;     // In that second.
+    uint64_t left_out = 0;  // Since the last line.
+  } anonymous_, known_;
 };
 
 }  // namespace pathseal::server

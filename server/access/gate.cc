@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "crypto/encoding/text.h"
 #include "keystore/stored_key.h"
 
@@ -12,6 +13,12 @@ namespace pathseal::server {
 void Gate::SetPolicy(Policy policy) {
   const std::lock_guard lock(mutex_);
   policy_ = std::make_shared<Policy>(std::move(policy));
+}
+
+void Gate::SetAuthorities(std::string_view pem) {
+  auto authorities = std::make_shared<Authorities>(pem);
+  const std::lock_guard lock(mutex_);
+  authorities_ = std::move(authorities);
 }
 
 absl::Status Gate::Check(const Caller& caller, Right right,
@@ -30,7 +37,9 @@ absl::Status Gate::Check(const Caller& caller, Right right,
   }
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Policy> policy = policy_;
+  const std::shared_ptr<const Authorities> authorities = authorities_;
   lock.unlock();
+  RETURN_IF_ERROR(authorities->Check(caller.certificates));
   if (policy->Allows(caller.identities, right, key)) return absl::OkStatus();
 
   const auto quote = [](std::string* out, const std::string& name) { *out += crypto::Quote(name); };

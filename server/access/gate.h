@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "server/access/authorities.h"
 #include "server/access/policy.h"
 
 namespace pathseal::server {
@@ -23,6 +24,7 @@ enum class Door {
 struct Caller {
   Door door;
   std::vector<std::string> identities;  // Of a verified client certificate.
+  std::string certificates;             // In PEM: that one, and those that came with it.
   std::string address;                  // On TCP.
 };
 
@@ -30,6 +32,7 @@ struct Caller {
 class Gate {
  public:
   void SetPolicy(Policy policy);
+  void SetAuthorities(std::string_view pem);
 
   // OK or PERMISSION_DENIED. Without a key, tells whether the caller has the right on any.
   absl::Status Check(const Caller& caller, Right right, std::optional<std::string_view> key) const;
@@ -37,6 +40,7 @@ class Gate {
  private:
   mutable std::mutex mutex_;
   std::shared_ptr<const Policy> policy_ = std::make_shared<Policy>();
+  std::shared_ptr<const Authorities> authorities_ = std::make_shared<Authorities>("");
 };
 
 }  // namespace pathseal::server

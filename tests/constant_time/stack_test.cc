@@ -95,8 +95,7 @@ TEST(Stack, NoWordOfASecretIsLeft) {
       const ByteView digest = bytes;
       Nonce nonce;
       EncodedSignature signature;
-      DeriveNonces(key, subject.backend, Derivation::kHedged, Hash::kSha256, {&digest, 1},
-                   {&nonce, 1});
+      MakeHedgedNonces(key, subject.backend, {&digest, 1}, {&nonce, 1});
       SignBatch(key, subject.backend, {}, {&digest, 1}, {&nonce, 1}, {&signature, 1});
     }));
   }

@@ -28,10 +28,10 @@ void Exercise(const Subject& subject, size_t count, std::string_view leak) {
   std::vector<EncodedSignature> signatures(count);
   MakeRandomNonces(curve, backend, nonces);
   SignBatch(key, backend, {.low_s = curve.scheme == Scheme::kEcdsa}, digests, nonces, signatures);
-  for (const Derivation derivation : {Derivation::kDeterministic, Derivation::kHedged}) {
-    DeriveNonces(key, backend, derivation, DefaultHash(curve), digests, nonces);
-    SignBatch(key, backend, {}, digests, nonces, signatures);
-  }
+  MakeHedgedNonces(key, backend, digests, nonces);
+  SignBatch(key, backend, {}, digests, nonces, signatures);
+  MakeDeterministicNonces(key, backend, DefaultHash(curve), digests, nonces);
+  SignBatch(key, backend, {}, digests, nonces, signatures);
 
   std::vector<Integer> shared(count);
   std::vector<EcdhItem> items(count);

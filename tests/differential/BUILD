@@ -13,6 +13,7 @@ cc_unity_test(
         ":oracle",
         "//crypto/field",
         "//crypto/scheme",
+        "//engine",
         "//tests/support:subjects",
         "@deps//:gtest",
         "@deps//:secp256k1",

@@ -41,7 +41,7 @@ TEST_P(Libsecp256k1, MakesTheSameSignatures) {
     const PrivateKey key = Private(d);
     Nonce nonce;
     EncodedSignature ours;
-    DeriveNonces(key, backend_, Derivation::kDeterministic, Hash::kSha256, {&view, 1}, {&nonce, 1});
+    MakeDeterministicNonces(key, backend_, Hash::kSha256, {&view, 1}, {&nonce, 1});
     SignBatch(key, backend_, {}, {&view, 1}, {&nonce, 1}, {&ours, 1});
     cases.push_back({key.public_key().ToSec1(), digest, std::string(AsString({der.data(), size})),
                      Verdict::kValid});

@@ -152,7 +152,7 @@ TEST_P(Secrets, Rfc6979) {
       const std::vector digests(
           2, std::string(AsString(ComputeDigest(hash, {AsBytes(message)}).view())));
       std::vector<Nonce> nonces(2);
-      DeriveNonces(key, backend_, Derivation::kDeterministic, hash, Views(digests), nonces);
+      MakeDeterministicNonces(key, backend_, hash, Views(digests), nonces);
       for (const std::string& signature :
            Sign(key, digests, nonces, {.encoding = SignatureEncoding::kP1363})) {
         EXPECT_EQ(absl::BytesToHexString(signature), *expected)
@@ -167,14 +167,60 @@ TEST_P(Secrets, HedgedNoncesDifferForOneDigest) {
   const PrivateKey key = Private(oracle_.RandomScalar());
   const std::vector digests(3, oracle_.RandomBytes(32));
   std::set<std::string> seen;
-  for (const Hash hash : {Hash::kSha256, Hash::kSha256, Hash::kSm3}) {
+  for (int batch = 0; batch < 3; ++batch) {
     std::vector<Nonce> nonces(digests.size());
-    DeriveNonces(key, backend_, Derivation::kHedged, hash, Views(digests), nonces);
+    MakeHedgedNonces(key, backend_, Views(digests), nonces);
     for (const std::string& signature : Sign(key, digests, nonces)) {
       EXPECT_TRUE(oracle_.Verify(key.public_key().ToSec1(), digests[0], signature));
       EXPECT_TRUE(seen.insert(signature).second);
     }
   }
+}
+
+// As in a clone whose every source of randomness repeats.
+TEST_P(Secrets, HedgedNoncesDifferWithTheKeyTheDigestAndEachSource) {
+  const auto nonce_x = [&](const Big& d, const Big& e, const Entropy& entropy) {
+    const std::vector digests = {oracle_.DigestFor(e)};
+    Nonce nonce;
+    MakeHedgedNonces(Private(d), backend_, Views(digests), {&nonce, 1}, entropy);
+    return NonceAccess::Open(nonce, curve_).x;
+  };
+  const Big top = n_ >> 1;
+  std::set<Integer> seen = {nonce_x(1, 1, {})};
+  EXPECT_TRUE(seen.contains(nonce_x(1, 1, {})));
+  for (const Big& other : {Big(2), top + 1}) {
+    EXPECT_TRUE(seen.insert(nonce_x(other, 1, {})).second);
+    EXPECT_TRUE(seen.insert(nonce_x(1, other, {})).second);
+  }
+  std::array<Entropy, 3> draws;
+  draws[0]->kernel.back() = draws[1]->cpu.back() = draws[2]->cycles = 1;
+  for (const Entropy& draw : draws) EXPECT_TRUE(seen.insert(nonce_x(1, 1, draw)).second);
+}
+
+// The formula of ScalarStream, in OpenSSL's arithmetic. The curve's name goes into it.
+TEST_P(Secrets, AHedgedNonceIsTheStatedHash) {
+  const auto little_endian = [](const Big& value, size_t size) {
+    const std::string bytes = value.ToBytes(size);
+    return std::string(bytes.rbegin(), bytes.rend());
+  };
+  const auto sha256 = [](const std::string& bytes) {
+    return std::string(AsString(ComputeDigest(Hash::kSha256, {AsBytes(bytes)}).view()));
+  };
+  const Big d = oracle_.RandomScalar(), e = oracle_.RandomScalar();
+  const std::string key = sha256(std::string(sizeof(EntropySources), '\0') +
+                                 little_endian(d, kMaxBytes) + std::string(curve_.name));
+  Big k = 0;
+  for (int counter = 0; k == 0 || !(k < n_);) {
+    std::string blocks;
+    while (blocks.size() < curve_.order_bytes()) {
+      blocks += sha256(key + little_endian(counter++, 8) + little_endian(e, curve_.order_bytes()));
+    }
+    k = Big::FromBytes(blocks) >> (8 * blocks.size() - curve_.order_bits);
+  }
+  const std::vector digests = {oracle_.DigestFor(e)};
+  Nonce nonce;
+  MakeHedgedNonces(Private(d), backend_, Views(digests), {&nonce, 1}, Entropy());
+  EXPECT_EQ(NonceAccess::Open(nonce, curve_).x, ToInteger(Oracle::XOf(oracle_.Multiply(k)) % n_));
 }
 
 TEST_P(Secrets, EcdhOfEveryBatchSize) {
@@ -199,6 +245,15 @@ TEST_P(Secrets, EcdhOfEdgeScalarsAndCoordinates) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Secrets, AllSubjects(), SubjectName);
+
+TEST(Entropy, EachDrawTakesFromTheKernelAndTheCpu) {
+  const Entropy first = DrawEntropy(), second = DrawEntropy();
+  EXPECT_EQ(CpuHasRandom(), __builtin_cpu_supports("rdrnd") != 0);
+  for (size_t i = 0; i < first->kernel.size(); ++i) {
+    EXPECT_NE(first->kernel[i], second->kernel[i]);
+    EXPECT_EQ(first->cpu[i] != second->cpu[i], CpuHasRandom());
+  }
+}
 
 TEST(Inverse, MatchesOpenSslAtEverySize) {
   for (const char* name : {"secp160r1", "P-192", "P-224", "P-256", "P-384", "P-521", "B-571"}) {

@@ -3,6 +3,7 @@ load("//bazel:pytest.bzl", "pytest_test")
 filegroup(
     name = "harness",
     srcs = [
+        "callers.py",
         "harness.py",
         "openssl.py",
         "oracle.py",
@@ -11,6 +12,13 @@ filegroup(
     ],
     visibility = ["//tests:__subpackages__"],
 )
+
+TAGS = {
+    "limits_test.py": ["no-sanitizer"],
+    "memory_test.py": ["no-sanitizer"],
+    # The sandbox has only one user, to whom all files must belong.
+    "store_test.py": ["no-sandbox"],
+}
 
 [pytest_test(
     name = src.removesuffix(".py"),
@@ -22,8 +30,5 @@ filegroup(
         "//docs:server.md",
         "//server:pathseald",
     ],
-    tags = ["no-sanitizer"] if src in [
-        "limits_test.py",
-        "memory_test.py",
-    ] else [],
+    tags = TAGS.get(src, []),
 ) for src in glob(["*_test.py"])]

@@ -1,20 +1,22 @@
-"""Who may do what: TLS, the policy, the client socket and the audit log."""
+"""Who may do what: TLS, the policy and the client socket."""
 
-import json
 import os
 import queue
 import re
 import signal
+import socket
+import ssl
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding
-from google.protobuf.message_factory import GetMessageClass
 from grpc import StatusCode
-from pathseal.v1.crypto_pb2 import BatchSignRequest, SignRequest, StreamSignRequest
-from pathseal.v1.keys_pb2 import CreateKeyRequest, DeleteKeyRequest, ListKeysRequest
+from pathseal.v1.crypto_pb2 import SignRequest, StreamSignRequest
+from pathseal.v1.keys_pb2 import ListKeysRequest
 
+from tests.e2e.callers import AUTHORITY, ROUTER, create, naming, tls_server
 from tests.e2e.harness import (
     METHODS,
     PATIENCE,
@@ -31,8 +33,6 @@ from tests.e2e.harness import (
 from tests.e2e.pki import Certificate, grant, policy, tls_flags
 
 DENIED = StatusCode.PERMISSION_DENIED
-AUTHORITY = Certificate()
-ROUTER = Certificate(AUTHORITY, "r1.example")
 
 # The manual is the statement of the rules that these tests hold the server to.
 RULES = dict(
@@ -41,26 +41,6 @@ RULES = dict(
     )
 )
 OPERATIONS = sorted(set(RULES.values()) - {"none"})
-
-
-@contextmanager
-def tls_server(folder, *grants, flags=()):
-    address = free_address()
-    with serve("--listen", address, *tls_flags(folder, AUTHORITY, *grants), *flags) as server:
-        server.connect = lambda client=None, trust=AUTHORITY: Client(
-            address, trust.trusted_by(client), ssl_target_name_override="localhost"
-        )
-        server.address = address
-        yield server
-
-
-def naming(method, key):
-    """A request that names the key, if the method's can."""
-    request = GetMessageClass(method.input_type)()
-    inner = request.batch if method.client_streaming else request
-    for field in {"key_name", "name"} & set(inner.DESCRIPTOR.fields_by_name):
-        setattr(inner, field, key)
-    return request.SerializeToString()
 
 
 def denied_methods(client, key="k"):
@@ -73,10 +53,6 @@ def denied_methods(client, key="k"):
 
 def needing(*operations):
     return {name for name, rule in RULES.items() if rule in operations}
-
-
-def create(server, *names):
-    return [server.keys.CreateKey(CreateKeyRequest(name=name)) for name in names]
 
 
 def test_every_rpc_has_a_rule_and_obeys_it(tmp_path):
@@ -196,7 +172,7 @@ def test_files_reload_and_a_broken_one_keeps_the_last_good(tmp_path):
             "policy": b'{"grants": [',
             "tls-cert": renewed.pem,
             "tls-key": renewed.key[:99],
-            "client-ca": b"",
+            "client-ca": AUTHORITY.pem[:99],
         }.items():
             good = (tmp_path / name).read_bytes()
             change(False, **{name: broken})
@@ -214,7 +190,93 @@ def test_files_reload_and_a_broken_one_keeps_the_last_good(tmp_path):
         wait_for(lambda: server.connect(newcomer, successor).status() == SERVING, "the new files")
         assert server.connect(newcomer, successor).crypto.Sign(request).signature
         assert server.connect(ROUTER, successor).status() is None
-        assert old.crypto.Sign(request).signature
+        with fails(DENIED, "authority is not trusted"):
+            old.crypto.Sign(request)
+
+
+@contextmanager
+def signing_stream(client):
+    """Yields one that has signed a batch with the key "k", and stays open."""
+    inbox = queue.SimpleQueue()
+    inbox.put(StreamSignRequest(batch={"key_name": "k", "items": [{"message": b""}]}))
+    stream = client.crypto.StreamSign(iter(inbox.get, None), timeout=PATIENCE)
+    try:
+        assert next(stream).batch.signatures
+        yield stream
+    finally:
+        inbox.put(None)
+
+
+@pytest.mark.parametrize("brief", ["client", "intermediate"])
+def test_rights_end_when_a_certificate_expires(tmp_path, brief):
+    with tls_server(tmp_path, grant("r1.example", "sign", "k")) as server:
+        create(server, "k")
+        days = {"client": 1, "intermediate": 1} | {brief: 5 / 86400}
+        intermediate = Certificate(AUTHORITY, days=days["intermediate"], is_authority=True)
+        router = Certificate(intermediate, "r1.example", days=days["client"])
+        router.pem += intermediate.pem
+        client = server.connect(router)
+        with signing_stream(client) as stream, fails(DENIED, "has expired"):
+            next(stream)
+        end = min(each.x509.not_valid_after_utc for each in (router, intermediate))
+        assert time.time() >= end.timestamp()
+        assert denied_methods(client) == needing(*OPERATIONS)
+        assert server.connect(router).status() is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("client-ca", Certificate().pem),
+        ("client-ca", None),
+        ("client-ca", b"# None left.\n"),
+        ("policy", None),
+        ("policy", b"\n"),
+    ],
+    ids=["other authority", "no authority", "empty authority", "no policy", "empty policy"],
+)
+def test_rights_end_when_their_file_is_withdrawn(tmp_path, name, content):
+    with tls_server(tmp_path, grant("r1.example", "sign", "k")) as server:
+        create(server, "k")
+        client, file = server.connect(ROUTER), tmp_path / name
+        good = file.read_bytes()
+        with signing_stream(client) as stream:
+            (tmp_path / "tls-cert").write_text("A broken file holds up no other.")
+            file.unlink() if content is None else file.write_bytes(content)
+            with fails(DENIED):
+                next(stream)
+        assert denied_methods(client) == needing(*OPERATIONS)
+        file.write_bytes(good)
+        wait_for(lambda: "Sign" not in denied_methods(client), "the rights to return")
+
+
+def test_replacing_the_policy_in_two_steps_ends_no_stream(tmp_path):
+    with tls_server(tmp_path, grant("r1.example", "sign", "k")) as server:
+        create(server, "k")
+        with signing_stream(server.connect(ROUTER)) as stream:
+            (tmp_path / "policy").rename(tmp_path / "aside")
+            server.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: "No such file" in server.log(), "the gap to be seen")
+            (tmp_path / "aside").rename(tmp_path / "policy")
+            wait_for(lambda: server.metric("pathseal_access_files_current"), "the new file")
+            assert stream.is_active()
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_no_tls_session_is_resumed(tmp_path, version):
+    (tmp_path / "client").write_bytes(ROUTER.pem + ROUTER.key)
+    context = ssl.create_default_context(cadata=AUTHORITY.pem.decode())
+    context.load_cert_chain(tmp_path / "client")
+    context.set_alpn_protocols(["h2"])
+    context.maximum_version, session = version, None
+    with tls_server(tmp_path) as server:
+        for _ in range(2):
+            plain = socket.create_connection(server.address.split(":"), PATIENCE)
+            with context.wrap_socket(plain, server_hostname="localhost", session=session) as tls:
+                tls.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+                assert tls.recv(100)  # TLS 1.3 sends its tickets before this.
+                assert not tls.session_reused
+                session = tls.session
 
 
 @pytest.mark.parametrize(
@@ -231,69 +293,3 @@ def test_a_broken_file_stops_the_start(tmp_path, name, content, words):
     flags = tls_flags(tmp_path, AUTHORITY)
     (tmp_path / name).write_bytes(content)
     assert re.search(f"{name}.*{words}", refusal("--listen", free_address(), *flags))
-
-
-def lines_of(log):
-    return [json.loads(line) for line in log.read_text().splitlines()]
-
-
-def test_the_audit_log_has_a_line_for_each_batch(tmp_path):
-    log = tmp_path / "audit"
-    with tls_server(
-        tmp_path, grant("r1.example", "sign", "k"), flags=["--audit-log", log]
-    ) as server:
-        [key] = create(server, "k")
-        client = server.connect(ROUTER)
-        batch = BatchSignRequest(key_name="k", items=[{"message": b""}] * 300 + [{}])
-        list(client.crypto.StreamSign(iter([StreamSignRequest(batch=batch)] * 2)))
-        forged = '"}\n{"method":"DeleteKey\x1b[2J\u2028'
-        for name in (forged, "x" * 129):
-            with fails(DENIED):
-                client.crypto.Sign(SignRequest(key_name=name))
-        for unlogged in ("GetKey", "Verify", "ListKeys"):
-            status_of(client, METHODS[unlogged], naming(METHODS[unlogged], "k"))
-        log.rename(tmp_path / "rotated")
-        server.process.send_signal(signal.SIGHUP)
-        wait_for(log.exists, "a new log")
-        server.keys.DeleteKey(DeleteKeyRequest(name="k", ski=key.ski))
-
-    lines = lines_of(tmp_path / "rotated") + lines_of(log)
-    fields = ("listener", "identities", "method", "key", "items", "status")
-    router = ("tcp", ["r1.example"])
-    assert [tuple(map(line.get, fields)) for line in lines] == [
-        ("socket", None, "CreateKey", "k", 1, "OK"),
-        *[(*router, "StreamSign", "k", 300, "OK")] * 2,
-        (*router, "Sign", forged, 0, "PERMISSION_DENIED"),
-        (*router, "Sign", None, 0, "PERMISSION_DENIED"),
-        ("socket", None, "DeleteKey", "k", 1, "OK"),
-    ]
-    assert lines[1]["address"].startswith("127.0.0.1:")
-    assert (tmp_path / "rotated").read_text().isascii()
-    assert log.stat().st_mode & 0o777 == 0o600
-
-
-def test_strangers_cannot_flood_the_audit_log(tmp_path):
-    address, log = free_address(), tmp_path / "audit"
-    with serve("--listen", address, "--audit-log", log) as server:
-        stranger = Client(address)
-        assert all(status_of(stranger, METHODS["Sign"]) == DENIED for _ in range(500))
-        create(server, "k")
-    lines = lines_of(log)
-    left_out = sum(line.get("anonymous_denials_left_out", 0) for line in lines)
-    assert left_out > 0 and left_out + len(lines) == 501
-
-
-def test_a_full_disk_under_the_audit_log_is_counted():
-    with serve("--audit-log", "/dev/full") as server:
-        create(server, "a", "b")
-        assert server.metric("pathseal_audit_lines_lost_total") == 2
-        assert server.log().count("Cannot write to the audit log") == 1
-
-
-def test_an_audit_pipe_that_nobody_reads_does_not_stop_signing(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    with open(tmp_path / "pipe", "r+b", 0), serve("--audit-log", tmp_path / "pipe") as server:
-        create(server, "k")
-        for _ in range(1000):
-            server.crypto.Sign(SignRequest(key_name="k", message=b""), timeout=PATIENCE)
-        assert server.metric("pathseal_audit_lines_lost_total") > 0

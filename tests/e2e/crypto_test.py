@@ -335,7 +335,10 @@ def test_no_nonce_repeats_across_threads_an_emptied_pool_and_a_restart():
     rs, name, counts = [], None, (1, 7, 600) * 8 + (65536,) + (1, 7, 600) * 8
     with short_folder() as state:
         for _ in range(2):
-            with serve(state_dir=state) as server, ThreadPoolExecutor(16) as threads:
+            with (
+                serve("--pooled-nonces", state_dir=state) as server,
+                ThreadPoolExecutor(16) as threads,
+            ):
                 name = name or KEY.store(server)
                 wait_for(lambda: server.metric("pathseal_nonce_pool_depth"), "nonces")
                 requests = [sign_batch(name, count, **P1363) for count in counts]

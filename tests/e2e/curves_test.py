@@ -34,6 +34,13 @@ def server():
         yield server
 
 
+@pytest.fixture
+def pooling_server():
+    """One for each curve, since the usual RLIMIT_MEMLOCK has room for one pool."""
+    with serve("--allow-weak-curves", "--pooled-nonces") as server:
+        yield server
+
+
 def inline(spki):
     return KeyRef(public_key=PublicKey(data=spki))
 
@@ -67,7 +74,8 @@ def test_the_manual_lists_the_curves_of_the_server(server):
 
 
 @pytest.mark.parametrize("curve", CURVES)
-def test_signing_from_the_pool_and_verifying_with_a_table(server, curve):
+def test_signing_from_the_pool_and_verifying_with_a_table(pooling_server, curve):
+    server = pooling_server
     key = create(server, f"made-{curve}", curve.upper())
     assert key.curve == curve
     wait_for(lambda: server.metric("pathseal_nonce_pool_depth", curve=curve) > 0, "nonces")

@@ -92,7 +92,7 @@ def test_changes_through_the_api_are_refused(tmp_path):
 def test_it_follows_the_folder(tmp_path):
     (tmp_path / "retired").mkdir()
     (tmp_path / "retired/loop").symlink_to(".")  # No user can list it to its end.
-    with serve("--keys-dir", tmp_path) as server:
+    with serve("--keys-dir", tmp_path, "--pooled-nonces") as server:
         mount(tmp_path, {"a.pem": A.pem, "b.pem": B.pem})
         wait_for(lambda: server.metric("pathseal_nonce_pool_capacity", curve="P-256"), "the pool")
         wait_for(lambda: signs_with(server, "a", A) and signs_with(server, "b", B), "new keys")
@@ -127,9 +127,21 @@ def test_damage_keeps_the_last_good_keys(tmp_path):
 
         mount(folder, {"a.pem": A.pem})
         wait_for(lambda: damaged() == 0 and len(listed(server)) == 1, "the repair")
+
+
+def test_a_folder_that_is_gone_is_withdrawn_after_a_moment(tmp_path):
+    (folder := tmp_path / "keys").mkdir()
+    with serve("--keys-dir", mount(folder, {"a.pem": A.pem})) as server:
         folder.rename(tmp_path / "gone")
+        server.process.send_signal(signal.SIGHUP)
         wait_for(lambda: "cannot list" in server.log(), "the loss of the folder")
         assert signs_with(server, "a", A)
+        wait_for(lambda: not signs_with(server, "a", A), "the withdrawal")
+        assert listed(server) == {}
+        (tmp_path / "gone").rename(folder)
+        wait_for(lambda: signs_with(server, "a", A), "its return")
+        (folder / "..data").unlink()
+        wait_for(lambda: not signs_with(server, "a", A), "a link to nothing to be withdrawn")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from grpc import StatusCode
 from pathseal.v1 import bgpsec_pb2, crypto_pb2
 from pathseal.v1 import keys_pb2 as pb
 
-from tests.e2e.harness import fails, serve, short_folder
+from tests.e2e.callers import naming, uses_of_private_keys
+from tests.e2e.harness import METHODS, fails, serve, short_folder, status_of
 from tests.e2e.oracle import Key, N, SignedPath, verifies
 
 
@@ -154,3 +155,18 @@ def test_a_damaged_key_file_is_named_and_kept():
             with fails(StatusCode.ALREADY_EXISTS):
                 create(server, "damaged")
         assert path.read_bytes() == half
+
+
+def test_every_use_of_a_private_key_can_be_pinned():
+    with serve() as server:
+        uses = uses_of_private_keys(server)
+        for name, (key, call) in uses.items():
+            outcomes = [call(ski=ski) for ski in (b"", key.ski, key.ski[::-1], key.ski[:19])]
+            assert [each.name for each in outcomes] == [
+                "OK",
+                "OK",
+                "FAILED_PRECONDITION",
+                "INVALID_ARGUMENT",
+            ], name
+        ephemeral = METHODS["Ecdh"], naming(METHODS["Ecdh"], "", ski=bytes(20), peer=Key().inline)
+        assert status_of(server, *ephemeral).name == "INVALID_ARGUMENT"

@@ -38,7 +38,7 @@ def test_a_key_lies_in_locked_memory_alone_and_is_wiped(tmp_path):
     (tmp_path / "secret").write_bytes(os.urandom(32))
     key = Key()
     forms = (key.scalar, key.scalar[::-1])
-    with serve("--store-key", tmp_path / "secret") as server:
+    with serve("--store-key", tmp_path / "secret", "--pooled-nonces") as server:
         name = key.store(server)
         for source in ("POOLED", "HEDGED"):
             options = {"nonce_source": f"NONCE_SOURCE_{source}"}

@@ -21,7 +21,9 @@ def _general_name(name: str) -> x509.GeneralName:
 class Certificate:
     """For DNS and URI names, and IPv4 addresses. Without an issuer it is an authority."""
 
-    def __init__(self, issuer=None, *names: str, common_name="", days=1) -> None:
+    def __init__(
+        self, issuer=None, *names: str, common_name="", days=1, is_authority=False
+    ) -> None:
         self.private = ec.generate_private_key(ec.SECP256R1())
         serial = x509.random_serial_number()
         self.subject = x509.Name.from_rfc4514_string(f"CN={common_name or serial}")
@@ -33,7 +35,7 @@ class Certificate:
             serial,
             end - datetime.timedelta(30),
             end,
-        ).add_extension(x509.BasicConstraints(issuer is None, None), critical=True)
+        ).add_extension(x509.BasicConstraints(issuer is None or is_authority, None), critical=True)
         if names:
             kinds = [_general_name(name) for name in names]
             builder = builder.add_extension(x509.SubjectAlternativeName(kinds), critical=False)

@@ -206,7 +206,7 @@ def series(server):
 def test_metrics_count_items_and_exist_from_the_start(tmp_path):
     key, router = Key(), Key(64496)
     keys_file = write_router_keys(tmp_path / "keys.json", [router])
-    with serve("--router-keys", keys_file, "--table-memory", "64") as server:
+    with serve("--router-keys", keys_file, "--pooled-nonces", "--table-memory", "64") as server:
         at_start = series(server)
         assert server.metric("pathseal_operations_total") == 0
 

@@ -1,6 +1,7 @@
 """Where router keys come from, what happens when they change, and when there are none."""
 
 import base64
+import json
 import math
 import os
 import signal
@@ -76,9 +77,33 @@ def test_without_a_source_validation_is_refused():
         assert server.status(BGPSEC) == SERVING
 
 
-def test_a_feed_without_keys_is_a_source(tmp_path):
-    with serve("--router-keys", write_router_keys(tmp_path / "keys.json", [])) as server:
-        assert not trusts(server, OLD)
+def test_no_router_key_at_all_is_an_outage(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "roas.csv").write_text("ASN,IP Prefix,Max Length\nAS64496,192.0.2.0/24,24\n")
+    for path in (
+        write_router_keys(tmp_path / "keys.json", []),
+        tmp_path / "roas.csv",
+        tmp_path / "folder",
+    ):
+        with serve("--router-keys", path) as server:
+            with fails(StatusCode.UNAVAILABLE, "--enable-bgpsec"):
+                trusts(server, OLD)
+            assert server.status(BGPSEC) == NOT_SERVING
+            assert server.metric("pathseal_router_keys_ready") == 0
+            write_router_keys(path / "keys.json" if path.is_dir() else path, [OLD])
+            wait_for(lambda: server.status(BGPSEC) == SERVING, "the first key")
+            assert trusts(server, OLD)
+
+
+def test_an_old_feed_serves_only_with_ignore_expiry(keys_file):
+    old = json.loads(keys_file.read_text()) | {"metadata": {"buildtime": "2020-01-01T00:00:00Z"}}
+    with serve("--router-keys", write_json(keys_file, old)) as server:
+        with fails(StatusCode.UNAVAILABLE, "lapsed.*--ignore-expiry"):
+            trusts(server, OLD)
+        assert "made at 2020-01-01" in server.log()
+        assert source(server, "age_seconds") > 5 * 365 * 86400
+    with serve("--router-keys", keys_file, "--ignore-expiry") as server:
+        assert trusts(server, OLD)
 
 
 def test_sources_merge_and_page(tmp_path, keys_file):

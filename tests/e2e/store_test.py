@@ -25,6 +25,8 @@ from pathseal.v1.keys_pb2 import CreateKeyRequest, DeleteKeyRequest, ListKeysReq
 from tests.e2e.harness import PATHSEALD, fails, refusal, serve, short_folder
 from tests.e2e.oracle import SHA256, Key, verifies
 
+OTHER = 54321  # A user and a group.
+
 
 @pytest.fixture
 def folder():
@@ -105,7 +107,11 @@ def test_a_store_opens_only_with_its_key(folder):
     systemd = os.environ | {"CREDENTIALS_DIRECTORY": str(folder)}
     with serve("--store-key-credential", "saved", state_dir=folder, env=systemd) as server:
         assert stored(server) == keys
-    assert convert(folder, "--previous-store-key", folder / "one").wait() == 0
+    assert "--decrypt-keys" in refusal(
+        "--convert-keys", "--previous-store-key", folder / "one", state_dir=folder
+    )
+    assert contents(folder) == before
+    assert convert(folder, "--previous-store-key", folder / "one", "--decrypt-keys").wait() == 0
     with serve(state_dir=folder) as server:
         assert stored(server) == keys
 
@@ -181,36 +187,96 @@ def test_a_disk_that_takes_no_writes_loses_nothing(folder):
     assert sorted(os.listdir(folder / "keys")) == ["k0.key", "k1.key"]
 
 
-def test_the_manuals_backup_restores(folder):
-    commands = re.findall(r"^(?:tar|mkdir) .*", Path("docs/security.md").read_text(), re.MULTILINE)
-    assert len(commands) == 2
+def paste(block, folder, **variables):
+    """As into a terminal, where a command that fails does not stop the next."""
+    variables |= {"PATH": f"{PATHSEALD.parent}:{os.environ['PATH']}", "XDG_STATE_HOME": str(folder)}
+    command = ["bash", "-c", f"umask 022\n{block}"]
+    return subprocess.run(command, cwd=folder, env=os.environ | variables).returncode
 
-    def run(command, state):
-        subprocess.run(
-            command, shell=True, check=True, cwd=folder, env=os.environ | {"STATE": state}
-        )
 
+def recipe(word):
+    blocks = re.findall(r"```sh\n(.*?)```", Path("docs/security.md").read_text(), re.DOTALL)
+    [block] = [each for each in blocks if word in each]
+    return block
+
+
+def test_the_manuals_backup_is_private_and_restores(folder):
     with serve("--store-key", folder / "one", state_dir=folder / "old") as server:
         keys = fill(server, 3)
-        run(commands[0], "old")
-    run(commands[1], "new")
+        assert [paste(recipe("--create"), folder, STATE="old") for _ in "12"] == [0, 0]
+    backups = list(folder.glob("*.tar"))
+    assert [each.stat().st_mode & 0o777 for each in backups] == [0o600] * 2
+    restore = recipe("--extract")
+    assert [paste(restore, folder, STATE="new", BACKUP=backups[0].name) for _ in "12"] == [0, 1]
     with serve("--store-key", folder / "one", state_dir=folder / "new") as server:
         assert stored(server) == keys
         assert "another server" in refusal("--convert-keys", state_dir=folder / "new")
 
 
-def test_forced_hedging_keeps_no_pool():
-    key = Key()
-    with serve("--hedged-nonces", "--verify-signatures") as server:
-        request = crypto_pb2.BatchSignRequest(
-            key_name=key.store(server),
-            items=[{"message": b"m"}] * 50,
-            options={"nonce_source": "NONCE_SOURCE_POOLED"},
+def test_the_manuals_encryption_may_be_pasted_twice(folder):
+    with serve(state_dir=folder / "pathseal") as server:
+        keys = fill(server, 3)
+    assert [paste(recipe("--convert-keys"), folder) for _ in "12"] == [0, 0]
+    assert (folder / "store.key").stat().st_mode & 0o777 == 0o600
+    with serve("--store-key", folder / "store.key", state_dir=folder / "pathseal") as server:
+        assert stored(server) == keys
+
+
+def test_a_missing_store_is_not_converted(folder):
+    for state in (folder / "mistyped", folder):
+        assert "No such file" in refusal(
+            "--convert-keys", "--store-key", folder / "one", state_dir=state
         )
-        signatures = set(server.crypto.BatchSign(request).signatures)
-        assert len(signatures) == 50 and all(verifies(key.spki, s, b"m") for s in signatures)
-        assert (
-            server.metric("pathseal_nonce_pool_capacity")
-            + server.metric("pathseal_nonce_pool_misses_total")
-            == 0
-        )
+    assert sorted(os.listdir(folder)) == ["one", "two"]
+
+
+def give_away(*paths):
+    try:
+        for path in paths:
+            os.chown(path, OTHER, OTHER)
+    except OSError:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("only root can give files away")
+
+
+@pytest.mark.parametrize("place", [".", "keys", "keys/k0.key"])
+def test_a_store_where_another_user_could_plant_a_key_is_refused(folder, place):
+    with serve(state_dir=folder) as server:
+        keys = fill(server, 1)
+    path = folder / place
+    mode = path.stat().st_mode
+    for bit in (0o020, 0o002, 0o1002):
+        path.chmod(mode | bit)
+        for flags in ([], ["--convert-keys", "--store-key", folder / "one"]):
+            assert f'{path.name}" can be written by other' in refusal(*flags, state_dir=folder)
+    path.chmod(mode | 0o055)
+    with serve(state_dir=folder) as server:
+        assert stored(server) == keys
+    give_away(path)
+    assert f"belongs to user {OTHER}" in refusal(state_dir=folder)
+
+
+def test_a_folder_above_the_store_must_not_let_others_swap_it(folder):
+    (folder / "above/state").mkdir(parents=True, mode=0o700)
+    (folder / "link").symlink_to("above/state")
+    (folder / "above").chmod(0o777)
+    for state in ("above/state", "link"):
+        assert 'above" can be written by other' in refusal(state_dir=folder / state)
+    (folder / "above").chmod(0o1777)
+    with serve(state_dir=folder / "link") as server:
+        assert len(fill(server, 1)) == 1
+
+
+def test_root_converts_for_the_stores_owner(folder):
+    for state in ("theirs", "roots"):
+        with serve(state_dir=folder / state) as server:
+            fill(server, 2)
+    theirs = folder / "theirs"
+    give_away(theirs, *theirs.rglob("*"))
+    (theirs / "keys/k1.key").unlink()
+    (theirs / "keys/k1.key").symlink_to(folder / "roots/keys/k1.key")
+    before = contents(theirs)
+    assert convert(theirs, "--store-key", folder / "one").wait() == 1
+    facts = (theirs / "keys/k0.key").stat()
+    assert (facts.st_uid, facts.st_gid, facts.st_mode & 0o777) == (OTHER, OTHER, 0o600)
+    assert contents(theirs)["k0.key"] != before["k0.key"]
+    assert (theirs / "keys/k1.key").is_symlink()  # Root's key has not become theirs.

@@ -98,6 +98,7 @@ def soak(rounds: int, seconds: float) -> Report:
         keys_file = write_router_keys(folder / "keys.json", routers)
         os.sched_setaffinity(0, others or [first])
         flags = ["--router-keys", keys_file, "--table-memory", "16", "--audit-log", folder / "log"]
+        flags.append("--pooled-nonces")  # Under overload the pool runs dry, and the rest is hedged.
         with serve(*flags, preexec_fn=lambda: os.sched_setaffinity(0, [first])) as server:
             return asyncio.run(drive(server, routers, keys_file, rounds, seconds))
 
