@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/status.h"
 
 namespace pathseal::client {
 namespace {
@@ -107,11 +108,25 @@ struct Batch<v1::ValidatePathsRequest> {
 int Width(const google::protobuf::Message&) { return 1; }
 int Width(const v1::SignPathsRequest& request) { return request.targets_size(); }
 
+// So that all of a job is done by one key, even if its name is given to another meanwhile.
+template <class Request>
+absl::Status PinKey(const Client& client, Request& common) {
+  if constexpr (requires { common.ski(); }) {
+    if (common.key_name().empty() || !common.ski().empty()) return absl::OkStatus();
+    v1::GetKeyRequest request;
+    request.set_name(common.key_name());
+    ASSIGN_OR_RETURN(const v1::Key key, client.GetKey(request));
+    common.set_ski(key.ski());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 template <class Request, class Item, class Result>
 struct Batcher<Request, Item, Result>::State {
-  const Request common;
+  const Client client;
+  Request common;
   const std::unique_ptr<Stream<Request, typename Batch<Request>::Response>> stream;
   Batch<Request> batch;
   std::vector<Callback> callbacks;  // One for each item of `batch`.
@@ -121,7 +136,7 @@ struct Batcher<Request, Item, Result>::State {
 
 template <class Request, class Item, class Result>
 Batcher<Request, Item, Result>::Batcher(const Client& client, Request common)
-    : state_(new State{common, Batch<Request>::Open(client), {std::move(common)}}) {}
+    : state_(new State{client, common, Batch<Request>::Open(client), {std::move(common)}}) {}
 
 template <class Request, class Item, class Result>
 Batcher<Request, Item, Result>::~Batcher() = default;
@@ -163,7 +178,14 @@ absl::Status Batcher<Request, Item, Result>::Send() {
     }
     return absl::OkStatus();
   };
-  state.status = state.stream->Send(state.batch.request, std::move(answer));
+  const absl::Status pinned = PinKey(state.client, state.common);
+  if (pinned.ok()) {
+    if constexpr (requires { state.common.ski(); }) state.batch.request.set_ski(state.common.ski());
+    state.status = state.stream->Send(state.batch.request, std::move(answer));
+  } else {
+    // Nothing has been sent yet, so it is these items' turn.
+    state.status = absl::IsUnavailable(pinned) ? pinned : answer(pinned);
+  }
   state.batch = {state.common};
   state.bytes = 0;
   return state.status;

@@ -2,6 +2,8 @@
 
 #include <netdb.h>
 
+#include <fstream>
+#include <sstream>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +14,8 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
+#include "base/status.h"
+#include "client/environment.h"
 
 namespace pathseal::client {
 namespace {
@@ -101,12 +105,30 @@ bool IsNumericList(std::string_view target) {
   return target.starts_with("ipv4:") || target.starts_with("ipv6:");
 }
 
-}  // namespace
+absl::StatusOr<std::string> ReadPem(const std::string& path) {
+  if (path.empty()) return "";
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  // Given no authorities, gRPC would trust the system's.
+  if (absl::StrContains(text.view(), "-----BEGIN")) return std::move(text).str();
+  return BadInput("cannot read the TLS file ", path, ", or it is not PEM");
+}
 
-Channels OpenChannels(const std::string& address, const std::optional<TlsOptions>& tls) {
+absl::StatusOr<std::optional<TlsOptions>> TlsFromEnvironment(std::string_view address) {
+  ASSIGN_OR_RETURN(const std::optional<TlsSettings> files, FindTls(address));
+  if (!files) return std::nullopt;
+  TlsOptions tls{.server_name = files->server_name};
+  ASSIGN_OR_RETURN(tls.server_ca, ReadPem(files->server_ca));
+  ASSIGN_OR_RETURN(tls.certificate, ReadPem(files->certificate));
+  ASSIGN_OR_RETURN(tls.key, ReadPem(files->key));
+  return tls;
+}
+
+Channels Dial(const std::string& address, const std::optional<TlsOptions>& tls) {
+  const bool is_plaintext_tcp = !tls && !IsSocket(address);
   std::string target = address, server_name = tls ? tls->server_name : "";
   std::vector<std::string> members = absl::StrSplit(address, ',', absl::SkipWhitespace());
-  if (absl::StrContains(address, ',') && !members.empty() && !address.starts_with("unix:") &&
+  if (absl::StrContains(address, ',') && !members.empty() && !IsSocket(address) &&
       !IsNumericList(address)) {
     for (std::string& member : members) absl::StripAsciiWhitespace(&member);
     target = Resolve(members);
@@ -118,13 +140,32 @@ Channels OpenChannels(const std::string& address, const std::optional<TlsOptions
     return grpc::CreateCustomChannel(target, Credentials(tls), with);
   };
   if (IsNumericList(target) || target.starts_with("dns:")) {
-    return {true, open(ForReplicas(arguments, "")),
+    return {{},
+            is_plaintext_tcp,
+            true,
+            open(ForReplicas(arguments, "")),
             open(ForReplicas(arguments, "pathseal.v1.BgpsecService"))};
   }
   // With nowhere else to go, a call fails at once, and no copy of a batch is kept.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   const std::shared_ptr<grpc::Channel> channel = open(arguments);
-  return {false, channel, channel};
+  return {{}, is_plaintext_tcp, false, channel, channel};
+}
+
+}  // namespace
+
+Channels OpenChannels(const absl::StatusOr<std::string>& address,
+                      const std::optional<TlsOptions>& tls) {
+  absl::StatusOr<std::optional<TlsOptions>> chosen = tls;
+  if (!address.ok()) {
+    chosen = address.status();
+  } else if (!tls) {
+    chosen = TlsFromEnvironment(*address);
+  }
+  if (chosen.ok()) return Dial(*address, *chosen);
+  Channels none = Dial("unix:/dev/null", std::nullopt);
+  none.status = chosen.status();
+  return none;
 }
 
 }  // namespace pathseal::client

@@ -13,14 +13,17 @@
 namespace pathseal::client {
 
 struct Channels {
+  absl::Status status;  // Why the settings are unusable. The channels then lead nowhere.
+  bool is_plaintext_tcp = false;
   bool has_replicas = false;
   std::shared_ptr<grpc::Channel> general;
   // Leaves out the replicas that lack live router keys, for calls that need those.
   std::shared_ptr<grpc::Channel> validation;
 };
 
-// Takes an address as Client does.
-Channels OpenChannels(const std::string& address, const std::optional<TlsOptions>& tls);
+// Takes an address and TLS as Client does.
+Channels OpenChannels(const absl::StatusOr<std::string>& address,
+                      const std::optional<TlsOptions>& tls);
 
 // gRPC does not retry a call whose answer had begun to arrive, so after these we make it once more.
 inline bool MayBeCutOff(const absl::Status& status) {

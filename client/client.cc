@@ -2,7 +2,9 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include "base/status.h"
 #include "client/channels.h"
+#include "client/environment.h"
 #include "client/grpc_stream.h"
 #include "client/spread_stream.h"
 #include "grpc_health/v1/health.grpc.pb.h"
@@ -35,11 +37,27 @@ absl::Status WalkPages(const Client& client,
   return absl::OkStatus();
 }
 
+// For a client whose settings are unusable.
+template <class Request, class Response>
+class FailedStream final : public Stream<Request, Response> {
+ public:
+  explicit FailedStream(absl::Status status) : status_(std::move(status)) {}
+  absl::Status Send(const Request&, Stream<Request, Response>::Callback) override {
+    return status_;
+  }
+  absl::Status Flush() override { return status_; }
+
+ private:
+  const absl::Status status_;
+};
+
 }  // namespace
 
 struct Client::Connection {
   Connection(const Channels& channels, const ClientOptions& options)
       : options(options),
+        usable(channels.status),
+        is_plaintext_tcp(channels.is_plaintext_tcp),
         has_replicas(channels.has_replicas),
         health(channels.general),
         keys(channels.general),
@@ -54,6 +72,7 @@ struct Client::Connection {
   template <class Stub, class Request, class Response>
   absl::StatusOr<Response> CallOnce(Stub& stub, Method<Stub, Request, Response> method,
                                     const Request& request) const {
+    RETURN_IF_ERROR(usable);
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + options.timeout);
     Response response;
@@ -75,6 +94,7 @@ struct Client::Connection {
   static std::unique_ptr<Stream<Request, Response>> Spread(
       const std::shared_ptr<Connection>& self, Stub& stub,
       UnaryStart<Stub, Request, Response> unary) {
+    if (!self->usable.ok()) return std::make_unique<FailedStream<Request, Response>>(self->usable);
     return std::make_unique<SpreadStream<Stub, Request, Response>>(
         std::shared_ptr<Stub>(self, &stub), unary, self->options, self->has_replicas);
   }
@@ -84,13 +104,14 @@ struct Client::Connection {
       const std::shared_ptr<Connection>& self, Stub& stub,
       UnaryStart<Stub, Request, Response> unary,
       StreamStart<Stub, WireRequest, WireResponse> streaming) {
-    if (self->has_replicas) return Spread(self, stub, unary);
+    if (self->has_replicas || !self->usable.ok()) return Spread(self, stub, unary);
     return std::make_unique<GrpcStream<Request, Response, WireRequest, WireResponse>>(
         stub, streaming, self->options);
   }
 
   const ClientOptions options;
-  const bool has_replicas;
+  const absl::Status usable;
+  const bool is_plaintext_tcp, has_replicas;
   health::Health::Stub health;
   KeyStub keys;
   CryptoStub crypto;
@@ -99,6 +120,9 @@ struct Client::Connection {
 
 Client::Client(const std::string& address, const ClientOptions& options)
     : connection_(std::make_shared<Connection>(OpenChannels(address, options.tls), options)) {}
+
+Client::Client()
+    : connection_(std::make_shared<Connection>(OpenChannels(FindServer(), {}), ClientOptions())) {}
 
 absl::Status Client::CheckHealth(const std::string& service) const {
   health::HealthCheckRequest request;
@@ -121,6 +145,10 @@ absl::StatusOr<v1::Key> Client::CreateKey(const v1::CreateKeyRequest& request) c
 }
 
 absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) const {
+  if (connection_->is_plaintext_tcp) {
+    return absl::PermissionDeniedError(
+        "a key is not sent over TCP without TLS; use TLS, or the server's socket");
+  }
   return connection_->CallOnce(connection_->keys, &KeyStub::ImportKey, request);
 }
 
@@ -205,6 +233,7 @@ std::unique_ptr<ValidatePathsStream> Client::StreamValidatePaths() const {
 
 absl::Status Client::WatchRouterKeys(
     absl::FunctionRef<bool(const v1::WatchRouterKeysResponse&)> on_change) const {
+  RETURN_IF_ERROR(connection_->usable);
   grpc::ClientContext context;
   const auto reader = connection_->validation.WatchRouterKeys(&context, {});
   bool wanted = true;

@@ -1,7 +1,7 @@
 // The C++ client of pathseald. Requests and responses are the messages of pathseal.v1, and a
 // failed call carries the server's status code and message.
 //
-//   const Client client(SocketAddress(*DefaultStateDir()));
+//   const Client client;
 //   v1::SignRequest request;
 //   request.set_key_name("release");
 //   request.set_message("hello");
@@ -76,6 +76,7 @@ struct ClientOptions {
   std::chrono::milliseconds timeout = std::chrono::minutes(2);
   // How many of a stream's batches may be unanswered.
   size_t window = 8;
+  // Without it, TLS is as the variables of environment.h say.
   std::optional<TlsOptions> tls;
 };
 
@@ -90,11 +91,16 @@ class Client {
   // that change no key are tried again when a replica is gone, stopping or overloaded.
   explicit Client(const std::string& address, const ClientOptions& options = {});
 
+  // The server is $PATHSEAL_SERVER, or else the one that was started without flags. With either
+  // constructor, variables that are wrong make every call fail with the cause.
+  Client();
+
   // OK if the server, or the one service named, is serving. Otherwise UNAVAILABLE.
   absl::Status CheckHealth(const std::string& service = "") const;
   absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo() const;
 
   absl::StatusOr<v1::Key> CreateKey(const v1::CreateKeyRequest& request) const;
+  // Over TCP without TLS it sends nothing, and gives PERMISSION_DENIED.
   absl::StatusOr<v1::Key> ImportKey(const v1::ImportKeyRequest& request) const;
   absl::StatusOr<v1::Key> GetKey(const v1::GetKeyRequest& request) const;
   absl::StatusOr<v1::ListKeysResponse> ListKeys(const v1::ListKeysRequest& request) const;

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -135,6 +136,42 @@ TEST_F(ClientTest, BatchersAnswerEachItemInItsTurn) {
   ASSERT_TRUE(signer.Flush().ok());
   ASSERT_TRUE(verifier.Flush().ok());
   EXPECT_EQ(outcomes, expected);
+}
+
+TEST_F(ClientTest, ABatcherStaysWithTheKeyThatItFirstUsed) {
+  const Client client = Connect();
+  SignBatcher signer(client, Batch(0, "later"));
+  const auto sign = [&] {
+    absl::Status outcome = absl::UnknownError("no answer");
+    const auto keep = [&](const absl::StatusOr<std::string>& signature) {
+      outcome = signature.status();
+      return absl::OkStatus();
+    };
+    EXPECT_TRUE(signer.Add(Batch(1).items(0), keep).ok() && signer.Flush().ok());
+    return outcome.code();
+  };
+  EXPECT_EQ(sign(), absl::StatusCode::kNotFound);
+  v1::CreateKeyRequest create;
+  create.set_name("later");
+  v1::DeleteKeyRequest deletion;
+  deletion.set_name("later");
+  deletion.set_ski(client.CreateKey(create).value().ski());
+  EXPECT_EQ(sign(), absl::StatusCode::kOk);
+  ASSERT_TRUE(client.DeleteKey(deletion).ok() && client.CreateKey(create).ok());
+  EXPECT_EQ(sign(), absl::StatusCode::kFailedPrecondition);
+}
+
+TEST_F(ClientTest, TheEnvironmentNamesTheServerAndBadSettingsFailEveryCall) {
+  setenv("PATHSEAL_SERVER", server_->address().c_str(), 1);
+  setenv("PATHSEAL_SERVER_CA", "/absent", 1);
+  EXPECT_TRUE(Client().CheckHealth().ok());
+  const Client client("127.0.0.1:1");
+  for (const char* variable : {"PATHSEAL_SERVER", "PATHSEAL_SERVER_CA"}) unsetenv(variable);
+  for (const absl::Status& status :
+       {client.CheckHealth(), client.StreamSign()->Flush(), client.StreamEcdh()->Flush(),
+        client.ImportKey({}).status(), client.WatchRouterKeys([](const auto&) { return true; })}) {
+    EXPECT_EQ(status.message(), "cannot read the TLS file /absent, or it is not PEM");
+  }
 }
 
 TEST_F(ClientTest, BatcherCutsBatchesByBytesAndEndsOnACallbacksError) {

@@ -188,7 +188,8 @@ class Program {
           add("import", KeyImport, "Store a private key, a public key or a certificate's key",
               "pathseal key import release private.pem\n"
               "pathseal key import edge1 router.der --as 64496");
-      command.Value("FILE", "", options.file, "PEM or DER; - for standard input")->required();
+      command.Value("FILE", "", options.file, "PEM, DER or a JWK; - for standard input")
+          ->required();
       command.Value("--purpose", "NAME", options.purpose, "sign (default), ecdh, bgpsec or verify");
       command.Asn("--as", options.asn, "Store it as a BGPsec key for this AS");
     }

@@ -77,7 +77,8 @@ class Command {
   }
 
   CLI::Option* Nonce(std::string& nonce) {
-    return Value("--nonce", "SOURCE", nonce, "pooled (default), hedged or deterministic");
+    return Value("--nonce", "SOURCE", nonce,
+                 "pooled, hedged or deterministic; by default as `pathseal info` says");
   }
 
   CLI::Option* RouteFiles(io::RouteFiles& files) {

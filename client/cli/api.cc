@@ -1,14 +1,13 @@
 #include "client/cli/api.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "client/address.h"
+#include "client/environment.h"
 #include "client/io/blob.h"
 #include "client/io/escape.h"
 #include "client/io/input.h"
@@ -19,50 +18,22 @@
 namespace pathseal::cli {
 
 absl::StatusOr<std::string> ServerAddress(const Common& common) {
-  std::string server = common.server;
-  if (server.empty() && !common.state_dir.empty()) return client::SocketAddress(common.state_dir);
-  if (const char* variable = std::getenv("PATHSEAL_SERVER");
-      server.empty() && variable != nullptr) {
-    server = variable;
-  }
-  if (server.empty()) {
-    ASSIGN_OR_RETURN(const auto state_dir, client::DefaultStateDir());
-    return client::SocketAddress(state_dir);
-  }
-  // gRPC would take anything without a port, a misspelt path too, for a host to look up.
-  if (server.starts_with('/') || server.starts_with('.')) return client::UnixAddress(server);
-  if (server.starts_with("unix:")) return server;
-  for (const std::string_view member : absl::StrSplit(server, ',')) {
-    if (!absl::StrContains(member, ':') || member.starts_with("http:") ||
-        member.starts_with("https:")) {
-      return BadInput("the server's address must be unix:PATH or HOST:PORT, not ",
-                      crypto::Quote(member));
-    }
-  }
-  return server;
+  if (common.server.empty() && !common.state_dir.empty())
+    return client::SocketAddress(common.state_dir);
+  return client::FindServer(common.server);
 }
 
-// Sockets have no TLS.
+// Unlike the library, it checks the files, and takes them as DER and in UTF-16 too.
 static absl::StatusOr<std::optional<client::TlsOptions>> ReadTls(const Common& common,
                                                                  std::string_view address) {
-  if (address.starts_with("unix:")) return std::nullopt;
-  const auto setting = [](const std::string& flag, const char* variable) {
-    return flag.empty() ? std::string(absl::NullSafeStringView(std::getenv(variable))) : flag;
-  };
-  const keystore::TlsPaths paths = {setting(common.tls_cert, "PATHSEAL_TLS_CERT"),
-                                    setting(common.tls_key, "PATHSEAL_TLS_KEY"),
-                                    setting(common.server_ca, "PATHSEAL_SERVER_CA")};
-  const std::string server_name = setting(common.server_name, "PATHSEAL_SERVER_NAME");
-  if (paths.certificate.empty() != paths.key.empty())
-    return BadInput("--tls-cert and --tls-key go together");
-  if (paths.authorities.empty()) {
-    if (paths.key.empty() && server_name.empty()) return std::nullopt;
-    return BadInput("TLS needs --server-ca");
-  }
-  ASSIGN_OR_RETURN(const keystore::TlsFiles files, keystore::TlsFiles::Load(paths));
+  ASSIGN_OR_RETURN(const auto tls, client::FindTls(address, {common.server_ca, common.tls_cert,
+                                                             common.tls_key, common.server_name}));
+  if (!tls) return std::nullopt;
+  ASSIGN_OR_RETURN(const auto files,
+                   keystore::TlsFiles::Load({tls->certificate, tls->key, tls->server_ca}));
   return client::TlsOptions{
       files.authorities, files.certificate,
-      files.key.empty() ? "" : reinterpret_cast<const char*>(files.key.data()), server_name};
+      files.key.empty() ? "" : reinterpret_cast<const char*>(files.key.data()), tls->server_name};
 }
 
 absl::StatusOr<client::Client> Connect(const Common& common) {
@@ -144,10 +115,9 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options) {
 
 absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file) {
   const std::string name = io::NameOfInput(file.path);
-  ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(file.path));
-  ASSIGN_OR_RETURN(const io::KeyData key, At(name, io::DecodeKey(std::move(saved))));
-  return At(name,
-            crypto::ParsePublicKey(AsBytes(key.bytes), key.curve.empty() ? file.curve : key.curve));
+  ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(file.path));
+  ASSIGN_OR_RETURN(const io::KeyData key, At(name, io::DecodeKey(saved)));
+  return At(name, crypto::ParsePublicKey(key.bytes, key.curve.empty() ? file.curve : key.curve));
 }
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name) {

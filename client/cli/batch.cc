@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,6 +12,8 @@
 #include "client/io/blob.h"
 #include "client/io/escape.h"
 #include "client/io/records.h"
+#include "crypto/curves/registry.h"
+#include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/text.h"
 
@@ -71,18 +74,32 @@ absl::Status SetInput(const io::Record& record, Item& item) {
   return absl::OkStatus();
 }
 
-// The row's own hash, encoding and SM2 ID replace those of the command line.
+// Rows may come from anyone. If one could overrule the command line, it could pick its own judge.
+absl::Status Differs(Column column, std::string_view flag) {
+  return BadInput("the row's ", kColumns[column], " differs from ", flag,
+                  ", which binds every row");
+}
+
+// The row's own hash, encoding and SM2 ID fill in what the command line leaves open.
 template <class Options>
-absl::Status Override(const io::Record& record, Options& options) {
+absl::Status Complete(const io::Record& record, Options& options) {
   ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", Value(record, kHash)));
   ASSIGN_OR_RETURN(const auto encoding,
                    Parse<v1::SignatureEncoding>("encoding", Value(record, kEncoding)));
-  if (hash != 0) options.set_hash(hash);
-  if (encoding != 0) options.set_encoding(encoding);
   const std::string_view sm2_id = Value(record, kSm2Id);
   if (!io::IsUtf8(sm2_id)) return BadInput("sm2_id is not UTF-8; save the file as UTF-8");
-  if (!sm2_id.empty()) options.set_sm2_id(sm2_id);
+  if (options.hash() == 0) options.set_hash(hash);
+  if (options.encoding() == 0) options.set_encoding(encoding);
+  if (options.sm2_id().empty()) options.set_sm2_id(sm2_id);
+  if (hash != 0 && hash != options.hash()) return Differs(kHash, "--hash");
+  if (encoding != 0 && encoding != options.encoding()) return Differs(kEncoding, "--encoding");
+  if (!sm2_id.empty() && sm2_id != options.sm2_id()) return Differs(kSm2Id, "--sm2-id");
   return absl::OkStatus();
+}
+
+absl::Status CheckIsName(std::string_view key) {
+  if (!crypto::HoldsPrivateKey(AsBytes(key))) return absl::OkStatus();
+  return BadInput("key holds a private key, where the name of a stored one belongs");
 }
 
 struct Row {
@@ -132,22 +149,40 @@ class SignJob {
  public:
   SignJob(const client::Client& client, io::Format format, const SignOptions& options,
           v1::SignOptions defaults)
-      : options_(options),
+      : client_(client),
+        options_(options),
         defaults_(std::move(defaults)),
         rows_(format, {"line", "id", "signature", "error"}),
         stream_(client.StreamSign()) {}
 
+  // All rows that name a key are signed by the one that had the name first.
+  const absl::StatusOr<std::string>& Pin(const std::string& name) {
+    const auto [pin, is_new] = pins_.try_emplace(name);
+    if (!is_new) return pin->second;
+    if (const absl::Status status = CheckIsName(name); !status.ok()) {
+      unknown_.push_back(name);
+      return pin->second = status;
+    }
+    const absl::StatusOr<v1::Key> key = GetKey(client_, name);
+    if (!key.ok()) unknown_.push_back(name);
+    return pin->second = key.ok() ? absl::StatusOr<std::string>(key->ski()) : key.status();
+  }
+
   absl::Status Add(const io::Record& record, size_t position) {
     std::string key(Value(record, kKey).empty() ? options_.key : Value(record, kKey));
     if (key.empty()) return BadInput("the row names no key, and --key is not given");
+    if (!options_.key.empty() && key != options_.key) return Differs(kKey, "--key");
     if (!io::IsUtf8(key)) return BadInput("key is not UTF-8");
     v1::SignOptions options = defaults_;
     v1::SignItem item;
-    RETURN_IF_ERROR(Override(record, options));
+    RETURN_IF_ERROR(Complete(record, options));
     RETURN_IF_ERROR(SetInput(record, item));
+    const absl::StatusOr<std::string>& ski = Pin(key);
+    RETURN_IF_ERROR(ski.status());
     Group& group = groups_[{key, options.hash(), options.encoding(), options.sm2_id()}];
     if (group.positions.empty()) {
       group.request.set_key_name(std::move(key));
+      group.request.set_ski(*ski);
       *group.request.mutable_options() = std::move(options);
     }
     *group.request.add_items() = std::move(item);
@@ -156,6 +191,12 @@ class SignJob {
   }
 
   absl::Status Send(const Chunk& chunk) {
+    // Names that are no key's are forgotten, since a file may hold any number of them.
+    for (const std::string& name : std::exchange(unknown_, {})) {
+      if (const absl::Status& error = pins_.at(name).status(); absl::IsUnavailable(error))
+        return error;
+      pins_.erase(name);
+    }
     if (groups_.empty()) {
       RETURN_IF_ERROR(stream_->Flush());
       return Print(*chunk);
@@ -206,20 +247,36 @@ class SignJob {
     return io::FlushOutput();
   }
 
+  const client::Client& client_;
   const SignOptions& options_;
   const v1::SignOptions defaults_;
+  absl::flat_hash_map<std::string, absl::StatusOr<std::string>> pins_;  // SKIs, by name.
+  std::vector<std::string> unknown_;  // The names among them that have none.
   std::map<std::tuple<std::string, int, int, std::string>, Group> groups_;
   io::RowWriter rows_;
   uint64_t signed_ = 0, failed_ = 0;
   std::unique_ptr<client::SignStream> stream_;
 };
 
+// What the command line says of the key.
+struct BoundKey {
+  v1::KeyRef ref;  // Not set if it names none.
+  std::optional<crypto::PublicKey>
+      point;  // Empty too for a stored key that the caller may not see.
+  std::string name, curve;
+};
+
+bool IsSameCurve(std::string_view a, std::string_view b) {
+  const absl::StatusOr<const crypto::Curve*> curve = crypto::FindCurve(a);
+  return curve.ok() && curve == crypto::FindCurve(b);
+}
+
 class VerifyJob {
  public:
-  VerifyJob(const client::Client& client, io::Format format, v1::KeyRef default_key,
-            std::string default_curve, v1::VerifyOptions defaults)
-      : default_key_(std::move(default_key)),
-        default_curve_(std::move(default_curve)),
+  VerifyJob(const client::Client& client, io::Format format, BoundKey bound,
+            v1::VerifyOptions defaults)
+      : client_(client),
+        bound_(std::move(bound)),
         rows_(format, {"line", "id", "verdict", "detail"}),
         stream_(client.StreamVerify()) {
     *request_.mutable_options() = std::move(defaults);
@@ -275,7 +332,7 @@ class VerifyJob {
                      At("signature", io::FromHexOrBase64(Value(record, kSignature))));
     if (record.values[kHash] || record.values[kEncoding] || record.values[kSm2Id]) {
       *item.mutable_options() = request_.options();
-      RETURN_IF_ERROR(Override(record, *item.mutable_options()));
+      RETURN_IF_ERROR(Complete(record, *item.mutable_options()));
     }
     // Each key is decoded and sent once for a chunk.
     std::string identity =
@@ -293,23 +350,53 @@ class VerifyJob {
 
   absl::StatusOr<v1::KeyRef> KeyOf(const io::Record& record) const {
     const std::string_view name = Value(record, kKey), text = Value(record, kPublicKey);
-    const std::string_view curve =
-        Value(record, kCurve).empty() ? default_curve_ : Value(record, kCurve);
+    std::string_view curve = Value(record, kCurve);
     if (!name.empty() && !text.empty()) return BadInput("the row has both key and public_key");
     if (!io::IsUtf8(name) || !io::IsUtf8(curve)) return BadInput("key or curve is not UTF-8");
+    io::KeyData data;
+    if (!text.empty()) {
+      ASSIGN_OR_RETURN(data, At("public_key", io::DecodeKey(AsBytes(text))));
+    }
+    if (!data.curve.empty()) curve = data.curve;
+    if (curve.empty()) {
+      curve = bound_.curve;
+    } else if (!bound_.curve.empty() && !IsSameCurve(curve, bound_.curve)) {
+      return Differs(kCurve, "the command line's");
+    }
+    if (bound_.ref.key_case() != v1::KeyRef::KEY_NOT_SET) {
+      RETURN_IF_ERROR(CheckIsBoundKey(name, data.bytes, curve));
+      return bound_.ref;
+    }
     v1::KeyRef key;
     if (!name.empty()) {
+      RETURN_IF_ERROR(CheckIsName(name));
+      if (!bound_.curve.empty()) {
+        ASSIGN_OR_RETURN(const v1::Key stored, GetKey(client_, std::string(name)));
+        if (!IsSameCurve(stored.curve(), bound_.curve)) return Differs(kKey, "--curve");
+      }
       key.set_name(name);
-    } else if (!text.empty()) {
-      ASSIGN_OR_RETURN(io::KeyData data, At("public_key", io::DecodeKey(std::string(text))));
-      key.mutable_public_key()->set_data(std::move(data.bytes));
-      key.mutable_public_key()->set_curve(data.curve.empty() ? curve : data.curve);
-    } else if (default_key_.key_case() == v1::KeyRef::KEY_NOT_SET) {
+    } else if (text.empty()) {
       return BadInput("the row has no key or public_key, and the command line gives none");
+    } else if (crypto::HoldsPrivateKey(data.bytes)) {  // Which must go nowhere.
+      ASSIGN_OR_RETURN(const auto point, crypto::ParsePublicKey(data.bytes, curve));
+      key.mutable_public_key()->set_data(crypto::EncodeSpki(point));
     } else {
-      return default_key_;
+      key.mutable_public_key()->set_data(AsString(data.bytes));
+      key.mutable_public_key()->set_curve(curve);
     }
     return key;
+  }
+
+  // A row may repeat the command line's key, in any form.
+  absl::Status CheckIsBoundKey(std::string_view name, ByteView data, std::string_view curve) const {
+    const std::string_view flag = bound_.name.empty() ? "--public-key" : "--key";
+    if (!name.empty() && name != bound_.name) return Differs(kKey, flag);
+    if (data.empty()) return absl::OkStatus();
+    if (!bound_.point) {
+      return BadInput("the row has a public_key, and --key cannot be looked up to compare them");
+    }
+    const absl::StatusOr<crypto::PublicKey> point = crypto::ParsePublicKey(data, curve);
+    return point.ok() && *point == bound_.point ? absl::OkStatus() : Differs(kPublicKey, flag);
   }
 
   void Print(const Row& row) {
@@ -325,8 +412,8 @@ class VerifyJob {
                  detail});
   }
 
-  const v1::KeyRef default_key_;
-  const std::string default_curve_;
+  const client::Client& client_;
+  const BoundKey bound_;
   v1::BatchVerifyRequest request_;
   absl::flat_hash_map<std::string, uint32_t> key_indices_;
   io::RowWriter rows_;
@@ -334,10 +421,27 @@ class VerifyJob {
   std::unique_ptr<client::VerifyStream> stream_;
 };
 
-// A misspelt --key is one error, not one for each row. A caller may use a key that it may not see.
-absl::Status CheckKeyExists(const client::Client& client, const std::string& name) {
-  const absl::Status status = name.empty() ? absl::OkStatus() : GetKey(client, name).status();
-  return absl::IsPermissionDenied(status) ? absl::OkStatus() : status;
+absl::StatusOr<BoundKey> BindKey(const client::Client& client, const VerifyOptions& options) {
+  BoundKey bound{.name = options.key, .curve = options.public_key.curve};
+  if (!options.public_key.path.empty()) {
+    ASSIGN_OR_RETURN(bound.point, ReadPublicKey(options.public_key));
+  } else if (!options.key.empty()) {
+    bound.ref.set_name(options.key);
+    // A misspelt name is one error, not one for each row. A caller may verify with a key that it
+    // may not see.
+    const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
+    if (absl::IsPermissionDenied(key.status())) return bound;
+    RETURN_IF_ERROR(key.status());
+    ASSIGN_OR_RETURN(bound.point, crypto::ParseSpki(AsBytes(key->public_key())));
+  }
+  if (!bound.point) return bound;
+  if (!bound.curve.empty() && !IsSameCurve(bound.curve, bound.point->curve().name)) {
+    return BadInput("the key is on ", bound.point->curve().name, ", not on that of --curve");
+  }
+  bound.curve = bound.point->curve().name;
+  // The key itself, since its name could pass to another during the job.
+  bound.ref.mutable_public_key()->set_data(crypto::EncodeSpki(*bound.point));
+  return bound;
 }
 
 }  // namespace
@@ -346,8 +450,8 @@ Outcome SignBatch(const Common& common, const SignOptions& options) {
   if (options.form == "binary") return BadInput("--form cannot be binary with --batch");
   ASSIGN_OR_RETURN(v1::SignOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  RETURN_IF_ERROR(CheckKeyExists(client, options.key));
   SignJob job(client, common.format, options, std::move(defaults));
+  if (!options.key.empty()) RETURN_IF_ERROR(job.Pin(options.key).status());
   RETURN_IF_ERROR(RunJob(*options.batch, kSignature, "Signing", job));
   return job.Finish();
 }
@@ -355,15 +459,8 @@ Outcome SignBatch(const Common& common, const SignOptions& options) {
 Outcome VerifyBatch(const Common& common, const VerifyOptions& options) {
   ASSIGN_OR_RETURN(v1::VerifyOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  RETURN_IF_ERROR(CheckKeyExists(client, options.key));
-  v1::KeyRef key;
-  if (!options.key.empty()) key.set_name(options.key);
-  if (!options.public_key.path.empty()) {
-    ASSIGN_OR_RETURN(const auto point, ReadPublicKey(options.public_key));
-    key.mutable_public_key()->set_data(crypto::EncodeSpki(point));
-  }
-  VerifyJob job(client, common.format, std::move(key), options.public_key.curve,
-                std::move(defaults));
+  ASSIGN_OR_RETURN(BoundKey bound, BindKey(client, options));
+  VerifyJob job(client, common.format, std::move(bound), std::move(defaults));
   RETURN_IF_ERROR(RunJob(*options.batch, std::size(kColumns), "Verifying", job));
   return job.Finish();
 }

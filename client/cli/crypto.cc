@@ -95,6 +95,7 @@ Outcome Sign(const Common& common, const SignOptions& options) {
   ASSIGN_OR_RETURN(wire, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const auto key, KeyForHashing(client, options, wire.hash()));
+  if (key) request.set_ski(AsString(key->ComputeSki()));  // The digest is made for that key.
   RETURN_IF_ERROR(SetDigest(options, key, request));
   ASSIGN_OR_RETURN(const auto response, client.Sign(request));
 
@@ -121,9 +122,9 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
   v1::VerifyRequest request;
   v1::VerifyOptions& wire = *request.mutable_options();
   ASSIGN_OR_RETURN(wire, ToWire(options));
-  ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(options.signature));
+  ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(options.signature));
   ASSIGN_OR_RETURN(*request.mutable_signature(),
-                   At(io::NameOfInput(options.signature), io::DecodeSignature(std::move(saved))));
+                   At(io::NameOfInput(options.signature), io::DecodeSignature(saved)));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
 
   std::optional<crypto::PublicKey> key;

@@ -11,6 +11,7 @@
 #include "client/io/blob.h"
 #include "client/io/input.h"
 #include "client/io/output.h"
+#include "crypto/encoding/key_file.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/text.h"
@@ -42,6 +43,18 @@ absl::StatusOr<Request> NewKeyRequest(const KeyOptions& options) {
                                                                   : purpose);
   request.set_asn(options.asn);
   return request;
+}
+
+absl::StatusOr<crypto::SecretBytes> JwkToDer(const io::KeyData& jwk) {
+  ASSIGN_OR_RETURN(const auto point, crypto::ParsePublicKey(jwk.bytes, jwk.curve));
+  if (jwk.scalar.empty()) {
+    const std::string spki = crypto::EncodeSpki(point);
+    return crypto::SecretBytes(spki.begin(), spki.end());
+  }
+  ASSIGN_OR_RETURN(const auto key,
+                   crypto::PrivateKey::FromBytes(point.curve(), crypto::BestBackend(), jwk.scalar));
+  if (key.public_key() != point) return BadInput("the JWK's d does not match its x and y");
+  return crypto::EncodePkcs8(key);
 }
 
 // Returns the SKI of the key whose deletion the user has confirmed.
@@ -101,17 +114,16 @@ Outcome KeyCreate(const Common& common, const KeyOptions& options) {
 Outcome KeyImport(const Common& common, const KeyOptions& options) {
   ASSIGN_OR_RETURN(auto request, NewKeyRequest<v1::ImportKeyRequest>(options));
   const std::string name = io::NameOfInput(options.file);
-  ASSIGN_OR_RETURN(std::string saved, io::ReadSmallFile(options.file));
-  ASSIGN_OR_RETURN(io::KeyData key, At(name, io::DecodeKey(std::move(saved))));
+  ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(options.file));
+  ASSIGN_OR_RETURN(io::KeyData key, At(name, io::DecodeKey(saved)));
   if (!key.curve.empty()) {
-    ASSIGN_OR_RETURN(const auto point,
-                     At(name, crypto::ParsePublicKey(AsBytes(key.bytes), key.curve)));
-    key.bytes = crypto::EncodeSpki(point);
-    io::Warn("only the public part of a JWK is imported");
+    ASSIGN_OR_RETURN(key.bytes, At(name, JwkToDer(key)));
   }
-  request.set_data(std::move(key.bytes));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  return PrintKey(common, At("cannot import " + name, client.ImportKey(request)));
+  request.set_data(AsString(key.bytes));
+  const absl::StatusOr<v1::Key> imported = client.ImportKey(request);
+  crypto::Wipe(request.mutable_data()->data(), request.data().size());
+  return PrintKey(common, At("cannot import " + name, imported));
 }
 
 Outcome KeyList(const Common& common, const KeyOptions&) {

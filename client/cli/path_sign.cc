@@ -133,6 +133,8 @@ Outcome PathSign(const Common& common, const PathSignOptions& options) {
     ASSIGN_OR_RETURN(next_hop, ParseAddress(options.next_hop));
   }
   ASSIGN_OR_RETURN(const auto client, Connect(common));
+  ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.key));
+  request.set_ski(key.ski());
   PathSigning signing(client, common.format, std::move(request), std::move(next_hop));
 
   for (const std::string& text : options.originate) {

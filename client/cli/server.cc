@@ -23,6 +23,8 @@ Outcome Info(const Common& common, const InfoOptions&) {
       {"server", *ServerAddress(common)},
       {"version", info.version()},
       {"max_batch_items", info.max_batch_items()},
+      {"nonces", NameOf(info.nonce_source())},
+      {"nonces_because", info.nonce_reason()},
       {"path_validation", validation.ok() ? "ready" : validation.message()}};
   if (common.json()) {
     std::vector<io::Cell> curves;
@@ -32,6 +34,7 @@ Outcome Info(const Common& common, const InfoOptions&) {
                                          {"security_bits", curve.security_bits()},
                                          {"weak", IsWeak(curve)},
                                          {"backend", curve.backend()},
+                                         {"nonces", NameOf(curve.nonce_source())},
                                          {"aliases", io::Cell::Array(aliases)}}));
     }
     fields.emplace_back("curves", io::Cell::Array(curves));
@@ -39,11 +42,12 @@ Outcome Info(const Common& common, const InfoOptions&) {
   io::PrintRecord(common.format, fields);
   if (common.json()) return Exit::kOk;
   io::Print("\n");
-  io::RowWriter rows(common.format, {"curve", "security_bits", "strength", "backend", "aliases"});
+  io::RowWriter rows(common.format,
+                     {"curve", "security_bits", "strength", "backend", "nonces", "aliases"});
   for (const v1::CurveInfo& curve : info.curves()) {
     rows.Write({curve.name(), curve.security_bits(),
                 IsWeak(curve) ? io::Cell("weak", io::Style::kBad) : io::Cell("ok"), curve.backend(),
-                absl::StrJoin(curve.aliases(), ", ")});
+                NameOf(curve.nonce_source()), absl::StrJoin(curve.aliases(), ", ")});
   }
   return Exit::kOk;
 }

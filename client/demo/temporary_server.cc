@@ -64,7 +64,8 @@ absl::StatusOr<std::unique_ptr<TemporaryServer>> TemporaryServer::Start(
     RETURN_IF_ERROR(io::CheckInterrupt());
     if (waitpid(server->process_, nullptr, WNOHANG) != 0) server->process_ = 0;
     if (server->process_ == 0 || std::chrono::steady_clock::now() > deadline) {
-      const std::string log = io::ReadSmallFile(folder / "log").value_or("it gave no cause");
+      const auto saved = io::ReadSmallFile(folder / "log");
+      const std::string_view log = saved.ok() ? AsString(*saved) : "it gave no cause";
       return absl::InternalError(
           absl::StrCat(program.string(), " did not start: ", absl::StripAsciiWhitespace(log)));
     }
@@ -86,7 +87,7 @@ absl::Status TemporaryServer::Spawn(const fs::path& program) {
     if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(output, STDERR_FILENO) >= 0) {
       execl(program.c_str(), program.c_str(), "--state-dir", folder_.c_str(), "--router-keys",
-            keys.c_str(), nullptr);
+            keys.c_str(), "--pooled-nonces", nullptr);
     }
     _exit(127);
   }

@@ -17,7 +17,8 @@ namespace pathseal::demo {
 class TemporaryServer {
  public:
   // Runs the pathseald that came with this program, with `router_keys` as its key file.
-  // Returns once `is_ready` says so of its address.
+  // Returns once `is_ready` says so of its address. Its keys are thrown away, so its nonces are
+  // pooled.
   static absl::StatusOr<std::unique_ptr<TemporaryServer>> Start(
       std::string_view router_keys, absl::FunctionRef<bool(const std::string&)> is_ready);
 

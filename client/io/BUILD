@@ -5,7 +5,10 @@ cc_unity_library(
     name = "io",
     srcs = glob(
         ["*.cc"],
-        exclude = ["escape.cc"],
+        exclude = [
+            "escape.cc",
+            "*_test.cc",
+        ],
     ),
     hdrs = glob(
         ["*.h"],
@@ -36,4 +39,15 @@ cc_library(
         "//server/access:__pkg__",
     ],
     deps = ["@deps//:absl"],
+)
+
+cc_test(
+    name = "blob_test",
+    size = "small",
+    srcs = ["blob_test.cc"],
+    tags = ["no-sanitizer"],
+    deps = [
+        ":io",
+        "@deps//:gtest",
+    ],
 )

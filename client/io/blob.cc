@@ -9,24 +9,32 @@
 #include "base/status.h"
 #include "client/io/json.h"
 #include "crypto/encoding/pem.h"
+#include "crypto/encoding/private_key_signs.h"
+#include "crypto/encoding/secret_text.h"
 #include "crypto/encoding/text.h"
 
 namespace pathseal::io {
 namespace {
 
 // Empty for binary data, which never passes for ASCII at the sizes of keys and signatures.
-std::optional<std::string> AsText(const std::string& saved) {
-  absl::StatusOr<std::string> text = crypto::ToUtf8(saved);
-  const auto is_text = [](char c) { return absl::ascii_isprint(c) || absl::ascii_isspace(c); };
-  if (!text.ok() || !std::ranges::all_of(*text, is_text)) return std::nullopt;
-  absl::StripAsciiWhitespace(&*text);
+std::optional<crypto::SecretBytes> AsText(ByteView saved) {
+  absl::StatusOr<crypto::SecretBytes> text = crypto::SecretToUtf8(saved);
+  if (!text.ok() || !crypto::IsAsciiText(AsString(*text))) return std::nullopt;
   return *std::move(text);
 }
 
 bool IsPem(std::string_view text) { return absl::StrContains(text, "-----BEGIN"); }
 
 // RFC 7518, section 6.2.1.
-absl::StatusOr<KeyData> DecodeJwk(std::string_view text) {
+absl::StatusOr<KeyData> DecodeJwk(crypto::SecretBytes json) {
+  const std::string_view text = AsString(json);
+  KeyData key;
+  // The parser's buffers are not wiped, so it never sees the private number.
+  if (const std::optional<std::string_view> d = crypto::FindPrivateMember(text)) {
+    key.scalar = crypto::DecodeSecretBase64(*d).value_or(crypto::SecretBytes());
+    if (key.scalar.empty()) return BadInput("the JWK's d is not base64url");
+    std::fill_n(json.begin() + (d->data() - text.data()), d->size(), ' ');
+  }
   std::string type, curve, x, y;
   JsonParser parser;
   const auto keep = [&](std::string_view name, std::string_view value) {
@@ -41,7 +49,10 @@ absl::StatusOr<KeyData> DecodeJwk(std::string_view text) {
   if (curve.empty() || x.empty() || x.size() != y.size()) {
     return BadInput("a JWK needs crv, and x and y in base64url and of equal length");
   }
-  return KeyData{.bytes = absl::StrCat("\x04", x, y), .curve = curve};
+  const std::string point = absl::StrCat("\x04", x, y);
+  key.bytes.assign(point.begin(), point.end());
+  key.curve = curve;
+  return key;
 }
 
 }  // namespace
@@ -55,32 +66,37 @@ absl::StatusOr<std::string> FromHexOrBase64(std::string_view text) {
   return BadInput("the text is neither hex nor base64");
 }
 
-absl::StatusOr<std::string> DecodeSignature(std::string saved) {
-  const std::optional<std::string> text = AsText(saved);
-  if (!text) return saved;
-  if (IsPem(*text)) {
-    ASSIGN_OR_RETURN(const auto blocks, crypto::ParsePem(AsBytes(*text)));
+absl::StatusOr<std::string> DecodeSignature(ByteView saved) {
+  if (crypto::HoldsPrivateKey(saved)) return BadInput("this is a private key, not a signature");
+  const std::optional<crypto::SecretBytes> ascii = AsText(saved);
+  if (!ascii) return std::string(AsString(saved));
+  const std::string_view text = absl::StripAsciiWhitespace(AsString(*ascii));
+  if (IsPem(text)) {
+    ASSIGN_OR_RETURN(const auto blocks, crypto::ParsePem(AsBytes(text)));
     if (blocks.size() != 1 || !absl::StrContains(blocks[0].label, "SIGNATURE")) {
       return BadInput("the PEM text must be one SIGNATURE block");
     }
     return std::string(AsString(blocks[0].der));
   }
   // OpenSSL prints "EC-SHA2-256(file)= 3045...".
-  const size_t label = text->rfind(")= ");
-  return FromHexOrBase64(
-      std::string_view(*text).substr(label == std::string::npos ? 0 : label + 3));
+  const size_t label = text.rfind(")= ");
+  return FromHexOrBase64(text.substr(label == std::string::npos ? 0 : label + 3));
 }
 
-absl::StatusOr<KeyData> DecodeKey(std::string saved) {
-  // DER and PEM, the forms that private keys come in, pass without being decoded here.
-  if (!IsPem(saved)) {
-    ASSIGN_OR_RETURN(const std::string json, crypto::ToUtf8(saved));
-    if (absl::StripLeadingAsciiWhitespace(json).starts_with('{')) return DecodeJwk(json);
-    if (const std::optional<std::string> text = AsText(saved); text && !IsPem(*text)) {
-      ASSIGN_OR_RETURN(saved, At("not PEM, DER or a JWK", FromHexOrBase64(*text)));
-    }
+absl::StatusOr<KeyData> DecodeKey(ByteView saved) {
+  KeyData as_saved = {.bytes = {saved.begin(), saved.end()}};
+  if (IsPem(AsString(saved))) return as_saved;
+  ASSIGN_OR_RETURN(crypto::SecretBytes utf8, crypto::SecretToUtf8(saved));
+  const std::string_view text = absl::StripAsciiWhitespace(AsString(utf8));
+  if (text.starts_with('{')) return DecodeJwk(std::move(utf8));
+  if (!crypto::IsAsciiText(text) || IsPem(text)) return as_saved;
+  std::optional<crypto::SecretBytes> bytes = crypto::DecodeSecretHex(text);
+  if (!bytes && crypto::DecodeSecretHex(text.substr(std::min<size_t>(1, text.size())))) {
+    return BadInput("not PEM, DER or a JWK: the hex has an odd number of digits");
   }
-  return KeyData{.bytes = std::move(saved)};
+  if (!bytes) bytes = crypto::DecodeSecretBase64(text);
+  if (!bytes) return BadInput("not PEM, DER or a JWK: the text is neither hex nor base64");
+  return KeyData{.bytes = *std::move(bytes)};
 }
 
 std::string ToHex(std::string_view bytes) { return absl::BytesToHexString(bytes); }

@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/bytes.h"
+#include "crypto/base/secret.h"
 
 namespace pathseal::io {
 
@@ -12,15 +14,17 @@ namespace pathseal::io {
 absl::StatusOr<std::string> FromHexOrBase64(std::string_view text);
 
 // Takes binary, hex, base64, PEM and the output of `openssl dgst -hex`.
-absl::StatusOr<std::string> DecodeSignature(std::string saved);
+absl::StatusOr<std::string> DecodeSignature(ByteView saved);
 
 struct KeyData {
-  std::string bytes;  // As the server takes it: DER, PEM or a SEC 1 point.
-  std::string curve;  // Set if the key came as a JWK.
+  crypto::SecretBytes bytes;   // As the server takes it: DER, PEM or a SEC 1 point.
+  std::string curve;           // Set if the key came as a JWK.
+  crypto::SecretBytes scalar;  // Of a private JWK.
 };
 
-// Takes those three, hex or base64 of any of them, and the public part of a JWK.
-absl::StatusOr<KeyData> DecodeKey(std::string saved);
+// Takes those three, hex or base64 of any of them, and a JWK. The key may be private: every copy
+// is wiped.
+absl::StatusOr<KeyData> DecodeKey(ByteView saved);
 
 std::string ToHex(std::string_view bytes);
 

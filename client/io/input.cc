@@ -86,14 +86,20 @@ absl::StatusOr<std::optional<std::string_view>> Input::ReadLine() {
   }
 }
 
-absl::StatusOr<std::string> ReadSmallFile(const std::string& path) {
+absl::StatusOr<crypto::SecretBytes> ReadSmallFile(const std::string& path) {
   ASSIGN_OR_RETURN(Input input, Input::Open(path));
-  ASSIGN_OR_RETURN(const std::string_view bytes, At(input.name(), input.Peek(kMaxLineBytes + 1)));
+  crypto::SecretBytes bytes(kMaxLineBytes + 1);
+  for (size_t size = 0; size < bytes.size();) {
+    const std::span room(reinterpret_cast<char*>(&bytes[size]), bytes.size() - size);
+    ASSIGN_OR_RETURN(const size_t count, At(input.name(), input.file_->Read(room)));
+    if (count == 0) bytes.resize(size);
+    size += count;
+  }
   if (bytes.empty()) return BadInput(input.name(), " is empty");
   if (bytes.size() > kMaxLineBytes) {
     return BadInput(input.name(), " has over 1 MiB, too much for a key or a signature");
   }
-  return std::string(bytes);
+  return bytes;
 }
 
 std::string NameOfInput(const std::string& path) { return path == "-" ? "standard input" : path; }

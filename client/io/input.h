@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/io/source.h"
+#include "crypto/base/secret.h"
 
 namespace pathseal::io {
 
@@ -44,17 +45,19 @@ class Input {
 
  private:
   class File;
+  friend absl::StatusOr<crypto::SecretBytes> ReadSmallFile(const std::string& path);
+
   Input(std::string name, std::unique_ptr<File> file);
 
   std::string name_;
-  const File* file_;  // Owned by buffer_.
+  File* file_;  // Owned by buffer_.
   Buffer buffer_;
   uint64_t line_number_ = 0;
   bool failed_ = false;
 };
 
-// The whole of a key or signature file, as it is.
-absl::StatusOr<std::string> ReadSmallFile(const std::string& path);
+// The whole of a key or signature file, as it is. No other copy is made.
+absl::StatusOr<crypto::SecretBytes> ReadSmallFile(const std::string& path);
 
 // "standard input" for "-".
 std::string NameOfInput(const std::string& path);

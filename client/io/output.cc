@@ -4,14 +4,42 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 
+#include "absl/strings/match.h"
+#include "base/descriptor.h"
 #include "base/status.h"
 #include "client/io/interrupt.h"
+#include "crypto/base/secret.h"
+#include "crypto/encoding/private_key_signs.h"
 
 namespace pathseal::io {
+namespace {
+
+// It may be the only copy. A key's file is small, so the start of a large one is enough to look at.
+absl::Status RefusePrivateKey(const std::string& path) {
+  struct stat facts{};
+  if (path == "-" || stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode))
+    return absl::OkStatus();
+  crypto::SecretBytes start(std::min<size_t>(facts.st_size, 1 << 20));
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0 || TEMP_FAILURE_RETRY(read(file.get(), start.data(), start.size())) < 0) {
+    return absl::ErrnoToStatus(errno, "cannot tell whether " + path + " holds a private key");
+  }
+  // A store key is any random bytes, so only its name and mode tell.
+  std::error_code ignored;
+  const bool is_secret = std::filesystem::canonical(path, ignored).extension() == ".key" &&
+                         (facts.st_mode & 077) == 0 && !start.empty() &&
+                         !absl::StrContains(AsString(start), "PUBLIC KEY");
+  if (!is_secret && !crypto::HoldsPrivateKey(start)) return absl::OkStatus();
+  return BadInput(path,
+                  " holds a private key, and is not replaced; choose another name for the output");
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, Secrecy secrecy,
                                                        const std::vector<std::string>& inputs) {
@@ -20,6 +48,7 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, 
       return BadInput(path, " is an input too; choose another name for the output");
     }
   }
+  RETURN_IF_ERROR(RefusePrivateKey(path));
   std::unique_ptr<Output> output(new Output());
   output->path_ = path;
   const mode_t mode = secrecy == Secrecy::kSecret ? 0600 : 0666;
@@ -62,7 +91,9 @@ absl::Status Output::Write(std::string_view bytes) {
 absl::Status Output::Commit(std::string_view last_bytes) {
   RETURN_IF_ERROR(Write(last_bytes));
   if (close(std::exchange(descriptor_, -1)) != 0) return Failure();
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0) return Failure();
+  if (temporary_.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(RefusePrivateKey(path_));  // A long job gives one time to appear.
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) return Failure();
   temporary_.clear();
   return absl::OkStatus();
 }

@@ -16,7 +16,7 @@ enum class Secrecy { kPublic, kSecret };  // A secret's file gets mode 0600.
 // all, so a failure leaves an older one as it was.
 class Output {
  public:
-  // Refuses a path that is also among `inputs`.
+  // Refuses a path that is also among `inputs`, and a file that holds a private key.
   static absl::StatusOr<std::unique_ptr<Output>> Create(const std::string& path, Secrecy secrecy,
                                                         const std::vector<std::string>& inputs);
   Output(const Output&) = delete;

@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import signal
 from datetime import datetime
 
@@ -17,7 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from tests.cli.command import Cli, as_saved
 from tests.e2e.harness import PATIENCE, serve, wait_for
-from tests.e2e.oracle import Key, N, verifies
+from tests.e2e.oracle import Key, N, SignedPath, verifies
 
 KEY = Key()
 PEM = KEY.public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
@@ -67,15 +68,100 @@ def test_rows_bring_their_own_key_hash_and_encoding(cli, server):
             "public_key": other.point.hex(),
             "curve": "P-256",
         },
-        {"digest": hashlib.sha512().hexdigest(), "signature": ours, "hash": "SHA-512"},
+        {
+            "digest": hashlib.sha512().hexdigest(),
+            "signature": ours,
+            "hash": "SHA-512",
+            "public_key": PEM,
+        },
         {"message": "", "signature": ours, "hash": "sha512", "public_key": PEM, "key": None},
-        {"message": "", "signature": ours},
+        {"message": "", "signature": ours, "public_key": PEM},
         jwt,
     ]
-    result = cli(f"{VERIFY} -p key.pem", stdin=to_lines(rows), status=1)
+    result = cli(VERIFY, stdin=to_lines(rows), status=1)
     verdicts = [row["verdict"] for row in result.rows]
     assert verdicts == ["valid"] * 6 + ["invalid", "malformed_signature"]
     assert result.err == "8 rows: 6 valid, 2 not valid, 0 errors\n"
+
+
+@pytest.mark.parametrize("flag", ["--key", "--public-key"])
+def test_no_row_overrules_the_command_line(cli, server, flag):
+    forger, name = Key(), KEY.store(server)
+    jwk = {"kty": "EC", "crv": "P-256", "x": url(forger.point[1:33]), "y": url(forger.point[33:])}
+    good = {"message": "m", "signature": KEY.sign(b"m").hex()}
+    forged = {"message": "m", "signature": forger.sign(b"m").hex()}
+    repeats = [
+        {},
+        {"public_key": PEM},
+        {"public_key": KEY.point.hex()},
+        {"hash": "SHA-256"},
+        {"curve": "prime256v1"},
+    ]
+    repeats += [{"key": name}] * (flag == "--key")
+    differing = [
+        ("public_key", forged | {"public_key": url(forger.spki)}),
+        ("public_key", forged | {"public_key": jwk}),
+        ("key", forged | {"key": forger.store(server)}),
+        ("hash", good | {"hash": "sha1", "signature": KEY.sign(b"m", hashes.SHA1()).hex()}),
+        ("encoding", good | {"encoding": "p1363"}),
+        ("sm2_id", good | {"sm2_id": "other"}),
+        ("curve", good | {"curve": "secp256k1"}),
+    ]
+    rows = [good | each for each in repeats] + [row for _, row in differing]
+    words = f"{VERIFY} {flag} {name if flag == '--key' else 'key.pem'} --hash sha256 --encoding der --sm2-id id"
+    answers = cli(words, stdin=to_lines(rows), status=2).rows
+    assert [row["verdict"] for row in answers] == ["valid"] * len(repeats) + ["error"] * len(
+        differing
+    )
+    for (column, _), answer in zip(differing, answers[len(repeats) :], strict=True):
+        assert f"row's {column} differs" in answer["detail"]
+
+
+def test_the_curve_binds_stored_keys_too(cli, server):
+    name = KEY.store(server)
+    row = to_lines([{"key": name, "message": "m", "signature": KEY.sign(b"m").hex()}])
+    assert cli(f"{VERIFY} --curve prime256v1", stdin=row).json["verdict"] == "valid"
+    assert "--curve" in cli(f"{VERIFY} --curve P-384", stdin=row, status=2).json["detail"]
+    assert "--curve" in cli.error(f"{VERIFY} --curve P-384 --key {name}", stdin=row)
+
+
+def test_no_row_picks_another_key_or_hash_to_sign_with(cli, server):
+    name, other = KEY.store(server), Key().store(server)
+    rows = [{"message": "m"} | each for each in ({"key": name}, {"key": other}, {"hash": "sha384"})]
+    sign = f"sign -k {name} --hash sha256 --json --batch -"
+    same, *others = cli(sign, stdin=to_lines(rows), status=2).rows
+    assert verifies(KEY.spki, bytes.fromhex(same["signature"]), b"m")
+    assert [row["signature"] for row in others] == [None, None]
+    assert "--key" in others[0]["error"] and "--hash" in others[1]["error"]
+
+
+@pytest.mark.parametrize("kind", ["flag", "column", "paths"])
+def test_a_job_never_goes_on_with_a_new_key_of_the_same_name(tmp_path, kind):
+    origin = Key(64496)
+    words, header, row = {
+        "flag": ("sign -k k --batch - --csv", b"message\n", b"m" * 500),
+        "column": ("sign --batch - --csv", b"key,message\n", b"k," + b"m" * 500),
+        "paths": (
+            "path sign -k k --to 2",
+            b"",
+            SignedPath().extended(origin, 1).update().hex().encode(),
+        ),
+    }[kind]
+    with serve() as server, (tmp_path / "out").open("wb") as out:
+        cli = Cli(tmp_path, server.target)
+        create = "key create k --json" + " --as 1" * (kind == "paths")
+        ski = cli(create).json["ski"]
+        process = cli.start(words, stdout=out)
+        process.stdin.write(header + (row + b"\n") * 8000)
+        process.stdin.flush()
+        wait_for(lambda: server.metric("pathseal_operations_total"), "the first signatures")
+        cli(f"key delete k --ski {ski}")
+        cli(create)
+        before = server.metric("pathseal_operations_total", result="ok")
+        _, err = process.communicate(row + b"\n", PATIENCE)
+        assert process.returncode == 2
+        assert server.metric("pathseal_operations_total", result="ok") == before
+    assert re.search(b"another key|no key is named|deleted meanwhile", err + cli.read("out")[-200:])
 
 
 def test_a_webauthn_assertion_and_a_certificate_check_in_one_job(cli):
@@ -206,11 +292,11 @@ def test_signs_in_order_across_keys_and_chunks(cli, server):
     names = [key.store(server) for key in keys]
     # Among them are whole chunks in which no row reaches the server.
     rows = [
-        {"id": i, "message": f"m{i}", "key": ["", names[1], "absent"][i % 3]}
+        {"id": i, "message": f"m{i}", "key": [*names, "absent"][i % 3]}
         | ({"hash": "md5"} if 1000 < i < 3100 else {"hash": "sha384"} if i % 2 else {})
         for i in range(4000)
     ]
-    answers = cli(f"sign -k {names[0]} --json --batch -", stdin=to_lines(rows), status=2).rows
+    answers = cli("sign --json --batch -", stdin=to_lines(rows), status=2).rows
     for i, (row, answer) in enumerate(zip(rows, answers, strict=True)):
         assert (answer["line"], answer["id"]) == (i + 1, str(i))
         if row.get("hash") == "md5" or i % 3 == 2:

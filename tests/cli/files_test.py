@@ -325,8 +325,9 @@ def test_sm2_files_and_rows_take_an_id(cli):
         assert "SM2 ID" in cli(f"verify {key} --signature app.sig app", status=1).out
     assert "limit is 8191" in cli.error("sign --key guomi app --sm2-id", "a" * 8192)
 
-    rows = b"message,sm2_id\ntext,alice\ntext,\n"
-    signed = cli("sign --key guomi --sm2-id bob --batch - --json", stdin=rows).rows
+    sign = "sign --key guomi --batch - --json"
+    signed = cli(sign, stdin=b"message,sm2_id\ntext,alice\n").rows
+    signed += cli(f"{sign} --sm2-id bob", stdin=b"message,sm2_id\ntext,\n").rows
     rows = "message,sm2_id,signature\n" + "".join(
         f"text,{name},{row['signature']}\n" for row in signed for name in ("alice", "bob")
     )

@@ -2,8 +2,10 @@
 
 import subprocess
 
+from tests.e2e.callers import tls_server, tls_variables
 from tests.e2e.harness import PATIENCE, serve
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
+from tests.e2e.pki import grant
 
 PEER, OWN = Key(64496), Key(64497)
 
@@ -36,3 +38,14 @@ def test_missing_router_keys_are_an_error():
         update = SignedPath().extended(PEER, 64497).update().hex()
         result = route(server.target, OWN.store(server), [update])
     assert (result.returncode, result.stdout) == (1, "") and "--router-keys" in result.stderr
+
+
+def test_the_library_takes_tls_from_the_environment(tmp_path, monkeypatch):
+    trusted = ["--router-keys", write_router_keys(tmp_path / "keys", [PEER])]
+    with tls_server(tmp_path, grant("r1.example", "path_sign", "*"), flags=trusted) as server:
+        for variable, value in tls_variables(tmp_path).items():
+            monkeypatch.setenv(variable, value)
+        path = SignedPath().extended(PEER, 64497)
+        result = route(server.address, OWN.store(server), [path.update().hex()])
+    assert result.returncode == 0, result.stderr
+    assert path.is_extended_by(bytes.fromhex(result.stdout.split()[1]), OWN, 64498)

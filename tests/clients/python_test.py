@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import itertools
 import re
+import time
 import tomllib
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.e2e.callers import tls_server, tls_variables
 from tests.e2e.harness import free_address, serve, short_folder
 from tests.e2e.oracle import Key, SignedPath, verifies, write_router_keys
+from tests.e2e.pki import grant
 
 KEY, PEER, OWN = Key(), Key(64496), Key(64497)
 
@@ -179,3 +182,63 @@ def test_a_stored_key_acts_as_cryptographys_own(client):
     assert client.private_key("key").sign(b"m", ecdsa) == KEY.private.sign(b"m", ecdsa)
     client.import_key("exchange", KEY.pem, purpose="ecdh")
     assert client.private_key("exchange").exchange(ec.ECDH(), PEER.public) == KEY.agree(PEER.spki)
+
+
+def test_handles_and_jobs_stay_with_their_key(client):
+    purposes = {"signer": {}, "agreer": {"purpose": "ecdh"}, "router": {"asn": 1}}
+    old = [client.create_key(name, **purpose) for name, purpose in purposes.items()]
+    signer, agreer = client.private_key("signer"), client.private_key("agreer")
+    route = pathseal.Route(afi=1, nlri=b"\0", originate=True)
+    jobs = [
+        client.sign_many("signer", itertools.repeat(b"m")),
+        client.ecdh_many("agreer", itertools.repeat(KEY.spki)),
+        client.sign_paths("router", itertools.repeat(route), [2]),
+    ]
+    for job in jobs:
+        assert next(job)
+    time.sleep(1)  # For the batches in flight, which must not meet the gap between the two keys.
+    for key in old:
+        client.delete_key(key.name, key.ski)
+        client.create_key(key.name, **purposes[key.name])
+    for call in (
+        lambda: signer.sign(b"m", ec.ECDSA(hashes.SHA256())),
+        lambda: agreer.exchange(ec.ECDH(), KEY.public),
+        lambda: client.sign(old[0], b"m"),
+        lambda: client.create_csr(old[2], 1),
+        *(lambda job=job: list(itertools.islice(job, 100)) for job in jobs),
+    ):
+        with pytest.raises(pathseal.FailedPreconditionError, match="another key"):
+            call()
+    assert client.sign("signer", b"m")
+
+
+def test_tls_comes_from_the_environment(tmp_path, monkeypatch):
+    with tls_server(tmp_path, grant("r1.example", "import sign", "k")) as server:
+        for variable, value in (
+            tls_variables(tmp_path) | {"PATHSEAL_SERVER": server.address}
+        ).items():
+            monkeypatch.setenv(variable, value)
+        with pathseal.Client() as client:
+            assert verifies(KEY.spki, client.sign(client.import_key("k", KEY.pem), b"m"), b"m")
+        monkeypatch.delenv("PATHSEAL_SERVER_CA")
+        with pytest.raises(pathseal.InvalidArgumentError, match="PATHSEAL_SERVER_CA"):
+            pathseal.Client()
+        with pathseal.Client(server.target) as local:
+            assert local.get_key("k")
+
+
+def test_a_private_key_is_not_sent_where_it_does_not_belong():
+    address = free_address()
+    with serve("--listen", address) as server, pathseal.Client(address) as client:
+        with pytest.raises(pathseal.PermissionDeniedError, match="without TLS"):
+            client.import_key("k", KEY.pem)
+        for key in (
+            KEY.pem,
+            KEY.pem.decode(),
+            KEY.pem.decode().encode("utf-16"),
+            KEY.pkcs8,
+            pathseal.Point(KEY.pkcs8, "P-256"),
+        ):
+            with pytest.raises(pathseal.InvalidArgumentError, match="private key"):
+                client.verify(key, b"m", b"")
+        assert server.metric("pathseal_requests_total") == 0

@@ -1,11 +1,12 @@
 """The client of pathseald."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Self
 
 from pathseal import _wire as wire
 from pathseal._connection import Connection, default_address
-from pathseal._errors import Error, InvalidArgumentError
+from pathseal._errors import Error, InvalidArgumentError, PermissionDeniedError
 from pathseal._pipeline import BATCH_RESULTS, Pipeline, with_errors
 from pathseal._private_key import PrivateKey
 from pathseal._types import (
@@ -41,6 +42,10 @@ class Client:
     Methods that take an iterable read it as they go, keep `window` batches in flight, and yield
     one result for each item, in order. An item that the server refuses raises in its place, with
     `Error.index` set, and the iterator can go on. Any other error ends it, even a `TypeError`.
+
+    A stored key is given by its name, or as a `Key`, which pins it: if the name has passed to
+    another key, the call raises `FailedPreconditionError`. Methods that take an iterable pin the
+    key that has the name when their first batch leaves.
     """
 
     def __init__(
@@ -52,7 +57,10 @@ class Client:
         batch_size: int = BATCH_RESULTS,
         window: int = 8,
     ) -> None:
-        """`address` is "unix:PATH" or "HOST:PORT"; for replicas, several or "dns:///NAME:PORT"."""
+        """`address` is "unix:PATH" or "HOST:PORT"; for replicas, several or "dns:///NAME:PORT".
+
+        What is not given comes from the variables that the command line honours.
+        """
         address = default_address() if address is None else address
         if not address:
             raise InvalidArgumentError("the server's address is empty")
@@ -73,7 +81,8 @@ class Client:
     def server_info(self) -> ServerInfo:
         info = self._call("GetServerInfo", crypto_pb2.GetServerInfoRequest())
         curves = {curve.name: curve.security_bits for curve in info.curves}
-        return ServerInfo(info.version, curves, info.curves[0].backend)
+        nonces = wire.enum_name(common_pb2.NonceSource, info.nonce_source)
+        return ServerInfo(info.version, curves, info.curves[0].backend, nonces, info.nonce_reason)
 
     def create_key(
         self, name: str, curve: str = "P-256", *, purpose: Purpose | None = None, asn: int = 0
@@ -86,11 +95,15 @@ class Client:
         self, name: str, data: bytes, *, purpose: Purpose | None = None, asn: int = 0
     ) -> Key:
         """`data` is a private key, a public key or a certificate, in DER or PEM."""
+        if self._connection.is_plaintext_tcp:
+            raise PermissionDeniedError(
+                "a key is not sent over TCP without TLS; use TLS, or the server's socket"
+            )
         request = keys_pb2.ImportKeyRequest(name=name, data=data, **self._use(purpose, asn))
         return wire.key(self._call("ImportKey", request))
 
     def get_key(self, name: str) -> Key:
-        return wire.key(self._call("GetKey", keys_pb2.GetKeyRequest(name=name)))
+        return wire.key(self._call("GetKey", keys_pb2.GetKeyRequest(name=wire.key_name(name))))
 
     def list_keys(self) -> Iterator[Key]:
         return map(wire.key, self._pages("ListKeys", keys_pb2.ListKeysRequest()))
@@ -99,29 +112,29 @@ class Client:
         """The key's SKI guards against a mistyped name."""
         self._call("DeleteKey", keys_pb2.DeleteKeyRequest(name=name, ski=ski))
 
-    def create_csr(self, name: str, router_id: int) -> bytes:
+    def create_csr(self, name: str | Key, router_id: int) -> bytes:
         """The request for a BGPsec key's router certificate, in DER."""
-        request = keys_pb2.CreateCsrRequest(name=name, router_id=router_id)
+        request = keys_pb2.CreateCsrRequest(router_id=router_id, **wire.stored_key(name, "name"))
         return bytes(self._call("CreateCsr", request).csr)
 
     def private_key(self, name: str) -> PrivateKey:
         """The stored key, for any part of `cryptography` that takes an EC private key."""
         return PrivateKey(self, self.get_key(name))
 
-    def sign(self, key: str, message: Message, options: SignOptions = SignOptions()) -> bytes:
+    def sign(self, key: str | Key, message: Message, options: SignOptions = SignOptions()) -> bytes:
         request = crypto_pb2.SignRequest(
-            key_name=key, options=wire.sign_options(options), **wire.input_field(message)
+            options=wire.sign_options(options), **wire.stored_key(key), **wire.input_field(message)
         )
         return bytes(self._call("Sign", request).signature)
 
     def sign_many(
-        self, key: str, messages: Iterable[Message], options: SignOptions = SignOptions()
+        self, key: str | Key, messages: Iterable[Message], options: SignOptions = SignOptions()
     ) -> Iterator[bytes]:
-        common = wire.sign_options(options)
+        common, pinned = wire.sign_options(options), self._pinning(key)
         return self._pipeline.run(
             "BatchSign",
             _sized(crypto_pb2.SignItem(**wire.input_field(message)) for message in messages),
-            lambda items: crypto_pb2.BatchSignRequest(key_name=key, items=items, options=common),
+            lambda items: crypto_pb2.BatchSignRequest(items=items, options=common, **pinned()),
             lambda response: with_errors(response.signatures, response.errors),
         )
 
@@ -169,20 +182,21 @@ class Client:
 
         return self._pipeline.run("BatchVerify", encode(), pack, unpack)
 
-    def ecdh(self, key: str | None, peer: PublicKey, *, cofactor: bool = False) -> Agreement:
+    def ecdh(self, key: str | Key | None, peer: PublicKey, *, cofactor: bool = False) -> Agreement:
         """Without a key, the server makes one and uses it once."""
         request = crypto_pb2.EcdhRequest(
-            key_name=key, peer=wire.public_key(peer), cofactor=cofactor
+            peer=wire.public_key(peer), cofactor=cofactor, **wire.stored_key(key)
         )
         return wire.agreement(self._call("Ecdh", request))
 
     def ecdh_many(
-        self, key: str | None, peers: Iterable[PublicKey], *, cofactor: bool = False
+        self, key: str | Key | None, peers: Iterable[PublicKey], *, cofactor: bool = False
     ) -> Iterator[Agreement]:
+        pinned = self._pinning(key)
         return self._pipeline.run(
             "BatchEcdh",
             _sized(map(wire.public_key, peers)),
-            lambda batch: crypto_pb2.BatchEcdhRequest(key_name=key, peers=batch, cofactor=cofactor),
+            lambda batch: crypto_pb2.BatchEcdhRequest(peers=batch, cofactor=cofactor, **pinned()),
             lambda response: with_errors(map(wire.agreement, response.results), response.errors),
         )
 
@@ -209,7 +223,7 @@ class Client:
 
     def sign_paths(
         self,
-        key: str,
+        key: str | Key,
         routes: Iterable[Route | bytes],
         targets: Iterable[Target | int],
         *,
@@ -220,6 +234,7 @@ class Client:
         source, count = wire.enum_value(common_pb2.NonceSource, nonce), len(peers)
         if count == 0:
             raise InvalidArgumentError("there is no target to sign for")
+        pinned = self._pinning(key)
 
         def unpack(response: Any) -> list[list[bytes] | Error]:
             paths: list[Any] = with_errors(response.bgpsec_paths, response.errors)
@@ -230,7 +245,7 @@ class Client:
             "SignPaths",
             ((r, (size + _HOP_BYTES) * count) for r, size in _sized(map(wire.route, routes))),
             lambda batch: bgpsec_pb2.SignPathsRequest(
-                key_name=key, routes=batch, targets=peers, nonce_source=source
+                routes=batch, targets=peers, nonce_source=source, **pinned()
             ),
             unpack,
             count,
@@ -252,6 +267,12 @@ class Client:
     def _use(purpose: Purpose | None, asn: int) -> dict[str, Any]:
         name = purpose or ("bgpsec" if asn else None)
         return {"purpose": wire.enum_value(keys_pb2.KeyPurpose, name), "asn": asn}
+
+    def _pinning(self, key: str | Key | None) -> Callable[[], dict[str, Any]]:
+        """The key's fields for each batch of a job. A name is looked up for the first."""
+        return cache(
+            lambda: wire.stored_key(self.get_key(key) if key and isinstance(key, str) else key)
+        )
 
     def _pages(self, rpc: str, request: Any) -> Iterator[Any]:
         while True:

@@ -69,6 +69,15 @@ def default_address() -> str:
     return os.environ.get("PATHSEAL_SERVER") or str(state / "pathseal/pathseald.sock")
 
 
+def _tls_from_environment() -> Tls | None:
+    """Variables that ask for TLS but do not suffice are an error, never plaintext."""
+    names = ("SERVER_CA", "TLS_CERT", "TLS_KEY", "SERVER_NAME")
+    server_ca, *others = (os.environ.get(f"PATHSEAL_{name}") or None for name in names)
+    if server_ca is None and any(others):
+        raise InvalidArgumentError("TLS needs PATHSEAL_SERVER_CA")
+    return Tls(server_ca, *others) if server_ca else None
+
+
 def _resolve(addresses: list[str]) -> str:
     """gRPC takes a list only of numbers, and of one family."""
     numbers = []
@@ -83,11 +92,18 @@ def _resolve(addresses: list[str]) -> str:
     return "ipv6:" + ",".join(numbers) if numbers else addresses[0]
 
 
+def _read_pem(file: str | Path) -> bytes:
+    """Given no authorities, gRPC would trust the system's."""
+    if b"-----BEGIN" not in (pem := Path(file).read_bytes()):
+        raise InvalidArgumentError(f"the TLS file {file} is not PEM")
+    return pem
+
+
 def _credentials(tls: Tls) -> Any:
     if (tls.certificate is None) != (tls.key is None):
         raise InvalidArgumentError("a TLS certificate and its key go together")
     files = (tls.server_ca, tls.key, tls.certificate)
-    return grpc.ssl_channel_credentials(*(file and Path(file).read_bytes() for file in files))
+    return grpc.ssl_channel_credentials(*(file and _read_pem(file) for file in files))
 
 
 class Pending(NamedTuple):
@@ -105,6 +121,9 @@ class Connection:
         elif "," in address and not address.startswith(("unix:", "ipv4:", "ipv6:")):
             members = [member.strip() for member in address.split(",") if member.strip()]
             target, options["grpc.default_authority"] = _resolve(members), members[0]
+        is_socket = target.startswith(("unix:", "unix-abstract:"))
+        tls = None if is_socket else tls or _tls_from_environment()
+        self.is_plaintext_tcp = tls is None and not is_socket
         if tls and tls.server_name:
             options["grpc.default_authority"] = tls.server_name
         self._has_replicas = has_replicas = target.startswith(("dns:", "ipv4:", "ipv6:"))
@@ -113,7 +132,7 @@ class Connection:
             every = [
                 *(options | (_replica_options(health_service) if has_replicas else {})).items()
             ]
-            if tls is None or target.startswith("unix:"):
+            if tls is None:
                 return grpc.insecure_channel(target, every)
             return grpc.secure_channel(target, _credentials(tls), every)
 

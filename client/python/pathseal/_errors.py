@@ -29,7 +29,7 @@ class AlreadyExistsError(Error):
 
 
 class FailedPreconditionError(Error):
-    """A key of another purpose, a weak curve, read-only keys, or no source of router keys."""
+    """A key of another purpose or SKI, a weak curve, read-only keys, or no source of router keys."""
 
     code = "FAILED_PRECONDITION"
 
@@ -47,7 +47,7 @@ class ResourceExhaustedError(Error):
 
 
 class UnavailableError(Error):
-    """No server answers, or it has no live router keys."""
+    """No server answers, it has no live router keys, or its audit log cannot be written."""
 
     code = "UNAVAILABLE"
 

@@ -23,13 +23,16 @@ _HASH_OF_SIZE: dict[int, Hash] = {
 
 
 class PrivateKey(ec.EllipticCurvePrivateKey):
-    """Signs or agrees secrets, as its purpose allows. Get one from `Client.private_key`."""
+    """Signs or agrees secrets, as its purpose allows. Get one from `Client.private_key`.
+
+    It stands for one key: if another takes its name, calls raise `FailedPreconditionError`.
+    """
 
     def __init__(self, client: "Client", key: Key) -> None:
         public = load_der_public_key(key.public_key)
         if not isinstance(public, ec.EllipticCurvePublicKey):
             raise UnsupportedAlgorithm(f"cryptography has no ECDSA on {key.curve}")
-        self._client, self._name, self._public = client, key.name, public
+        self._client, self._key, self._public = client, key, public
 
     def sign(self, data: Any, signature_algorithm: ec.EllipticCurveSignatureAlgorithm) -> bytes:
         if not isinstance(signature_algorithm, ec.ECDSA):
@@ -46,10 +49,10 @@ class PrivateKey(ec.EllipticCurvePrivateKey):
             _HASH_OF_SIZE[algorithm.digest_size],
             nonce="deterministic" if signature_algorithm.deterministic_signing else None,
         )
-        return self._client.sign(self._name, Digest(digest), options)
+        return self._client.sign(self._key, Digest(digest), options)
 
     def exchange(self, algorithm: ec.ECDH, peer_public_key: ec.EllipticCurvePublicKey) -> bytes:
-        return self._client.ecdh(self._name, peer_public_key).shared_secret
+        return self._client.ecdh(self._key, peer_public_key).shared_secret
 
     def public_key(self) -> ec.EllipticCurvePublicKey:
         return self._public
@@ -63,7 +66,7 @@ class PrivateKey(ec.EllipticCurvePrivateKey):
         return self._public.key_size
 
     def private_numbers(self) -> NoReturn:
-        raise UnsupportedAlgorithm(f"the private key {self._name!r} never leaves the server")
+        raise UnsupportedAlgorithm(f"the private key {self._key.name!r} never leaves the server")
 
     def private_bytes(self, encoding: Any, format: Any, encryption_algorithm: Any) -> NoReturn:
         self.private_numbers()

@@ -83,6 +83,8 @@ class ServerInfo:
     version: str
     curves: dict[str, int]  # Bits of security, by name.
     backend: str
+    nonces: Nonce  # What requests get that do not choose.
+    nonces_because: str
 
 
 @dataclass(frozen=True)

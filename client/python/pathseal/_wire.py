@@ -1,5 +1,6 @@
 """Converts between the public types and the API's messages."""
 
+import re
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
@@ -8,6 +9,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pathseal import _types as types
 from pathseal._errors import InvalidArgumentError
 from pathseal.v1 import bgpsec_pb2, common_pb2, crypto_pb2, keys_pb2
+
+# A JWK's number, or DER that starts with a version, as no public key or certificate does.
+_PRIVATE_KEY = re.compile(rb"\"d\"\s*:\s*\"|\A\x30(?:[\0-\x7f]|\x81.|\x82..)\x02\x01", re.DOTALL)
 
 
 def _prefix(enum: Any) -> str:
@@ -38,21 +42,40 @@ def input_field(message: types.Message) -> dict[str, Any]:
     return {"message": bytes(message)}
 
 
+def _unless_private(data: bytes) -> bytes:
+    """A private key that is given by mistake must go nowhere."""
+    if _PRIVATE_KEY.search(data) or b"PRIVATE KEY-----" in data.replace(b"\0", b""):  # Or UTF-16.
+        raise InvalidArgumentError("this is a private key where a public key or a name belongs")
+    return data
+
+
+def key_name(name: str) -> str:
+    _unless_private(name.encode(errors="replace"))
+    return name
+
+
+def stored_key(key: str | types.Key | None, name_field: str = "key_name") -> dict[str, Any]:
+    """The fields that name a key, and pin it if it comes with its SKI."""
+    if isinstance(key, types.Key):
+        return {name_field: key.name, "ski": key.ski}
+    return {name_field: key and key_name(key)}
+
+
 def public_key(key: types.PublicKey) -> common_pb2.PublicKey:
     if isinstance(key, types.Point):
-        return common_pb2.PublicKey(data=key.data, curve=key.curve)
+        return common_pb2.PublicKey(data=_unless_private(key.data), curve=key.curve)
     if isinstance(key, EllipticCurvePublicKey):
         key = key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
     if not isinstance(key, bytes):
         raise TypeError(
             f"a public key must be bytes, a Point or an EC key, not {type(key).__name__}"
         )
-    return common_pb2.PublicKey(data=key)
+    return common_pb2.PublicKey(data=_unless_private(key))
 
 
 def key_ref(key: str | types.PublicKey) -> common_pb2.KeyRef:
     if isinstance(key, str):
-        return common_pb2.KeyRef(name=key)
+        return common_pb2.KeyRef(name=key_name(key))
     return common_pb2.KeyRef(public_key=public_key(key))
 
 
