@@ -18,7 +18,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} has no live router keys, and validates no paths."
-          action: "Bring an RTR cache back. Until then, routers get UNAVAILABLE."
+          action: "Bring the RPKI validator back; `pathseal info` gives the cause. Until then, routers get UNAVAILABLE."
 
       - alert: PathsealRouterKeysStale
         expr: |
@@ -88,3 +88,11 @@ groups:
         annotations:
           summary: "A key file on {{ $labels.instance }} does not load."
           action: "The log names it. Restore it from a backup."
+
+      - alert: PathsealAuditLogFails
+        expr: increase(pathseal_audit_lines_lost_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its audit log, and so uses no private key."
+          action: "Check the log's disk, or the program that reads it."

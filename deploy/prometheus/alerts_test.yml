@@ -38,7 +38,7 @@ tests:
           - exp_labels: {instance: a, severity: critical}
             exp_annotations:
               summary: "a has no live router keys, and validates no paths."
-              action: "Bring an RTR cache back. Until then, routers get UNAVAILABLE."
+              action: "Bring the RPKI validator back; `pathseal info` gives the cause. Until then, routers get UNAVAILABLE."
 
   - name: a source fails
     interval: 1m
@@ -193,3 +193,20 @@ tests:
             exp_annotations:
               summary: "A key file on a does not load."
               action: "The log names it. Restore it from a backup."
+
+  - name: the audit log fails
+    interval: 1m
+    input_series:
+      - series: 'pathseal_audit_lines_lost_total{instance="a"}'
+        values: 0x5 1+9x10
+      - series: 'pathseal_audit_lines_lost_total{instance="b"}'
+        values: 3x15
+    alert_rule_test:
+      - {alertname: PathsealAuditLogFails, eval_time: 5m, exp_alerts: []}
+      - alertname: PathsealAuditLogFails
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: "a cannot write its audit log, and so uses no private key."
+              action: "Check the log's disk, or the program that reads it."

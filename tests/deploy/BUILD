@@ -7,6 +7,7 @@ load("//bazel:pytest.bzl", "pytest_test")
         "service_monitor.json",
         "//client:pathseal",
         "//deploy",
+        "//docs:install.md",
         "//docs:monitoring.md",
         "//server:pathseald",
         "//tests/cli:command.py",

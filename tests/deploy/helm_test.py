@@ -25,11 +25,11 @@ from tests.e2e.harness import (
 from tests.e2e.oracle import Key, verifies
 from tests.e2e.pki import Certificate, grant
 
-AUTHORITY = Certificate()
+AUTHORITY, CLIENTS = Certificate(), Certificate()
 VALUES = {
     "listenHost": "127.0.0.1",
     "keys": {"secret": "keys"},
-    "tls": {"secret": "tls"},
+    "tls": {"secret": "tls", "clientCaSecret": "clients"},
     "grants": [grant("signer.example.net", "sign", "release")],
     "serviceMonitor": {"enabled": True, "labels": {"team": "routing"}},
 }
@@ -147,6 +147,7 @@ def test_the_pod_starts_passes_its_probes_and_signs_under_mutual_tls(cluster, de
     secrets = {
         "keys": {"release.pem": key.pem},
         "tls": {"tls.crt": own.pem, "tls.key": own.key, "ca.crt": AUTHORITY.pem},
+        "clients": {"ca.crt": CLIENTS.pem},
     }
 
     def files_of(volume):
@@ -166,7 +167,7 @@ def test_the_pod_starts_passes_its_probes_and_signs_under_mutual_tls(cluster, de
             text = " ".join(words).replace(" /", f" {root}/").replace("=/", f"={root}/")
             return text.replace("127.0.0.1:9791", address).replace("127.0.0.1:9790", free_address())
 
-        cli, signer = Cli(root), Certificate(AUTHORITY, "signer.example.net")
+        cli, signer = Cli(root), Certificate(CLIENTS, "signer.example.net")
         probes = [
             container[f"{kind}Probe"]["exec"] for kind in ("startup", "readiness", "liveness")
         ]
@@ -186,6 +187,15 @@ def test_the_pod_starts_passes_its_probes_and_signs_under_mutual_tls(cluster, de
             cli(sign, *pair, "-o", "signature", stdin=b"m")
             assert verifies(key.spki, cli.read("signature"), b"m")
             assert "certificate" in cli.error(sign, stdin=b"m")
+            impostor = Certificate(AUTHORITY, "signer.example.net")  # By the server's own issuer.
+            cli.write("cert", impostor.pem)
+            cli.write("key", impostor.key)
+            assert "cannot talk" in cli.error(sign, *pair, stdin=b"m")
+
+
+def test_the_clients_authority_must_be_named(cluster):
+    values = VALUES | {"tls": {"secret": "tls"}}
+    assert "tls.clientCaSecret" in cluster.helm("install pathseal-b", values).stderr
 
 
 def test_plaintext_must_be_asked_for(cluster):

@@ -42,7 +42,9 @@ def dashboard_queries():
 
 def test_every_dashboard_query_and_recording_rule_has_data(tmp_path):
     prometheus, address, key = program("prometheus"), free_address(), Key(64496)
-    with serve("--router-keys", write_router_keys(tmp_path / "keys.json", [key])) as server:
+    with serve(
+        "--pooled-nonces", "--router-keys", write_router_keys(tmp_path / "keys.json", [key])
+    ) as server:
         config = (FOLDER / "prometheus.yml").read_text().replace("15s", "250ms")
         (tmp_path / "config").write_text(config.replace("127.0.0.1:9790", server.metrics_address))
         for name in ("rules.yml", "alerts.yml"):

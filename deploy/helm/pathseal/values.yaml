@@ -16,8 +16,11 @@ keys:
   storeKeySecret: ""
 
 tls:
-  # A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes it. ca.crt vouches for clients.
+  # A Secret with tls.crt and tls.key, as cert-manager writes it.
   secret: ""
+  # Required with that: a Secret whose entry ca.crt has the authorities of client certificates.
+  # Whoever they certify can claim any name in `grants`, so do not use an issuer that others share.
+  clientCaSecret: ""
   # Serve without TLS, and so verification only.
   allowPlaintext: false
 
@@ -33,7 +36,7 @@ tableMemoryMiB: 512
 # Clients look for new replicas only when a connection ends.
 maxConnectionAgeSeconds: 300
 
-# More flags for pathseald, such as --hedged-nonces.
+# More flags for pathseald, such as --verify-signatures.
 extraArgs: []
 
 # For IPv6, "[::]".

@@ -4,7 +4,10 @@
 {{- if and .Values.grants (not .Values.tls.secret) }}
 {{- fail "grants need tls.secret, since clients are known by their certificates" }}
 {{- end }}
-{{- $secrets := dict "keys" .Values.keys.secret "store-key" .Values.keys.storeKeySecret "tls" .Values.tls.secret }}
+{{- if ne (empty .Values.tls.secret) (empty .Values.tls.clientCaSecret) }}
+{{- fail "tls.secret and tls.clientCaSecret go together: the second names a Secret whose ca.crt vouches for clients" }}
+{{- end }}
+{{- $secrets := dict "keys" .Values.keys.secret "store-key" .Values.keys.storeKeySecret "tls" .Values.tls.secret "client-ca" .Values.tls.clientCaSecret }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -60,7 +63,7 @@ spec:
             {{- if .Values.tls.secret }}
             - --tls-cert=/etc/pathseal/tls/tls.crt
             - --tls-key=/etc/pathseal/tls/tls.key
-            - --client-ca=/etc/pathseal/tls/ca.crt
+            - --client-ca=/etc/pathseal/client-ca/ca.crt
             - --policy=/etc/pathseal/policy/policy.json
             {{- else }}
             - --allow-plaintext
