@@ -7,7 +7,10 @@ package(default_visibility = [
 cc_library(
     name = "table",
     hdrs = ["table.h"],
-    deps = ["//crypto/base"],
+    deps = [
+        "//crypto/base",
+        "//crypto/group:types",
+    ],
 )
 
 cc_library(

@@ -7,6 +7,7 @@ constexpr Word kLaneNumbers = {0, 1, 2, 3};
 constexpr size_t kLimbBits = 29;
 constexpr size_t kOperandBits = 32;
 constexpr size_t kTermBits = 2 * kLimbBits;
+constexpr size_t kMostLimbsInlined = 0;
 
 // A whole product fits its lane, so nothing goes to `high`.
 PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& /*high*/) {

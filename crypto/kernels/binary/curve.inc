@@ -8,7 +8,6 @@
 #include "crypto/group/tables.inc"
 #include "crypto/group/fixed_base.inc"
 #include "crypto/group/binary/ladder.inc"
-#include "crypto/kernels/kernels.inc"
 // clang-format on
 
 constexpr bool kIsKoblitz = Parameters::kB == Integer{1};

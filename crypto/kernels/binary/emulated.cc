@@ -7,29 +7,12 @@ namespace {
 #include "crypto/field/lanes/emulated.inc"
 
 constexpr auto kOneLane = PortableKernels<Parameters>;
-constexpr size_t kMostWordsInlined = 0;
-
-[[gnu::noinline]] std::array<Word, 2> MultiplyLimbs(const Word& a, const Word& b) {
-  std::array<Word, 2> out;
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    const Uint128 product = CarrylessProduct(a[lane], b[lane]);
-    out[0][lane] = static_cast<uint64_t>(product);
-    out[1][lane] = static_cast<uint64_t>(product >> 64);
-  }
-  return out;
-}
-
-inline std::array<Word, 2> MultiplyEvenLimbs(const Word& a, const Word& b) {
-  return MultiplyLimbs(a * (~kLaneNumbers & 1), b);
-}
-
-inline std::array<Word, 2> SquareLimb(const Word& a) { return MultiplyLimbs(a, a); }
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/words.inc"
 #include "crypto/field/limbs.inc"
 #include "crypto/field/unsaturated.inc"
-#include "crypto/field/binary/eight.inc"
+#include "crypto/field/binary/emulated.inc"
 #include "crypto/kernels/binary/curve.inc"
 #include "crypto/kernels/binary/lanes.inc"
 // clang-format on

@@ -17,6 +17,11 @@ inline Projective MultiplyVartime(const Coordinates& p, const Words& k) {
   return AnyVartime(~Equal(differs, Word{})) ? Ladder(p, k) : SpreadLadder(p, k);
 }
 
+// clang-format off: each file builds on those before it.
+#include "crypto/kernels/binary/multiplier.inc"
+#include "crypto/kernels/kernels.inc"
+// clang-format on
+
 inline void VerifyInLanesVartime(TableLayout layout, std::span<VerifyJob> jobs) {
   const size_t alone = layout.window == 0 ? AloneOf(jobs.size()) : 0;
   VerifyVartime(layout, jobs.first(jobs.size() - alone));

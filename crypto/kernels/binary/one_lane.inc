@@ -27,6 +27,11 @@ inline Projective MultiplyVartime(const Coordinates& p, const Words& k) {
   return FastestVartime(p, k);
 }
 
+// clang-format off: each file builds on those before it.
+#include "crypto/kernels/binary/multiplier.inc"
+#include "crypto/kernels/kernels.inc"
+// clang-format on
+
 // Share 0 takes the generator's steps too, since the other has to wait for a thread to wake.
 template <class P = Parameters>
 Share ShareVartime(const VerifyJob& job, size_t which) {

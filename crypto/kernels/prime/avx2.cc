@@ -7,8 +7,6 @@ namespace {
 
 #include "crypto/field/lanes/four.inc"
 
-constexpr size_t kMostLimbsInlined = 0;
-
 // clang-format off: each file builds on those before it.
 #include "crypto/field/words.inc"
 #include "crypto/field/limbs.inc"

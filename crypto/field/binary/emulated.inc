@@ -1,0 +1,21 @@
+// The functions of vpclmul.inc in plain C++.
+
+#include "crypto/field/binary/eight.inc"
+
+constexpr size_t kMostWordsInlined = 0;
+
+[[gnu::noinline]] std::array<Word, 2> MultiplyLimbs(const Word& a, const Word& b) {
+  std::array<Word, 2> out;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    const Uint128 product = CarrylessProduct(a[lane], b[lane]);
+    out[0][lane] = static_cast<uint64_t>(product);
+    out[1][lane] = static_cast<uint64_t>(product >> 64);
+  }
+  return out;
+}
+
+inline std::array<Word, 2> MultiplyEvenLimbs(const Word& a, const Word& b) {
+  return MultiplyLimbs(a * (~kLaneNumbers & 1), b);
+}
+
+inline std::array<Word, 2> SquareLimb(const Word& a) { return MultiplyLimbs(a, a); }
