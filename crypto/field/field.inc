@@ -1,7 +1,10 @@
 // What is built the same way on every field. Constant-time. A curve's family defines Fp, its
 // coordinates.
 
+#include "crypto/field/contract.inc"
+
 using Fn = Field<Parameters::kN>;  // Scalars.
+static_assert(MontgomeryField<Fn>);
 
 template <class F>
 PATHSEAL_INLINE F One() {

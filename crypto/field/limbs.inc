@@ -1,6 +1,9 @@
 // Montgomery arithmetic on limbs of kLimbBits, one number per lane.
 // Nothing here checks a bound: unsaturated.inc proves them. All of it is constant-time.
 
+static_assert(LimbLanes<Word>);
+static_assert(kLimbBits <= kOperandBits && kTermBits < 64);
+
 constexpr uint64_t kLimbMask = (uint64_t{1} << kLimbBits) - 1;
 
 template <const Integer& kM>

@@ -1,5 +1,7 @@
 // Masks and plain integers, one per lane. Constant-time unless named Vartime.
 
+#include "crypto/field/lanes/contract.inc"
+
 PATHSEAL_INLINE constexpr Word Splat(uint64_t value) { return Word{} + value; }
 
 PATHSEAL_INLINE std::array<uint64_t, kLanes> Split(Word word) {

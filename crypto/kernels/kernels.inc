@@ -1,5 +1,7 @@
 // The kernels that all curves share, given a group law and a Multiplier.
 
+static_assert(PointMultiplier<Multiplier>);
+
 // clang-format off: each file builds on those before it.
 #include "crypto/group/table_walk.inc"
 #include "crypto/group/combs.inc"

@@ -1,5 +1,21 @@
 // Products of polynomials modulo 2, and their reduction by the field's polynomial f. Constant-time.
 
+// A Limb holds 64 coefficients in each lane. Every operation is constant-time, and takes any bits.
+// It comes with two constants:
+//
+//   kReducesByMultiplying  Whether that beats shifts, where f's lower terms fit one limb.
+//   kMostWordsInlined      Products of elements are inlined up to this many limbs.
+template <class L>
+concept CarrylessLimb = requires(L a, Word word) {
+  { ToLimb(word) } -> std::same_as<L>;
+  { ToWord(a) } -> std::same_as<Word>;
+  { (a ^ a) | (a & a) << 1 >> 1 } -> std::same_as<L>;
+  // The whole product: its low limb, and then its high one.
+  { MultiplyLimbs(a, a) } -> std::same_as<std::array<L, 2>>;
+  { SquareLimb(a) } -> std::same_as<std::array<L, 2>>;
+};
+static_assert(CarrylessLimb<Limb>);
+
 template <size_t N>
 using Polynomial = std::array<Limb, N>;
 

@@ -3,7 +3,9 @@
 // clang-format off: each file builds on those before it.
 #include "crypto/field/binary/polynomials.inc"
 #include "crypto/field/binary/element.inc"
+static_assert(BinaryField<Fp>);
 #include "crypto/group/binary/lambda.inc"
+#include "crypto/group/contract.inc"
 #include "crypto/group/split.inc"
 #include "crypto/group/tables.inc"
 #include "crypto/group/fixed_base.inc"

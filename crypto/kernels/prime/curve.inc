@@ -4,8 +4,10 @@ using Fp = Field<Parameters::kP>;
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/field.inc"
+static_assert(PrimeField<Fp>);
 #include "crypto/field/square_root.inc"
 #include "crypto/group/prime/weierstrass.inc"
+#include "crypto/group/contract.inc"
 #include "crypto/group/prime/membership.inc"
 #include "crypto/group/split.inc"
 #include "crypto/group/tables.inc"
