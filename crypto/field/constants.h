@@ -53,11 +53,13 @@ constexpr uint64_t NegatedInverse(uint64_t odd) {
 // What Montgomery reduction by digits of `kDigitBits` needs to know about a modulus.
 template <const Integer& kModulus, size_t kDigitBits, size_t kDigits>
 struct Montgomery {
+  // -1/m modulo the digit base. A low digit times this is the q for which adding q*m clears it.
   static constexpr uint64_t kFactor =
       NegatedInverse(kModulus[0]) << (64 - kDigitBits) >> (64 - kDigitBits);
 
-  // Gueron and Krasnov: if m = -1 modulo the digit base, the quotient digit q is the low digit
-  // itself, and t + q*m = (t - q) + q*(m + 1). For P-256, m + 1 is mostly zero digits.
+  // Gueron and Krasnov call m "Montgomery-friendly" if it is -1 modulo the digit base. The digit q
+  // that clears t's low digit is then that digit itself, and t + q*m = (t - q) + q*(m + 1). So
+  // reduction drops the digit, and multiplies by m + 1, which for P-256 is mostly zero digits.
   static constexpr bool kFriendly = kFactor == 1;
   static constexpr Integer kAddend = kFriendly ? Sum(kModulus, {1}) : kModulus;
 
@@ -67,9 +69,9 @@ struct Montgomery {
   static constexpr Integer kRSquared = DivideShifted(kR, kRadixBits, kModulus).remainder;
 };
 
-// Montgomery's addend in signed digits, where that takes fewer multiplications. Most standard
-// primes are a few powers of two, some of them subtracted, which plain digits spell as runs of
-// ones.
+// Montgomery's addend as the difference of two numbers, `added` and `subtracted`. Most standard
+// primes are a few powers of two, some of them subtracted. Plain digits spell those as runs of
+// ones, each digit of which costs a multiplication. Signed digits turn a run into zeros.
 template <size_t kDigits>
 struct SparseDigits {
   std::array<uint64_t, kDigits> added{}, subtracted{};
@@ -82,7 +84,8 @@ struct SparseDigits {
   }
 };
 
-// The lowest digit is never subtracted.
+// Signed digits if they leave fewer digits above 1, and otherwise plain ones. The lowest digit is
+// never subtracted, and nor is one near the top, which keeps all_subtracted small.
 template <size_t kDigits>
 consteval SparseDigits<kDigits> Sparsest(const Integer& addend, size_t digit_bits) {
   const uint64_t base = uint64_t{1} << digit_bits;

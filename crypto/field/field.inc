@@ -1,5 +1,9 @@
-// What is built the same way on every field. Constant-time. A curve's family defines Fp, its
-// coordinates.
+// What is built the same way on every field. Constant-time, and every operand may be secret. A
+// binary field has its own One, Enter, Leave and Invert, in binary/element.inc.
+//
+// Needs: Field<m> (saturated.inc or unsaturated.inc) and words.inc.
+// Defines: the concepts of contract.inc; Fn, the field of scalars; One, Enter, Leave,
+//   InMontgomeryForm, Twice, Thrice, NegateIf, IsZero, Invert and InvertAll.
 
 #include "crypto/field/contract.inc"
 
@@ -11,7 +15,7 @@ PATHSEAL_INLINE F One() {
   return F::FromWords(Splat(F::Constants::kR));
 }
 
-// From a plain integer below the modulus into Montgomery form, and back.
+// From a plain integer below the modulus into Montgomery form: x * R^2 / R = x*R.
 template <class F>
 F Enter(const Words& plain) {
   return F::FromWords(plain) * F::FromWords(Splat(F::Constants::kRSquared));
@@ -22,6 +26,7 @@ consteval Integer InMontgomeryForm(const Integer& plain) {
   return DivideShifted(plain, F::Constants::kRadixBits, F::kModulus).remainder;
 }
 
+// From Montgomery form back to a plain integer below the modulus: x*R * 1 / R = x.
 template <class F>
 Words Leave(const F& a) {
   return ToWords(a * F::FromWords(Splat(Integer{1})));
@@ -38,7 +43,9 @@ Mask IsZero(const F& a) {
   return Equal(any, Word{});
 }
 
-// Inverts every lane with one word-sized inversion. No lane may be zero.
+// Inverts every lane for the price of one inversion. After the loop, `all` is the product of all
+// lanes, and `others` that of all but a lane's own, so 1/a = others/all. No lane may be zero: that
+// would make every lane's result zero.
 template <class F>
 F Invert(const F& a) {
   F all = a, others = One<F>();
@@ -47,13 +54,15 @@ F Invert(const F& a) {
     others = others * partner;
     all = all * partner;
   }
-  // The inverse of a representation xR is 1/(xR), two factors of R short.
+  // Inverting the representation x*R gives 1/(x*R), but 1/x is represented by R/x. Enter and the
+  // product with kRSquared each supply one factor of R.
   const Integer inverse = InvertModulo(LaneOf(ToWords(all), 0), F::kModulus);
   return Enter<F>(Splat(inverse)) * F::FromWords(Splat(F::Constants::kRSquared)) * others;
 }
 
-// Montgomery's trick: three multiplications each, and one inversion in all. None may be zero.
-// `scratch` is as long as `values`, and is left holding products of them.
+// Inverts all the values in place, by Montgomery's trick: invert their product, and peel the
+// factors off again, for three multiplications each. Needs at least one value, and none zero.
+// `scratch` is at least as long as `values`, and is left holding products as secret as they are.
 template <class F>
 void InvertAll(std::span<F> values, std::span<F> scratch, F (*invert)(const F&) = Invert) {
   scratch[0] = values[0];

@@ -23,9 +23,10 @@ struct Transition {
   int64_t ff, fg, gf, gg;
 };
 
-// A divstep is (d, f, g) -> (1 - d, g, (g - f)/2) if d > 0 and g is odd, and otherwise
-// (1 + d, f, (g + (g mod 2) f)/2). It starts from d = 1/2; `state` is -d - 1/2.
-// The low digits of f and g decide a whole round.
+// A divstep is one step of a binary GCD: (d, f, g) -> (1 - d, g, (g - f)/2) if d > 0 and g is odd,
+// and otherwise (1 + d, f, (g + (g mod 2) f)/2). It starts from d = 1/2; `state` is the integer
+// -d - 1/2, which is negative when d > 0. Each step looks only at g's lowest bit, so the low digits
+// of f and g decide a whole round. All three are secret, so masks take the place of branches.
 Transition TakeSteps(int64_t& state, uint64_t f, uint64_t g) {
   uint64_t ff = 1, fg = 0, gf = 0, gg = 1;
 #pragma unroll 2
@@ -72,7 +73,7 @@ Digits ToDigits(const Integer& a) {
   return out;
 }
 
-// In two's complement.
+// The value of the first `count` digits, in two's complement.
 Integer FromDigits(const Digits& a, size_t count) {
   Integer out;
   Int128 pending = a[0];

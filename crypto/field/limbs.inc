@@ -1,5 +1,16 @@
-// Montgomery arithmetic on limbs of kLimbBits, one number per lane.
-// Nothing here checks a bound: unsaturated.inc proves them. All of it is constant-time.
+// Montgomery arithmetic on bare limbs, one number per lane. A number is the sum of limb[i] * 2^(i *
+// kLimbBits). A limb lies in 64 bits, so it may outgrow kLimbBits. A number is "carried" if no limb
+// but the top one has done so.
+//
+// A product is gathered in columns, of which column i sums the partial products that have the
+// weight of limb i. Reduction adds the multiple q*m that makes the low columns zero, and drops
+// them. That divides by R = 2^(kCount * kLimbBits), modulo m.
+//
+// Nothing here checks a bound: unsaturated.inc proves them. All of it is constant-time, and every
+// operand may be secret.
+//
+// Needs: LimbLanes (lanes/contract.inc) and words.inc.
+// Defines: kLimbMask, and LimbArithmetic<m> for an odd modulus m.
 
 static_assert(LimbLanes<Word>);
 static_assert(kLimbBits <= kOperandBits && kTermBits < 64);
@@ -14,7 +25,9 @@ struct LimbArithmetic {
   static constexpr size_t kTop = kCount - 1;
   static constexpr size_t kSpareBits = kCount * kLimbBits - kBits;
 
-  // P-521's prime on 52-bit limbs, which has one bit in the top one.
+  // Only for P-521's prime on 52-bit limbs. It has one bit in the top limb, so with the smaller
+  // R = 2^(kTop * kLimbBits) it is m = 2R - 1. Then 1/R = 2 (mod m), and reduction needs no
+  // multiplication: see FinishRow.
   static constexpr bool kWraps = Sum(kM, {1}) == PowerOfTwo(kBits) && kBits == kTop * kLimbBits + 1;
 
   using Constants = Montgomery<kM, kLimbBits, kWraps ? kTop : kCount>;
@@ -22,7 +35,7 @@ struct LimbArithmetic {
   using Limbs = std::array<Word, kCount>;
   using Columns = std::array<Word, 2 * kCount>;
 
-  // The top digit keeps all the bits that are left.
+  // A constant's limbs. The top one takes 64 bits, so the value may exceed R.
   static constexpr Digits DigitsOf(const Integer& value) {
     Digits out;
     for (size_t i = 0; i < kCount; ++i)
@@ -37,7 +50,7 @@ struct LimbArithmetic {
     return out;
   }
 
-  // Packs a mod m, for a carried a below 2m.
+  // a mod m in 64-bit words, for a carried a below 2m.
   PATHSEAL_INLINE static Words Pack(const Limbs& a) {
     static constexpr Digits kModulus = DigitsOf(kM);
     Limbs less;
@@ -57,6 +70,7 @@ struct LimbArithmetic {
     return out;
   }
 
+  // Moves each limb's excess into the next. The value stays the same.
   PATHSEAL_INLINE static Limbs Carry(Limbs a) {
     PATHSEAL_UNROLL for (size_t i = 0; i < kTop; ++i) {
       a[i + 1] += a[i] >> kLimbBits;
@@ -65,11 +79,12 @@ struct LimbArithmetic {
     return a;
   }
 
-  // The top limb's bits from kFoldBits on are worth a multiple of kGap.
+  // Folding shrinks a number without a full product. kGap = 2^kFoldBits (mod m), so the bits from
+  // kFoldBits on, which lie in the top limb, can be replaced by their value times kGap.
   static constexpr size_t kFoldBits = std::max(kBits, kTop* kLimbBits);
   static constexpr Integer kGap = PowerOfTwoMod(kFoldBits, kM);
 
-  // Replaces those bits by that multiple, and carries.
+  // Folds and carries. It shrinks the number only if kGap is much shorter than m.
   PATHSEAL_INLINE static Limbs Fold(Limbs a) {
     static constexpr Digits kGapDigits = DigitsOf(kGap);
     constexpr size_t kTopBits = kFoldBits - kTop * kLimbBits;
@@ -82,11 +97,13 @@ struct LimbArithmetic {
     return Carry(a);
   }
 
+  // a*b/R mod m, carried but not fully reduced. Limbs must be below 2^kOperandBits. See Bounds in
+  // unsaturated.inc for the result's size, and for what the columns can hold.
   PATHSEAL_INLINE static Limbs Multiply(const Limbs& a, const Limbs& b) {
     return Call<ReducedProduct>(a, b);
   }
 
-  // a*b + c*d, for one reduction.
+  // (a*b + c*d)/R mod m, with one reduction.
   PATHSEAL_INLINE static Limbs MultiplyTwo(const Limbs& a, const Limbs& b, const Limbs& c,
                                            const Limbs& d) {
     return Call<ReducedProducts>(a, b, c, d);
@@ -94,6 +111,7 @@ struct LimbArithmetic {
 
   PATHSEAL_INLINE static Limbs Square(const Limbs& a) { return Call<ReducedSquare>(a); }
 
+  // The digits by which a reduction multiplies q: those of m, or of m + 1 (see Montgomery).
   static constexpr auto kAddend = Sparsest<kCount>(Constants::kAddend, kLimbBits);
   static constexpr bool kSubtracts = crypto::IsZero(kAddend.all_subtracted) == 0;
 
@@ -118,9 +136,10 @@ struct LimbArithmetic {
     return kFunction(operands...);
   }
 
-  // The steps of a reduction wait for each other, so rows of the product go between them. Steps
-  // whose quotient digit is free are so short that, inlined, they do better beside the next
-  // product.
+  // Each step of a reduction waits for the one before. So a step usually follows each row of the
+  // product, and the next row fills the wait. If m is 1 or -1 modulo the limb's base, a step needs
+  // no multiplication to find its digit of q. Such steps are so short that, when inlined, they do
+  // better at the end, where they overlap with the next product.
   static constexpr bool kReducesLast =
       kInlined && (Constants::kFriendly || Constants::kFactor == kLimbMask);
 
@@ -144,6 +163,8 @@ struct LimbArithmetic {
     return Finish(t);
   }
 
+  // Each a[i]*a[j] with i < j is computed once, in `halves`, and counted twice. Row i is the last
+  // to touch columns 2i and 2i + 1, so they are doubled then.
   PATHSEAL_INLINE static Limbs ReducedSquare(const Limbs& a) {
     Columns halves = HalfOffsets(1), t{};
     PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
@@ -155,9 +176,12 @@ struct LimbArithmetic {
     return Finish(t);
   }
 
-  // Lanes can only add products. So where a reduction should subtract q*N, for the subtracted
-  // digits N, it adds (R - 1 - q)*N. The columns start from an offset that makes the surplus (R -
-  // 1)*N a multiple of m, and the result is at most N + 1 larger for it.
+  // Lanes can add a product, but not subtract one. Let N be the value of the addend's subtracted
+  // digits. Where a reduction should subtract q*N, it adds (R - 1 - q)*N, by flipping the bits of
+  // q. That is (R - 1)*N too much. So the columns start from an offset that is -(R - 1)*N modulo m,
+  // and the result is right modulo m and at most N + 1 larger.
+  //
+  // This is half of that offset, because a square doubles the columns that it starts from.
   static constexpr Digits kHalfOffset = [] {
     const Integer& n = kAddend.all_subtracted;
     const Integer offset =
@@ -172,14 +196,15 @@ struct LimbArithmetic {
     return t;
   }
 
-  // `digit` is a constant once the caller's loop is unrolled.
+  // Adds a*digit to low + high * 2^kLimbBits. `digit` is public, and a constant once the caller's
+  // loop is unrolled, so the tests cost nothing.
   PATHSEAL_INLINE static void AddMultiple(Word a, uint64_t digit, Word& low, Word& high) {
     if (digit == 1) low += a;
     if (digit == 2) low += a + a;
     if (digit > 2) MultiplyAdd(a, Splat(digit), low, high);
   }
 
-  // Adds a * b[first..] from column `at` on.
+  // Adds a*b[j] to column at + j, for each j from `first` on.
   PATHSEAL_INLINE static void AddRow(Word a, const Limbs& b, size_t at, Columns& t,
                                      size_t first = 0) {
     PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
@@ -196,7 +221,9 @@ struct LimbArithmetic {
     return q & kLimbMask;
   }
 
-  // Adds the multiple of m that leaves only a carry of column i.
+  // One step of the reduction: adds the multiple of m that makes column i's low digit zero, and
+  // carries the rest into the next column. If m is friendly, it adds q*(m + 1) instead, and
+  // dropping the low digit, which is q, subtracts the difference.
   PATHSEAL_INLINE static void ClearColumn(size_t i, Columns& t) {
     const Word q = QuotientDigit(t[i]);
     PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
@@ -206,8 +233,10 @@ struct LimbArithmetic {
     t[i + 1] += t[i] >> kLimbBits;
   }
 
-  // Where products wrap, m = 2R - 1. So a column is worth twice itself kTop places up, carried or
-  // not.
+  // Column i is complete after row i, so it can be reduced.
+  //
+  // P-521 only: m = 2R - 1, so 1 = 2R (mod m). A low column therefore equals twice its value kTop
+  // columns higher, whether carried or not. Moving it there is the whole reduction.
   PATHSEAL_INLINE static void FinishRow(size_t i, Columns& t) {
     if constexpr (!kWraps && !kReducesLast) ClearColumn(i, t);
     if (kWraps && i < kTop) t[i + kTop] += t[i] + t[i];
@@ -216,7 +245,8 @@ struct LimbArithmetic {
     }
   }
 
-  // The columns above R. If they wrap, folding leaves them barely above m.
+  // Divides by R, by keeping only the high columns, and carries. For P-521 those may still hold
+  // many times m, so they are folded, which leaves them below 17m/16.
   PATHSEAL_INLINE static Limbs Finish(Columns& t) {
     if constexpr (!kWraps && kReducesLast) {
       PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) ClearColumn(i, t);

@@ -1,5 +1,11 @@
-// A prime field in full 64-bit words, one lane, in Montgomery form with R = 2^(64 * kWords).
-// Every element is fully reduced. All of it is constant-time.
+// A prime field in full 64-bit words, in Montgomery form with R = 2^(64 * kWords). The words have
+// no room for lazy carries, so every element is fully reduced: below the modulus m.
+//
+// All of it is constant-time, and every operand may be secret. Word positions are public.
+//
+// Needs: words.inc, with one lane.
+// Defines: Field<m>, a PrimeField (contract.inc); DoubleWords, Row, AddCarry, SubtractBorrow,
+//   MultiplyRow, AddRow, Multiply and MultiplySelf.
 
 using DoubleWords = std::array<uint64_t, 2 * kWords>;
 using Row = std::array<uint64_t, kWords + 1>;
@@ -16,7 +22,9 @@ PATHSEAL_INLINE uint64_t SubtractBorrow(uint64_t a, uint64_t b, uint8_t& borrow)
   return difference;
 }
 
-// a[first..end) * b, in its place. Separate passes keep each carry in the flag.
+// One row of a schoolbook product: b times the words [first, end) of a. The result lies in the
+// row's words [first, end]. Adding it up is left to AddRow, so that each pass has one chain of
+// carries, which can stay in the CPU's carry flag.
 PATHSEAL_INLINE Row MultiplyRow(const Words& a, uint64_t b, size_t first = 0, size_t end = kWords) {
   Row row{};
   uint64_t high = 0;
@@ -31,7 +39,8 @@ PATHSEAL_INLINE Row MultiplyRow(const Words& a, uint64_t b, size_t first = 0, si
   return row;
 }
 
-// Adds such a row at word `at`. The top word of the row must land on a word that is still 0.
+// Adds row[i] to t[at + i], for i in [first, end]. No carry leaves the last of those words, so t
+// must still be 0 there.
 PATHSEAL_INLINE void AddRow(DoubleWords& t, size_t at, const Row& row, size_t first = 0,
                             size_t end = kWords) {
   uint8_t carry = 0;
@@ -46,6 +55,7 @@ PATHSEAL_INLINE DoubleWords Multiply(const Words& a, const Words& b) {
   return t;
 }
 
+// a^2: sums each a[i]*a[j] with i < j once, doubles that, and adds the squares a[i]^2.
 PATHSEAL_INLINE DoubleWords MultiplySelf(const Words& a) {
   DoubleWords t{};
   PATHSEAL_UNROLL for (size_t i = 0; i + 1 < kWords; ++i)
@@ -67,7 +77,7 @@ struct Field {
   static constexpr const Integer& kModulus = kM;
   using Wide = Field;
 
-  // Takes `words` as they are, as a Montgomery representation.
+  // Takes `words`, which must be below m, as a Montgomery representation.
   PATHSEAL_INLINE static Field FromWords(const Words& words) { return {words}; }
   PATHSEAL_INLINE friend Words ToWords(const Field& a) { return a.words; }
 
@@ -85,8 +95,8 @@ struct Field {
 
   PATHSEAL_INLINE friend Field operator-(const Field& a) { return Field{} - a; }
 
-  // Inlined, a point multiplication overflows the micro-op cache in some runs, and takes half
-  // again.
+  // Products stay out of line. Inlined, they make a point multiplication too large for the CPU's
+  // micro-op cache, and it can then take half as long again.
   [[gnu::noinline]] friend Field operator*(const Field& a, const Field& b) {
     return Reduce(Multiply(a.words, b.words));
   }
@@ -101,6 +111,7 @@ struct Field {
     return a * b - Square(c);
   }
 
+  // There is nothing to carry, and no other lane.
   PATHSEAL_INLINE friend Field Carry(const Field& a) { return a; }
   PATHSEAL_INLINE friend Field Permute(const Field& a, Word /*index*/) { return a; }
   PATHSEAL_INLINE friend Field Select(Mask mask, const Field& a, const Field& b) {
@@ -110,6 +121,8 @@ struct Field {
   Words words;
 
  private:
+  // a + m modulo R if the mask is all ones, and a if it is zero. This undoes a subtraction's
+  // borrow. Opaque keeps the compiler from branching on the mask.
   PATHSEAL_INLINE static Field AddModulusIf(uint64_t mask, Words a) {
     mask = Opaque(mask);
     Words masked;
@@ -120,7 +133,7 @@ struct Field {
     return {a};
   }
 
-  // a + b mod m, for a + b < 2m.
+  // a + b mod m, for a + b < 2m: subtracts m, and adds it back if that went below zero.
   PATHSEAL_INLINE static Field AddReduced(Words a, const Words& b) {
     uint8_t carry = 0, borrow = 0;
     PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) a[i] = AddCarry(a[i], b[i], carry);
@@ -129,14 +142,16 @@ struct Field {
     return AddModulusIf(SubtractBorrow(top, 0, borrow), a);
   }
 
-  // t/R mod m, for t < R*m. Only the low half needs dividing; the high half is added at the end.
+  // t/R mod m, for t < R*m. With t = low + high*R, that is low/R + high. Dividing low gives at most
+  // m, and high is below m, so their sum is below 2m.
   PATHSEAL_INLINE static Field Reduce(const DoubleWords& t) {
     Words low, high;
     PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) low[i] = t[i], high[i] = t[kWords + i];
     return AddReduced(kGapWords <= kWords / 2 ? DivideByGap(low) : Divide(low), high);
   }
 
-  // (low + q*m)/R, for the q < R that makes the division exact.
+  // (low + q*m)/R, for the q < R that makes the division exact. Step i finds word i of q, which
+  // clears word i of the sum. The addend's low words that are zero are skipped.
   PATHSEAL_INLINE static Words Divide(const Words& low) {
     constexpr size_t kFirst = TrailingZeros(Constants::kAddend) / 64;
     DoubleWords t{};
@@ -148,8 +163,12 @@ struct Field {
     return quotient;
   }
 
-  // The same where m = R - kGap for a short gap. Then q*kGap ends in `low`, and the quotient is q
-  // less the rest of that product.
+  // The same with fewer multiplications, where m = R - kGap and kGap is short. Then
+  //
+  //   low + q*m = q*R - (q*kGap - low).
+  //
+  // So q is chosen to make the low half of t = q*kGap equal to `low`, and the quotient is q minus
+  // the high half of t.
   PATHSEAL_INLINE static Words DivideByGap(const Words& low) {
     DoubleWords t{};
     Words q;

@@ -1,34 +1,53 @@
-// A prime field on limbs, with lazy carries and reductions. An element's type holds its bounds:
-// each operation works out those of its result, and carries or folds an operand only when the
-// bounds require it. So formulas are written as in the textbook, and the compiler proves that
-// no limb overflows. All of it is constant-time.
+// A prime field on limbs that leave room in their lanes, so that carries and reductions can wait.
+//
+// An element's type holds two bounds: one on its value, and one on its limbs. Each operation works
+// out those of its result at compile time. It carries an operand (which shrinks the limbs) or folds
+// it (which shrinks the value) only where the bounds require. So formulas are written as in the
+// textbook, and the compiler proves that no limb overflows.
+//
+// All of it is constant-time, and every operand may be secret: only types decide what is done.
+//
+// Needs: limbs.inc and words.inc.
+// Defines: Element, with the operations of a PrimeField (contract.inc) and MulAdd; Field<m>, the
+//   Element that is stored.
 
-// Values are bounded in sixteenths of the modulus.
+// A value's bound counts sixteenths of the modulus m, so kUnit stands for m itself. A limb's bound
+// counts multiples of 2^kLimbBits, so 1 means carried.
 constexpr size_t kUnit = 16;
 
 template <const Integer& kM>
 struct Bounds {
   using Raw = LimbArithmetic<kM>;
 
-  // Operands stay below this. It is at most R, unless products wrap around.
+  // A factor's value must stay below this, so that its top limb fits the multiplier. It is at most
+  // R, except for P-521 on 52-bit limbs, whose reduction does not depend on that.
   static constexpr size_t kRadix = kUnit << std::min<size_t>(Raw::kSpareBits, 12);
-  // Elements at rest. With many spare bits, the room lets formulas go without folding.
+  // The bound of a Field. Just under 2m lets one subtraction reduce it fully. With many spare bits
+  // it is 32m, so that most formulas never fold.
   static constexpr size_t kStored = Raw::kSpareBits < 12 ? 2 * kUnit - 1 : 32 * kUnit;
 
-  // The value of a reduced sum of products, given the sum of the products of their bounds.
-  // Subtracted digits add under m / 2^23, which is less than one more would.
+  // Bounds the value of a reduced product, or sum of products. `products` is the product of the
+  // factors' value bounds, or the sum of those.
+  //
+  // Reducing t gives (t + q*m)/R with q < R, which is below m + t/R. In sixteenths of m, t/R is at
+  // most products / kRadix. Subtracted digits add under m / 2^23 (see kHalfOffset). Counting one
+  // more in `products` covers that, as it adds at least m / 2^20.
   static constexpr size_t Reduced(size_t products) {
     if (Raw::kWraps) return kUnit + 1;
     return kUnit + (products + Raw::kSubtracts + kRadix - 1) / kRadix;
   }
 
-  // Whether columns can hold a sum of products, given the sum of the products of the limb bounds.
+  // Whether no column overflows 64 bits. `products` is the product of the factors' limb bounds, or
+  // the sum of those. A column takes up to kCount partial products, and then the reduction's terms.
+  // For P-521 it also takes twice a lower column, hence the 3.
   static constexpr bool ColumnsFit(size_t products) {
     return (Raw::kWraps ? 3 : 1) * products * Raw::kCount + Raw::kReductionTerms <=
            size_t{1} << (64 - kTermBits);
   }
 
-  // The least multiple of m whose limbs can each be made as large as those of such an element.
+  // Limbs are unsigned, so -a is computed as times*m - a, limb by limb and with no borrow. For
+  // that, `digits` spell times*m so that each is at least as large as a's limb can be: each borrows
+  // from the one above. CoverOf finds the least such multiple for a's bounds.
   struct Cover {
     size_t times;
     typename Raw::Digits digits;
@@ -66,7 +85,7 @@ struct Element {
   PATHSEAL_INLINE Element(std::in_place_t, Compute compute, const auto&... operands)
       : limbs(compute(operands.limbs...)) {}
 
-  // Assignment is where bounds are restored.
+  // Converting to a type with tighter bounds, as in an assignment, folds or carries to meet them.
   template <size_t kOtherValue, size_t kOtherLimb>
   // NOLINTNEXTLINE(google-explicit-constructor)
   PATHSEAL_INLINE Element(const Element<kM, kOtherValue, kOtherLimb>& other) {
@@ -96,12 +115,16 @@ PATHSEAL_INLINE Element<kM, kV, 1> Carry(const Element<kM, kV, kL>& a) {
   return a;
 }
 
+// The same element, carried and with a smaller value. If m is just below a power of two, the excess
+// bits fold down cheaply. Otherwise it takes a product with R mod m, which represents 1.
 template <const Integer& kM, size_t kV, size_t kL>
 PATHSEAL_INLINE auto Fold(const Element<kM, kV, kL>& a) {
   using Raw = LimbArithmetic<kM>;
   if constexpr (BitLengthVartime(Raw::kGap) + 16 <= Raw::kBits) {
-    // Then the gap's multiple and the uncarried limbs each add under 2^(kBits - 7).
+    // Within these bounds, the multiple of kGap and the excess of uncarried limbs each add under
+    // 2^(kBits - 7). The result's bound allows one sixteenth of m for them.
     static_assert(kV <= 256 * kUnit && kL <= 256);
+    // Unless the top limb holds 16 bits of m, that excess weighs more, so it is carried first.
     constexpr bool kTopIsWide = Raw::kTop * kLimbBits + 16 <= Raw::kBits;
     return Element<kM, (kUnit << (Raw::kFoldBits - Raw::kBits)) + 1, 1>(
         Raw::Fold(kTopIsWide ? a.limbs : Carry(a).limbs));
@@ -132,7 +155,7 @@ PATHSEAL_INLINE auto operator-(const Element<kM, kVa, kLa>& a, const Element<kM,
   return a + -b;
 }
 
-// The same value, with limbs that the multiplier reads whole.
+// Prepares a factor: carries it if a limb could have bits that MultiplyAdd would ignore.
 template <const Integer& kM, size_t kV, size_t kL>
 PATHSEAL_INLINE decltype(auto) Operand(const Element<kM, kV, kL>& a) {
   static_assert(kV < Bounds<kM>::kRadix, "the top limb would overflow");
@@ -159,6 +182,7 @@ constexpr Size kOperandSize = kSize<std::remove_cvref_t<decltype(Operand(E()))>>
 template <class E>
 concept Limbed = kSize<E>.limb > 0;
 
+// If the columns could overflow, carries the factor with the larger limbs and tries again.
 template <Limbed A, Limbed B>
 PATHSEAL_INLINE auto operator*(const A& a, const B& b) {
   using Bound = Bounds<A::kModulus>;
@@ -185,7 +209,7 @@ PATHSEAL_INLINE auto Square(const A& a) {
   }
 }
 
-// a*b + c*d, for one reduction.
+// a*b + c*d, with one reduction. Factors are carried in turn until the columns fit.
 template <Limbed A, Limbed B, Limbed C, Limbed D>
 PATHSEAL_INLINE auto MulAdd(const A& a, const B& b, const C& c, const D& d) {
   using Bound = Bounds<A::kModulus>;
@@ -208,7 +232,8 @@ PATHSEAL_INLINE auto MulSub(const auto& a, const auto& b, const auto& c, const a
 }
 template <Limbed C>
 PATHSEAL_INLINE auto MulSubSquare(const auto& a, const auto& b, const C& c) {
-  // There, squaring saves more than a second reduction costs.
+  // Sharing a reduction means computing c^2 as a general product, with nearly twice the
+  // multiplications of a square. P-521's reduction is too cheap to be worth that.
   if constexpr (C::Raw::kWraps) {
     return a * b - Square(c);
   } else {
@@ -228,7 +253,8 @@ PATHSEAL_INLINE A Permute(A a, Word index) {
   return a;
 }
 
-// The Montgomery representation, fully reduced.
+// The Montgomery representation, fully reduced. Pack subtracts m at most once, so a value that
+// could reach 2m is first shrunk by a product with the representation of 1.
 template <Limbed A>
 PATHSEAL_INLINE Words ToWords(const A& a) {
   if constexpr (kSize<A>.value < 2 * kUnit) {

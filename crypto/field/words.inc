@@ -1,7 +1,12 @@
 // Masks and plain integers, one per lane. Constant-time unless named Vartime.
+//
+// Needs: Lanes (lanes/contract.inc), and the curve's Parameters.
+// Defines: Mask, Words, Rows, kFieldBits and kWords; Splat, Split, Equal, IsOdd, Select and
+//   AnyVartime; Load, LoadWords, WordsAt, StoreLane, LaneOf, BitsAt, Subtract and IsLess.
 
 #include "crypto/field/lanes/contract.inc"
 
+// The same value in every lane.
 PATHSEAL_INLINE constexpr Word Splat(uint64_t value) { return Word{} + value; }
 
 PATHSEAL_INLINE std::array<uint64_t, kLanes> Split(Word word) {
@@ -25,6 +30,7 @@ PATHSEAL_INLINE Word Select(Mask mask, Word a, Word b) {
   return (a & mask.bits) | (b & ~mask.bits);
 }
 
+// Whether any lane is set. This is how a mask reaches a branch, so the mask must be public.
 PATHSEAL_INLINE bool AnyVartime(Mask mask) {
   uint64_t any = 0;
   for (const uint64_t lane : Split(mask.bits)) any |= lane;
@@ -51,8 +57,10 @@ PATHSEAL_INLINE Words Splat(const Integer& value) {
   return out;
 }
 
-// Lane i of the result is read from rows[i]. Words come in fours, so the last ones overlap.
+// An address for each lane. Addresses are public.
 using Rows = std::array<const uint64_t*, kLanes>;
+// Lane i of the result is the first kCount words of rows[i]. They are read four at a time, and the
+// last read steps back so as not to pass the end.
 template <size_t kCount>
   requires(kCount >= 4)
 PATHSEAL_INLINE std::array<Word, kCount> LoadWords(const Rows& rows) {
@@ -72,7 +80,7 @@ PATHSEAL_INLINE Words WordsAt(const std::array<Word, kCount>& all, size_t first)
   return out;
 }
 
-// Each row is an Integer.
+// Each row must be an Integer, since at least four words are read.
 PATHSEAL_INLINE Words Load(const Rows& rows) {
   return WordsAt(LoadWords<std::max<size_t>(kWords, 4)>(rows), 0);
 }

@@ -8,8 +8,10 @@
 
 namespace pathseal::crypto {
 
-// Operands keep only every fourth bit, so that the carries of up to 15 terms die in the gaps.
-// A word has 16, so a's lowest four bits are left out, and added by masks.
+// An integer product counts the terms at each bit, where a carry-less one wants only the count's
+// parity. So each operand is split into four, with every fourth bit: a count of up to 15 then fits
+// below the next bit that matters. Whole words could reach 16, so a's lowest four bits are left
+// out, and their share is added by masks.
 inline Uint128 CarrylessProduct(uint64_t a, uint64_t b) {
   constexpr uint64_t kEveryFourth = 0x1111111111111111;
   constexpr Uint128 kEveryFourthWide = Uint128{kEveryFourth} << 64 | kEveryFourth;

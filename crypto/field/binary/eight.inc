@@ -1,6 +1,8 @@
-// Eight lanes, where a register holds the same limb of each element. The kernel file adds
-// MultiplyLimbs and SquareLimb, whose contract is in portable.inc, and MultiplyEvenLimbs, which
-// may leave anything in the odd lanes.
+// Eight lanes of a binary field, where a register holds the same limb of each element. vpclmul.inc
+// and emulated.inc add the products.
+//
+// Needs: eight lanes (lanes/eight.inc).
+// Defines: Limb, ToLimb, ToWord and kReducesByMultiplying.
 
 using Limb = Word;
 constexpr bool kReducesByMultiplying = false;

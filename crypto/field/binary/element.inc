@@ -1,4 +1,9 @@
-// The binary field of a curve's coordinates. Constant-time.
+// The binary field of a curve's coordinates. Every operand may be secret: all of it is
+// constant-time, unless InvertWith is given a Squarer that is not.
+//
+// Needs: polynomials.inc, and what field.inc needs.
+// Defines: Fp, a BinaryField (field/contract.inc); Reduced and InvertWith; the names of field.inc,
+//   with One, Enter and Leave for Fp.
 
 struct Fp {
   PATHSEAL_INLINE static Fp FromWords(const Words& words) {
@@ -74,8 +79,9 @@ PATHSEAL_INLINE Fp Permute(Fp a, Word index) {
   return a;
 }
 
-// Itoh and Tsujii: a^(2^kOnes - 1), by doubling the run of ones in the exponent.
-// Squarer::Apply<k>(x) is x^(2^k).
+// Itoh and Tsujii: a^(2^kOnes - 1), whose exponent is a run of kOnes ones. Squaring the power for a
+// run of k ones k times, and multiplying by that power, gives a run of 2k. Squarer::Apply<k>(x)
+// must be x^(2^k).
 template <size_t kOnes, class Squarer>
 [[gnu::noinline]] Fp PowerOfOnes(const Fp& a) {
   if constexpr (kOnes == 1) {
@@ -88,12 +94,13 @@ template <size_t kOnes, class Squarer>
   }
 }
 
-// a^(2^m - 2), which is 1/a, or 0 for 0.
+// a^(2^kFieldBits - 2), which by Fermat's theorem is 1/a, or 0 for 0.
 template <class Squarer>
 Fp InvertWith(const Fp& a) {
   return SquaredTimes(PowerOfOnes<kFieldBits - 1, Squarer>(a), 1);
 }
 
+// The Squarer for secrets, which uses no table.
 struct OneByOne {
   template <size_t kTimes>
   static Fp Apply(const Fp& a) {

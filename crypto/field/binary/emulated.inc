@@ -1,4 +1,8 @@
-// The functions of vpclmul.inc in plain C++.
+// The functions of vpclmul.inc in plain C++, for tests.
+//
+// Needs: lanes/emulated.inc.
+// Defines: eight.inc's names, and MultiplyLimbs, SquareLimb and kMostWordsInlined, which together
+//   are the CarrylessLimb of polynomials.inc; MultiplyEvenLimbs.
 
 #include "crypto/field/binary/eight.inc"
 
@@ -14,6 +18,7 @@ constexpr size_t kMostWordsInlined = 0;
   return out;
 }
 
+// Leaves zero in the odd lanes, so that a caller that relies on them fails its tests.
 inline std::array<Word, 2> MultiplyEvenLimbs(const Word& a, const Word& b) {
   return MultiplyLimbs(a * (~kLaneNumbers & 1), b);
 }

@@ -1,7 +1,14 @@
-// Trace, square root, half-trace and repeated squaring, which are all linear. One lane only.
-// The tables are indexed by their operand, so all this is for public values.
+// Trace, square root, half-trace and repeated squaring in a binary field of odd degree m, with the
+// polynomial f. Modulo 2, (a + b)^2 = a^2 + b^2, so all four are linear: the image of an element is
+// the sum of the images of its bits, which can be worked out ahead.
+//
+// Tables of those images are indexed by the operand, so this file is for public values only.
+//
+// Needs: element.inc with one lane; EvenBits and KeepApart (portable.inc or pclmul.inc).
+// Defines: TraceVartime, SquareRoot, SolveQuadraticVartime, InvertVartime and ByTablesVartime.
 
-// Bit i is the trace of z^i, by Newton's identities for the power sums of f's roots.
+// Bit i is the trace of z^i. That is the sum of the i-th powers of f's roots, which Newton's
+// identities give from f's coefficients and the sums before it. The trace of 1 is 1, as m is odd.
 constexpr Integer kTraces = [] {
   Integer traces = {1};
   for (size_t i = 1; i < kFieldBits; ++i) {
@@ -15,7 +22,8 @@ constexpr Integer kTraces = [] {
   return traces;
 }();
 
-// The sum of a, a^2, a^4 and so on, which is 0 or 1.
+// The trace a + a^2 + a^4 + ... + a^(2^(m-1)), which is 0 or 1. Being linear, it is the parity of
+// a's bits under kTraces.
 PATHSEAL_INLINE bool TraceVartime(const Fp& a) {
   const Words words = ToWords(a);
   uint64_t terms = 0;
@@ -25,13 +33,15 @@ PATHSEAL_INLINE bool TraceVartime(const Fp& a) {
 
 inline Fp Monomial(size_t exponent) { return Fp::FromWords(Splat(PowerOfTwo(exponent))); }
 
-// A linear map, as its images of every value of each four bits.
+// A linear map as a table. Row i has the images of all 16 values of the input's bits 4i to 4i + 3,
+// so applying the map takes one entry from each row.
 class NibbleTable {
  public:
   // Whole vector registers, so that an entry takes few reads.
   using Chunk = uint64_t __attribute__((vector_size(32), aligned(32)));
   using Entry = std::array<Chunk, (kWords + 3) / 4>;
 
+  // images[i] is the image of bit i of the input.
   explicit NibbleTable(std::vector<Fp> images) : rows_((images.size() + 63) / 64 * 16) {
     images.resize(4 * rows_.size(), Fp{});
     for (size_t bit = 0; bit < images.size(); ++bit) {
@@ -43,10 +53,11 @@ class NibbleTable {
     }
   }
 
-  // Adds the image of kCount `bits`, which stand at `first` in the map's input.
+  // Adds to `sum` the image of the low kCount `bits`, taken as the input's bits from `first` on.
+  // `first` is a multiple of 4.
   template <size_t kCount>
   PATHSEAL_INLINE void AddImageVartime(uint64_t bits, size_t first, Entry& sum) const {
-    // Four entries at a time, since one long chain of additions would set the pace.
+    // Entries are summed in fours first. In one long chain, each addition would wait for the last.
     static_assert(kCount % 16 == 0);
     PATHSEAL_UNROLL for (size_t i = 0; i < kCount; i += 16) {
       Entry part{};
@@ -71,6 +82,7 @@ class NibbleTable {
   std::vector<std::array<Entry, 16>> rows_;
 };
 
+// The map a -> a^(2^times). It respects products, so the image of z^i is that of z to the power i.
 // Never freed, since other threads may still verify while the process exits.
 inline const NibbleTable& NewSquaringTable(size_t times) {
   const Fp image_of_z = SquaredTimes(Monomial(1), times);
@@ -79,8 +91,9 @@ inline const NibbleTable& NewSquaringTable(size_t times) {
   return *new NibbleTable(images);
 }
 
-// Multi-squaring (Taverne et al., section 2.2). Only the three longest runs of an inversion are
-// worth a table's room in the cache.
+// A Squarer for InvertWith that does many squarings by one pass over a table (Taverne et al.,
+// section 2.2). An inversion squares in runs of about m/2, m/4, m/8 and so on. Only those first
+// three are worth a table's room in the cache.
 struct ByTablesVartime {
   template <size_t kTimes>
   static Fp Apply(const Fp& a) {
@@ -99,8 +112,11 @@ struct ByTablesVartime {
 
 inline Fp InvertVartime(const Fp& a) { return InvertWith<ByTablesVartime>(a); }
 
-// For `a` of half the length. If all of f's terms but 1 are odd, then z*f is z plus a square, whose
-// root is as sparse as f.
+// a*sqrt(z), for an `a` of at most 32 * kWords bits.
+//
+// If all exponents in f but 0 are odd, then z*f = 0 makes z a sum of even powers. Halving their
+// exponents gives sqrt(z) with as few terms as f, so the product is a few shifts, and fits the
+// words. For any other f it is a full product with sqrt(z) = z^(2^(m-1)).
 PATHSEAL_INLINE Fp TimesRootOfZ(const Words& a) {
   constexpr auto kIsEven = [](size_t term) { return term % 2 == 0; };
   if constexpr (std::ranges::count_if(Parameters::kTerms, kIsEven) > 1) {
@@ -119,7 +135,8 @@ PATHSEAL_INLINE Fp TimesRootOfZ(const Words& a) {
   }
 }
 
-// With a = e^2 + z*o^2 for its even and odd bits, the root is e + sqrt(z)*o.
+// Pack a's even bits into e and its odd bits into o. Then a = e^2 + z*o^2, so its root is
+// e + sqrt(z)*o.
 inline Fp SquareRoot(const Fp& a) {
   Words even{}, odd{};
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) {
@@ -129,7 +146,8 @@ inline Fp SquareRoot(const Fp& a) {
   return Fp::FromWords(even) + TimesRootOfZ(odd);
 }
 
-// The half-traces of the first word's bits, and then of the other words' odd bits.
+// The half-trace H(c) = c + c^4 + c^16 + ... + c^(2^(m-1)), for which H(c)^2 + H(c) = c + trace(c).
+// The table's input is all 64 bits of c's first word, and then the 32 odd bits of each other word.
 inline const NibbleTable& NewHalfTraceTable() {
   std::vector<Fp> images;
   for (size_t bit = 0; bit < 64 * kWords; bit += bit < 63 ? 1 : 2) {
@@ -140,8 +158,12 @@ inline const NibbleTable& NewHalfTraceTable() {
   return *new NibbleTable(images);
 }
 
-// A solution of s^2 + s = c, if c has trace 0; the other is s + 1. It is the half-trace, whose
-// even bits need no table: e^2 is e + (e^2 + e), and e solves the second (Taverne et al., 2.4).
+// A solution of s^2 + s = c, if c has trace 0; the other is s + 1. With trace 1 there is none, and
+// the result means nothing.
+//
+// The half-trace is a solution, and most even bits need no table (Taverne et al., section 2.4). A
+// word's even bits are a square e^2 = (e^2 + e) + e. The part in brackets has the solution e, which
+// goes to `roots`. The remaining e lies in a lower word, and joins what is still to be solved.
 PATHSEAL_INLINE Fp SolveQuadraticVartime(const Fp& c) {
   static const NibbleTable& table = NewHalfTraceTable();
   Words rest = ToWords(c), roots{};

@@ -1,6 +1,12 @@
-// One lane on PCLMULQDQ. See portable.inc for the contract.
+// Carry-less multiplication in one lane, on PCLMULQDQ. Constant-time.
+//
+// Needs: one lane (lanes/one.inc), PCLMULQDQ and BMI2.
+// Defines: Limb, ToLimb, ToWord, MultiplyLimbs, SquareLimb, kReducesByMultiplying and
+//   kMostWordsInlined, which are the CarrylessLimb of polynomials.inc; EvenBits and KeepApart, for
+//   linear_maps.inc.
 
-// Limbs stay in vector registers, whose upper halves hold leftovers.
+// Limbs stay in vector registers, where the instruction wants them. Only the low half counts: the
+// high half may hold anything.
 using Limb = uint64_t __attribute__((vector_size(16)));
 constexpr bool kReducesByMultiplying = true;
 constexpr size_t kMostWordsInlined = 4;
@@ -17,4 +23,5 @@ PATHSEAL_INLINE std::array<Limb, 2> SquareLimb(Limb a) { return MultiplyLimbs(a,
 
 PATHSEAL_INLINE uint64_t EvenBits(uint64_t a) { return _pext_u64(a, 0x5555555555555555); }
 
+// Changes no value, but stops the compiler from merging a partial sum into one long chain.
 PATHSEAL_INLINE void KeepApart(auto& vector) { PATHSEAL_HIDE("+x", vector); }

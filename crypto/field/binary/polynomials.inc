@@ -1,4 +1,10 @@
-// Products of polynomials modulo 2, and their reduction by the field's polynomial f. Constant-time.
+// Products of polynomials in z modulo 2, and their reduction by the field's polynomial f, which is
+// z^kFieldBits plus the lower terms in Parameters::kTerms. Addition is exclusive or. All of it is
+// constant-time, and every operand may be secret.
+//
+// Needs: words.inc, and a CarrylessLimb (portable.inc, pclmul.inc, vpclmul.inc or emulated.inc).
+// Defines: the concept CarrylessLimb; Polynomial, Limbs and Unreduced; Plus, Karatsuba, Spread,
+//   TimesLimb, Reduce and Canonical.
 
 // A Limb holds 64 coefficients in each lane. Every operation is constant-time, and takes any bits.
 // It comes with two constants:
@@ -40,7 +46,9 @@ PATHSEAL_INLINE Polynomial<kCount> Block(const Polynomial<N>& a, size_t first) {
   return block;
 }
 
-// Splits in three where it can, for six products, and otherwise in two, for three.
+// a*b. Each cross term a0*b1 + a1*b0 is (a0 + a1)*(b0 + b1) + a0*b0 + a1*b1, which takes one new
+// product and not two. So three parts take six products, and two parts take three. It splits in
+// three where N allows.
 template <size_t N, auto kMultiply = MultiplyLimbs>
 PATHSEAL_INLINE Polynomial<2 * N> Karatsuba(const Polynomial<N>& a, const Polynomial<N>& b) {
   Polynomial<2 * N> out{};
@@ -72,6 +80,7 @@ PATHSEAL_INLINE Polynomial<2 * N> Karatsuba(const Polynomial<N>& a, const Polyno
 using Limbs = Polynomial<kWords>;
 using Unreduced = Polynomial<2 * kWords>;
 
+// a^2. Modulo 2 the cross terms cancel, so each limb is squared alone.
 PATHSEAL_INLINE Unreduced Spread(const Limbs& a) {
   Unreduced out{};
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) AddAt(out, 2 * i, SquareLimb(a[i]));
@@ -84,12 +93,15 @@ PATHSEAL_INLINE Unreduced TimesLimb(const Limbs& a, Limb b) {
   return out;
 }
 
-// Elements fill all their limbs, so reduction need not realign them. The first power of z above
-// them is worth f's lower terms times z^kSlack.
+// An element may use all the bits of its limbs, kSlack more than the field's degree. So reduction
+// removes whole limbs, and need not realign them: modulo f, the first power above the limbs, z^(64
+// * kWords), equals f's lower terms times z^kSlack.
 constexpr size_t kSlack = 64 * kWords - kFieldBits;
 static_assert(kSlack + Parameters::kTerms.back() < 64 * (kWords - 1));
 
-// Each limb is final before it is folded, since it moves down by more than one.
+// Replaces the high limbs, from the top down, by one shifted copy for each lower term of f. A limb
+// may land on other high limbs. By the assertion above it moves down by more than one limb, so
+// those have all their parts before their own turn.
 PATHSEAL_INLINE Limbs ReduceByShifts(Unreduced t) {
   PATHSEAL_UNROLL for (size_t i = 2 * kWords; i-- > kWords - 1;) {
     const Limb upper = i + 1 < 2 * kWords ? t[i + 1] : Limb{}, lower = i >= kWords ? t[i] : Limb{};
@@ -101,7 +113,7 @@ PATHSEAL_INLINE Limbs ReduceByShifts(Unreduced t) {
   return Block<kWords>(t, 0);
 }
 
-// For terms that fit one limb.
+// The same with one product for each high limb, where the lower terms times z^kSlack fit a limb.
 PATHSEAL_INLINE Limbs ReduceByMultiplying(Unreduced t) {
   uint64_t terms = 0;
   PATHSEAL_UNROLL for (const size_t term : Parameters::kTerms) terms |= uint64_t{1}
@@ -119,7 +131,7 @@ PATHSEAL_INLINE Limbs Reduce(const Unreduced& t) {
   }
 }
 
-// The remainder of least degree.
+// Reduces the kSlack excess bits too, which leaves the one remainder of a degree below f's.
 PATHSEAL_INLINE Words Canonical(const Limbs& limbs) {
   Words a;
   PATHSEAL_UNROLL for (size_t i = 0; i < kWords; ++i) a[i] = ToWord(limbs[i]);

@@ -1,10 +1,9 @@
-// Carry-less multiplication without an instruction for it. Each back end gives these names:
+// Carry-less multiplication without an instruction for it. Constant-time.
 //
-//   Limb, which holds 64 coefficients in each lane, and ToLimb and ToWord to convert it.
-//   MultiplyLimbs and SquareLimb, which return the low limb and the high one.
-//   kReducesByMultiplying, where that measures faster than shifts for a polynomial short enough.
-//   With one lane, EvenBits, which packs them together, and KeepApart, which stops the compiler
-//   from merging a sum into the next.
+// Needs: one lane (lanes/one.inc).
+// Defines: Limb, ToLimb, ToWord, MultiplyLimbs, SquareLimb, kReducesByMultiplying and
+//   kMostWordsInlined, which are the CarrylessLimb of polynomials.inc; EvenBits and KeepApart, for
+//   linear_maps.inc.
 
 using Limb = Word;
 constexpr bool kReducesByMultiplying = false;
@@ -23,6 +22,7 @@ constexpr std::array<uint64_t, 6> kRuns = {0x5555555555555555, 0x333333333333333
                                            0x0f0f0f0f0f0f0f0f, 0x00ff00ff00ff00ff,
                                            0x0000ffff0000ffff, 0x00000000ffffffff};
 
+// Squaring modulo 2 moves bit i to bit 2i. Each step spreads runs of half the length apart.
 PATHSEAL_INLINE std::array<Limb, 2> SquareLimb(Limb a) {
   std::array<Limb, 2> halves = {a & kRuns[5], a >> 32};
   for (Limb& half : halves) {
@@ -31,6 +31,7 @@ PATHSEAL_INLINE std::array<Limb, 2> SquareLimb(Limb a) {
   return halves;
 }
 
+// The reverse: bit 2i moves to bit i, and the odd bits are dropped.
 PATHSEAL_INLINE uint64_t EvenBits(uint64_t a) {
   a &= kRuns[0];
   PATHSEAL_UNROLL for (size_t i = 0; i < 5; ++i) a = (a | a >> (1 << i)) & kRuns[i + 1];

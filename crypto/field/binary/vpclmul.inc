@@ -1,4 +1,8 @@
-// Eight lanes on VPCLMULQDQ.
+// Carry-less multiplication in eight lanes, on VPCLMULQDQ. Constant-time.
+//
+// Needs: lanes/avx512.inc, VPCLMULQDQ and AVX-512 VBMI.
+// Defines: eight.inc's names, and MultiplyLimbs, SquareLimb and kMostWordsInlined, which together
+//   are the CarrylessLimb of polynomials.inc; MultiplyEvenLimbs.
 
 #include "crypto/field/binary/eight.inc"
 
@@ -12,13 +16,15 @@ PATHSEAL_INLINE std::array<Word, 2> MultiplyLimbs(Word a, Word b) {
           __builtin_shufflevector(even, odd, 1, 9, 3, 11, 5, 13, 7, 15)};
 }
 
+// MultiplyLimbs at half the cost, for the even lanes only. The odd lanes may hold anything.
 PATHSEAL_INLINE std::array<Word, 2> MultiplyEvenLimbs(Word a, Word b) {
   const Word even = Word(_mm512_clmulepi64_epi128(__m512i(a), __m512i(b), 0x00));
   return {even, __builtin_shufflevector(even, even, 1, 1, 3, 3, 5, 5, 7, 7)};
 }
 
-// Each nibble goes to a byte of its own, and a table in a register spaces its bits out. That
-// spares the multiplier, which is the bottleneck.
+// Squaring modulo 2 moves bit i to bit 2i. Each nibble goes to a byte of its own, and a table
+// spaces its bits out. The table is in a register, so no address depends on a secret. That spares
+// the multiplier, which is the bottleneck.
 PATHSEAL_INLINE std::array<Word, 2> SquareLimb(Word a) {
   constexpr uint64_t kLow = 0x1514111005040100, kHigh = 0x5554515045444140;
   constexpr Word kSquares = {kLow, kHigh, kLow, kHigh, kLow, kHigh, kLow, kHigh};

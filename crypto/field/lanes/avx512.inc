@@ -1,4 +1,8 @@
-// The functions of eight.inc that need AVX-512.
+// Eight lanes on AVX-512. IFMA multiplies 52 bits by 52, and adds either half of the product.
+//
+// Needs: AVX-512F and IFMA.
+// Defines: eight.inc's names, and MultiplyAdd, KeepOrder, EqualBits, Permute and kMostLimbsInlined.
+//   Together they are the LimbLanes of contract.inc.
 
 #include "crypto/field/lanes/eight.inc"
 

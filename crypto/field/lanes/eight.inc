@@ -1,9 +1,8 @@
-// Eight lanes of 52-bit limbs. avx512.inc and emulated.inc add the few functions that
-// differ, so the emulated back end shares everything else with the real one:
+// Eight lanes of 52-bit limbs. avx512.inc and emulated.inc add the few functions that differ, so
+// the emulated back end shares everything else with the real one.
 //
-//   EqualBits and Permute, as in one.inc.
-//   MultiplyAdd(a, b, low, high), which adds a*b to low + high * 2^kLimbBits, without carrying.
-//   KeepOrder(a), which stops the compiler from turning a product's rows into slow serial columns.
+// Needs: nothing but the prelude.
+// Defines: Word, kLanes, kLaneNumbers, LoadFour, kLimbBits, kOperandBits and kTermBits.
 
 using Word = uint64_t __attribute__((vector_size(64)));
 constexpr size_t kLanes = 8;

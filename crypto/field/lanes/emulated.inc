@@ -1,4 +1,8 @@
-// The functions of eight.inc in plain C++.
+// The functions of avx512.inc in plain C++, for tests.
+//
+// Needs: nothing but the prelude.
+// Defines: eight.inc's names, and MultiplyAdd, KeepOrder, EqualBits, Permute and kMostLimbsInlined.
+//   Together they are the LimbLanes of contract.inc.
 
 #include "crypto/field/lanes/eight.inc"
 

@@ -1,4 +1,9 @@
-// Four lanes on AVX2, which multiplies 32 bits by 32. See one.inc and eight.inc for the contract.
+// Four lanes on AVX2, which multiplies 32 bits by 32. Limbs have 29 bits, so that a lane has room
+// for the sum of 64 products.
+//
+// Needs: AVX2.
+// Defines: Word, kLanes, kLaneNumbers, EqualBits, Permute and LoadFour; MultiplyAdd, KeepOrder and
+//   the limbs' constants. These are the LimbLanes of contract.inc.
 
 using Word = uint64_t __attribute__((vector_size(32)));
 constexpr size_t kLanes = 4;
@@ -22,6 +27,7 @@ PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
   return bits;
 }
 
+// AVX2 permutes 32-bit halves by a variable index, so lane i is asked for as halves 2i and 2i + 1.
 PATHSEAL_INLINE Word Permute(Word a, Word index) {
   const Word halves = index << 1 | index << 33 | uint64_t{1} << 32;
   return Word(_mm256_permutevar8x32_epi32(__m256i(a), __m256i(halves)));
