@@ -1,4 +1,7 @@
 // The field and the group law of one back end, in nanoseconds per lane.
+//
+// Needs: a prime curve's kernel file (crypto/kernels/prime/), and bench/measure.h.
+// Defines: kMeasured, the list of benchmarks; kChains.
 
 inline Affine Generator() {
   return {Enter<Fp>(Splat(Parameters::kGx)), Enter<Fp>(Splat(Parameters::kGy))};

@@ -1,5 +1,8 @@
 // Adalier's three ways to reduce a product modulo P-256's prime, in 64-bit words. All follow the
 // same multiplication, and all are constant-time.
+//
+// Needs: crypto/kernels/prime/scalar.cc for P-256, and kChains (parts.inc).
+// Defines: kReductions, the list of benchmarks.
 
 // a + top * 2^256 mod p, for a value below 2p.
 PATHSEAL_INLINE Words SubtractPrimeOnce(const Words& a, uint64_t& top) {

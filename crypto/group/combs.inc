@@ -1,8 +1,13 @@
-// Lim and Lee's combs: small tables that spare a public scalar most of its doublings.
-// See TableShape for the layout.
+// Lim and Lee's combs: small tables that spare a public scalar most of its doublings. An entry
+// stands for several bits of the scalar that lie far apart, like a comb's teeth. One doubling then
+// moves all teeth on by a bit. See TableShape for the layout.
+//
+// Needs: a GroupLaw, tables.inc and table_walk.inc.
+// Defines: BuildCombs and WalkCombVartime.
 
-// Appends `window` points for each row of the keys' combs: its first entry, and then twice each
-// tooth but the last, which is what a bit of the column adds.
+// Appends the `window` points from which each row of the keys' combs is built. The first is entry
+// 0: the last tooth minus all the others. Then comes twice each of those others, since setting a
+// bit of the column turns its tooth from subtracted to added.
 inline void AppendCombSeeds(const TableShape& shape, const Affine& keys,
                             std::vector<ForAdding>& seeds) {
   ForDoubling tooth = ToDoubling({keys, {}});

@@ -1,6 +1,9 @@
 // Multiplication of the generator by secret scalars in [1, n-1]: a fixed sequence of operations,
 // with every row of its table read whole. It uses Booth's signed digits (Gueron and Krasnov,
-// section 6).
+// section 6), which halve the table, as negating a point is nearly free.
+//
+// Needs: a GroupLaw, split.inc and tables.inc.
+// Defines: MulBase and BaseTable; BoothDigit, BoothDigits, BoothDigitAt and BoothSum.
 
 // A digit in [-2^(window-1), 2^(window-1)].
 struct BoothDigit {
@@ -8,9 +11,11 @@ struct BoothDigit {
   Mask negative, zero;
 };
 
-// For a magnitude whose top bit is clear, so that its last digit needs no carry.
+// The digits of a magnitude below 2^(bits - 1). Its top bit is clear, so no carry leaves the last.
 constexpr size_t BoothDigits(size_t bits, size_t window) { return (bits + window - 1) / window; }
 
+// Digit i, with k's sign applied. It is the window's bits as a two's complement number, plus the
+// bit just below the window, which makes up for the lower digit having counted it as negative.
 PATHSEAL_INLINE BoothDigit BoothDigitAt(const Part& k, size_t window, size_t i) {
   const Word bits = i == 0 ? BitsAt(k.magnitude, 0, window) << 1
                            : BitsAt(k.magnitude, window * i - 1, window + 1);
@@ -19,7 +24,9 @@ PATHSEAL_INLINE BoothDigit BoothDigitAt(const Part& k, size_t window, size_t i) 
   return {size - 1, negative ^ k.negative, Equal(size, Word{})};
 }
 
-// A running sum that may still be empty, which the addition formulas cannot express.
+// A running sum of secret digits' multiples. Add can neither start from infinity nor add it. So the
+// addition always runs, and masks discard its result where the digit is zero or the sum is empty.
+// `addend_alone` is the addend in the sum's form.
 template <class Projective>
 struct BoothSum {
   PATHSEAL_INLINE void Include(const Projective& addend_alone, const Addend& addend, Mask zero) {
@@ -51,6 +58,7 @@ class BaseTable {
     return table;
   }
 
+  // The row is public, and the column secret: every entry of the row is read.
   PATHSEAL_INLINE Affine Lookup(size_t row, Word column) const {
     std::array<Words, 2> found{};
     for (size_t group = 0; group < kGroups; ++group) {
@@ -83,12 +91,14 @@ class BaseTable {
   std::array<std::array<std::array<Word, 2 * kWords>, kGroups>, kShape.rows> rows_;
 };
 
-// k*G, with one addition per digit and no doubling. Folding k rules out exceptional additions.
+// k*G, with one addition per digit and no doubling. entry_at(i, c) is (c + 1) * 2^(wi) * G, for the
+// window w. Folding k to below n/2 rules out exceptional additions:
 //
 // Before digit i, the sum is s*G with |s| <= 2^(wi-1), and zero only while it is empty; the addend
-// is a*G with |a| >= 2^(wi). So s + a and s - a are not zero. Nor do they reach n > 2^(bits-1).
-// Before the last digit both are below 2^(w(i+1)) <= 2^(bits-2). At the last, s + a = k < n/2,
-// and s - a differs from -k by 2|s| <= 2^(bits-2).
+// is a*G with |a| >= 2^(wi). An exception needs s + a or s - a to be a multiple of n. Neither is
+// zero. Nor do they reach n > 2^(bits-1), where bits is kOrderBits. Before the last digit both are
+// below 2^(w(i+1)) <= 2^(bits-2). At the last, s + a = k < n/2, and s - a differs from -k by
+// 2|s| <= 2^(bits-2).
 PATHSEAL_INLINE ForAdding MulBase(const Words& scalar, auto entry_at) {
   const Part k = Folded(scalar);
   BoothSum<ForAdding> sum;

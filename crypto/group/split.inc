@@ -1,5 +1,12 @@
-// A scalar as kParts signed parts: k itself, or with an endomorphism k0 + k1*lambda, each half
-// as long. Everything here is constant-time.
+// Writes a scalar k below n as kParts signed parts. On most curves the one part is k itself, modulo
+// n. With Gallant, Lambert and Vanstone's endomorphism, k = k0 + k1*lambda (mod n), where both
+// parts are half as long. Multiplying a point by lambda is one field product, so that halves the
+// doublings.
+//
+// Everything here is constant-time, and k may be secret.
+//
+// Needs: words.inc, field.inc, Fp and a GroupLaw's Affine.
+// Defines: kOrderBits, kParts, kPartBits, Part and Parts; Folded, SplitShort and SplitOdd; Image.
 
 constexpr size_t kOrderBits = BitLengthVartime(Parameters::kN);
 constexpr size_t kParts = kPartsOf<Parameters>;
@@ -11,7 +18,7 @@ struct Part {
 };
 using Parts = std::array<Part, kParts>;
 
-// lambda * p, on a curve with an endomorphism. Cost: 1M.
+// lambda*p = (beta*x, y) on a curve with an endomorphism, at a cost of 1M. Otherwise p.
 template <class P = Parameters>
 PATHSEAL_INLINE Affine Image(Affine p) {
   if constexpr (kPartsOf<P> == 2)
@@ -26,16 +33,18 @@ PATHSEAL_INLINE Part WithSign(const Words& k, Mask negative) {
   return {Select(negative, opposite, k), negative};
 }
 
-// The form whose magnitude is below n/2.
+// Folding: k as itself or as -(n - k), whichever has a magnitude below n/2.
 PATHSEAL_INLINE Part Folded(const Words& k) {
   return WithSign(k, IsLess(Splat(ShiftRight(Parameters::kN, 1)), k));
 }
 
+// To the nearest lattice point, or to a neighbour that leaves both parts odd.
 enum class Rounding { kShortest, kOdd };
 
-// The pairs (x, y) with x + y*lambda = 0 mod n form a lattice with the basis (a, b) and (b, b - a).
-// In that basis (k, 0) has the coordinates k*(a - b)/n and k*b/n. Rounding them gives a lattice
-// point, and the parts are what is left.
+// The pairs (x, y) with x + y*lambda = 0 mod n form a lattice with the basis (a, b) and (b, b - a),
+// for the a and b of Glv. Subtracting any of its points from (k, 0) gives valid parts, and a near
+// one gives short parts. In that basis (k, 0) has the coordinates k*(a - b)/n and k*b/n, and
+// rounding them gives such a point.
 template <class P>
 class Lattice {
  public:
@@ -60,7 +69,9 @@ class Lattice {
   static constexpr Integer kA = P::kGlv.a, kB = P::kGlv.b, kC = Difference(kA, kB);
   static_assert(Sum(Product(kA, kC), Product(kB, kB)) == Parameters::kN);
 
-  // The coordinates come out under 2^-kGuard too small, which kPartBits must have room for.
+  // A division's time could leak k, so k is multiplied by kScales, the fractions (a - b)/n and b/n
+  // with kShift bits after the point. The coordinates come out too small by under 2^-kGuard, and
+  // the assertion checks that kPartBits has room for that.
   static constexpr size_t kGuard = 30, kShift = kOrderBits + kGuard;
   static_assert(BitLengthVartime(Sum(Sum(kA, kB), ShiftRight(Sum(kA, kB), kGuard - 2))) ==
                 kPartBits);

@@ -1,9 +1,16 @@
-// Multiplication by public scalars, as a sum of table entries (Adalier, algorithm 4).
+// Multiplication by public scalars, as a sum of table entries (Adalier, algorithm 4). A scalar is
+// first turned into a list of steps, so that entries can be prefetched; a walk then adds them up.
 // The entries are addressed directly, so everything here leaks its scalars.
+//
+// Needs: a GroupLaw, split.inc and tables.inc.
+// Defines: Step, AppendStepsVartime and ForEachEntryVartime; WalkVartime, WalkCompleteVartime and
+//   WalkSpreadVartime; AddComplete; GeneratorTables and kGeneratorShape.
 
 // One table entry in each lane.
 struct Step {
-  Word address;  // Plus 1 for the second part of a scalar, which takes the entry's image.
+  // Entries are aligned, so the lowest bit is free. It is set for the second part of a scalar,
+  // which takes the entry's Image.
+  Word address;
   Mask negative;
 
   PATHSEAL_INLINE Rows entries() const {
@@ -24,7 +31,7 @@ struct Step {
   }
 };
 
-// The bits of `words` from `first` on that a row's teeth stand for.
+// Packs the bits that a row's teeth stand for: `window` of them, `passes` apart, from `first` on.
 PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, size_t first) {
   if (shape.passes == 1) return BitsAt(words, first, shape.window);
   Word bits{};
@@ -34,8 +41,11 @@ PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, si
 
 // Appends the steps that make u times each lane's point, for u < n, the highest pass first.
 //
-// No digit is zero, so no lane ever skips a step. An odd part m < 2^L is the sum of (2b - 1) * 2^i
-// over the L bits b of (m - 1)/2 + 2^(L - 1).
+// Each bit b is read as the digit 2b - 1, which is 1 or -1. No digit is zero, so no lane ever skips
+// a step. An odd part m < 2^L is the sum of (2b - 1) * 2^i over the L bits b of
+// (m - 1)/2 + 2^(L - 1). Those are m's bits from the second on, with the top one set. A row holds
+// only entries whose last tooth is positive; the others are their opposites, found by flipping all
+// the bits.
 inline void AppendStepsVartime(const Words& u, const Rows& tables, const TableShape& shape,
                                std::vector<Step>& steps) {
   const Parts parts = SplitOdd(u);
@@ -66,13 +76,14 @@ PATHSEAL_INLINE void ForEachEntryVartime(std::span<const Step> steps, auto visit
   }
 }
 
-// start + the steps' entries; infinity in each lane that met an exceptional addition.
+// sum + the steps' entries; infinity in each lane that met an exceptional addition.
 inline ForAdding WalkVartime(ForAdding sum, std::span<const Step> steps) {
   ForEachEntryVartime(steps, [&](size_t, const Addend& entry) { Add(sum, entry, sum); });
   return sum;
 }
 
-// Right for every p, at about twice the cost of Add.
+// p + q without exceptions, at about twice the cost of Add: it also computes 2q, and selects. Here
+// z = 0 in p must mean true infinity, and not an earlier exception.
 inline ForAdding AddComplete(const ForAdding& p, const Addend& q) {
   ForAdding sum;
   Add(p, q, sum);

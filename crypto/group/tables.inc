@@ -1,7 +1,13 @@
-// Builds tables of multiples of public points. See TableShape for the layout.
+// Builds tables of multiples of public points, and moves a batch's items into lanes. See TableShape
+// for a table's layout.
+//
+// Needs: a GroupLaw, split.inc and types.h.
+// Defines: BuildTables, Multiples, Spacing, ShapeOf, LoadEntries, StoreEntries, KeysOf and
+//   TablesOf; kGenerator and kMostWraps; for batches, VectorsFor, ItemAt, Gather, GatherPoints and
+//   InChunks.
 
-// How often n fits into a coordinate: at most once on a prime curve, and four times on a binary
-// one.
+// How often n fits into a coordinate, and so how many subtractions reduce one modulo n: at most one
+// on a prime curve, and four on a binary one.
 constexpr uint64_t kMostWraps = [] {
   uint64_t count = 0;
   while (crypto::IsLess(Multiple(Parameters::kN, count + 1), Parameters::kP) != 0) ++count;
@@ -78,9 +84,10 @@ inline std::vector<Affine> Multiples(std::span<const Affine> bases, size_t count
   runs.reserve(scratch.size());
   for (size_t b = 0; b < bases.size(); ++b) out[b * count] = bases[b];
 
-  // A pass adds the stride to each known multiple, and doubles it. The stride is `known` * P for
-  // consecutive multiples, whose last sum is thus the doubled stride; for odd ones it is twice
-  // that, which takes a first pass with nothing to add.
+  // A pass adds the stride to each of the `known` multiples, and then doubles the stride. For
+  // consecutive multiples the stride is known*P. The last sum would add it to itself, so the
+  // doubled stride takes its place. For odd multiples the stride is 2*known*P, so a first pass only
+  // doubles P.
   for (size_t known = odd ? 0 : 1; known < count; known = std::max<size_t>(1, 2 * known)) {
     const size_t sums = odd ? known : known - 1;
     const bool doubles = !odd || 2 * known < count;
@@ -142,7 +149,8 @@ void InChunks(std::span<T> items, size_t size, auto process) {
   }
 }
 
-// For shapes of one pass.
+// Fills each job's table. The shape must have one pass, with a row for each window; combs.inc
+// builds the others.
 inline void BuildTables(const TableShape& shape, Spacing spacing, std::span<const TableJob> jobs) {
   // Enough vectors to share each inversion well, and few enough to stay in the L2 cache.
   constexpr size_t kVectorsAtOnce = 512;

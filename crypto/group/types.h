@@ -34,12 +34,16 @@ struct TableJob {
 // Of the generator's table for verification.
 inline constexpr TableLayout kGeneratorLayout = {.window = 13};
 
-// A table covers one part of a scalar: the whole, or on a curve with an endomorphism either half.
-// A part is read in `passes`, with a doubling between them and one addition from each row.
-// Row i has `window` teeth: the points 2^(passes * j) * Q, from j = window * i on. An entry sums
-// them all: the last as it is, and each other one negated unless its bit of the column is set.
-// With one pass, those are the odd multiples of the first tooth below 2^window.
-// Entries are two coordinates, in the back end's own form.
+// The layout of a table of multiples of a point Q. A table covers one part of a scalar: the whole,
+// or on a curve with an endomorphism either half. A part is read in `passes`, with a doubling
+// between them. Each pass adds one entry from each row.
+//
+// Row i has `window` teeth: the points 2^(passes * j) * Q, from j = window * i on. An entry is a
+// signed sum of them all. The last tooth is added. Each other one is added if its bit of the column
+// is set, and otherwise subtracted. With one pass, the entries are the odd multiples of the first
+// tooth below 2^window.
+//
+// An entry is two coordinates in the back end's own form, so tables do not pass between back ends.
 struct TableShape {
   constexpr TableShape(size_t field_bits, size_t part_bits, TableLayout layout)
       : window(layout.window),

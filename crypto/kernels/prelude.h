@@ -3,6 +3,11 @@
 // All shared and system headers come here, before any instruction set is switched on, and all
 // that follows has internal linkage. With -m flags instead, the linker could pick an AVX-512 copy
 // of a shared inline function for callers on any CPU.
+//
+// A kernel file then includes .inc files, from the lanes up, inside its own namespace. Each starts
+// by naming what it needs from those before it, and what it defines for those after. All may use
+// this prelude and the curve's Parameters. The contracts between the layers are in
+// crypto/field/lanes/contract.inc, crypto/field/contract.inc and crypto/group/contract.inc.
 #pragma once
 
 #include <immintrin.h>
@@ -17,6 +22,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -34,9 +40,9 @@
   PATHSEAL_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define PATHSEAL_END_TARGET PATHSEAL_PRAGMA(clang attribute pop)
 
-// Opaque, for a vector. Seeing a mask, the optimiser would turn a selection into a masked load or
-// store, whose time depends on the mask. PATHSEAL_PIN also holds its place among others of its
-// kind.
+// PATHSEAL_HIDE hides a vector's value from the optimiser, as Opaque does a word's. Seeing a mask,
+// the optimiser would turn a selection into a masked load or store, whose time depends on the mask.
+// PATHSEAL_PIN does the same, and also keeps its order among other pins.
 #if __has_feature(memory_sanitizer)
 #define PATHSEAL_HIDE(constraint, vector)
 #define PATHSEAL_PIN(constraint, vector)

@@ -1,4 +1,7 @@
 // The kernels whose inputs are all public.
+//
+// Needs: Multiplier, Fn, tables.inc, table_walk.inc and combs.inc.
+// Defines: BuildTablesVartime and VerifyVartime, for a KernelTable; HasAbscissaVartime.
 
 inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> jobs) {
   const TableShape shape = ShapeOf(layout);
@@ -6,7 +9,8 @@ inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> job
   InChunks(jobs, 32, [&](auto chunk) { BuildCombs(shape, chunk); });
 }
 
-// Whether p is finite and its x is r modulo n, without inverting z.
+// Whether p is finite and its x is r modulo n, without inverting z. A coordinate may exceed n, so
+// it tries r, r + n and so on, while those lie in the field.
 inline Mask HasAbscissaVartime(const ForAdding& p, const Words& r) {
   Mask matches{};
   for (uint64_t wraps = 0; wraps <= kMostWraps; ++wraps) {
@@ -14,7 +18,7 @@ inline Mask HasAbscissaVartime(const ForAdding& p, const Words& r) {
     const Mask in_field = IsLess(r, Splat(Difference(Parameters::kP, excess)));
     if (!AnyVartime(in_field)) break;
     Words x;
-    Subtract(r, Splat(Difference({}, excess)), x);
+    Subtract(r, Splat(Difference({}, excess)), x);  // x = r + excess.
     matches = matches | (in_field & HasAbscissa(p, Enter<Fp>(Select(in_field, x, Words{}))));
   }
   return matches & ~IsInfinity(p);
@@ -24,7 +28,8 @@ inline Mask HasAbscissaVartime(const ForAdding& p, const Words& r) {
 class Verification {
  public:
   Verification(TableLayout layout, std::span<VerifyJob> jobs) : layout_(layout) {
-    // The last vector gives its spare lanes to the jobs that it has.
+    // If the last vector has spare lanes, each of its jobs takes last_spread_ of them, and they
+    // share its walk. That needs a walk with no doublings, whose steps can come in any order.
     const size_t rest = jobs.size() % kLanes;
     last_spread_ = rest > 0 && !doubles() ? kLanes / std::bit_ceil(rest) : 1;
     lanes_.reserve(jobs.size() + kLanes);
@@ -77,7 +82,8 @@ class Verification {
     AppendStepsVartime(u2, tables, ShapeOf(layout_), steps_);
   }
 
-  // u2*Q, from a comb or without a table.
+  // u2*Q, from a comb or without a table. If a comb's walk meets an exception in any lane, the
+  // Multiplier, which has none, does the vector again.
   ForAdding KeyMultipleVartime(size_t vector, const Words& u2) {
     if (multiplier_) return multiplier_->TimesVartime(vector, u2);
     steps_.clear();
@@ -87,7 +93,8 @@ class Verification {
     return Multiplier(std::array{Keys(vector)}).Times(0, u2);
   }
 
-  // u1*G + u2*Q.
+  // u1*G + u2*Q, exactly. If any lane ends at infinity, whether truly or by an exception, the walk
+  // is done again with complete formulas.
   ForAdding SumVartime(size_t vector, const Words& u1, const Words& u2, size_t spread) {
     ForAdding start;
     if (doubles()) start = KeyMultipleVartime(vector, u2);

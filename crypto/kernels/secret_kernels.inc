@@ -1,6 +1,10 @@
-// The kernels that handle secrets. They wipe their heap; the caller wipes the stack.
+// The kernels that handle secrets. They are constant-time in scalars and results; the size of a
+// batch and a peer's point are public. They wipe their heap; the caller wipes the stack.
+//
+// Needs: Multiplier, Fn, tables.inc and fixed_base.inc.
+// Defines: MulBaseKernel, MakeNoncesKernel, SignKernel and EcdhKernel, for a KernelTable.
 
-// Vectors that share an inversion.
+// The items that share an inversion: 32 vectors of them.
 constexpr size_t kChunk = 32 * kLanes;
 
 inline Words GatherScalars(std::span<const Integer> k, size_t vector) {
@@ -52,7 +56,8 @@ inline void MakeNoncesKernel(std::span<const Integer> scalars, std::span<NonceVa
   });
 }
 
-// In each product one factor is in Montgomery form, so the result is plain.
+// A Montgomery product divides by R. In each one here exactly one factor is in Montgomery form, so
+// the result is a plain integer, and needs no conversion.
 inline void SignKernel(const Integer& private_scalar, std::span<SignJob> jobs) {
   const Fn d = Enter<Fn>(Splat(private_scalar));
   for (size_t v = 0; v < VectorsFor(jobs.size()); ++v) {

@@ -1,5 +1,12 @@
-// Public scalars on random curves (Taverne et al., algorithms 2 to 4).
+// Public scalars on curves that are not Koblitz curves (Taverne et al., algorithms 2 to 4). Halving
+// a point takes a half-trace, a square root and one product, and can stand in for doubling. It is
+// right only on curves of cofactor 2. All of it leaks its scalars, and gives infinity where it met
+// an exceptional addition.
+//
+// Needs: signed_digits.inc and what it needs; Fn.
+// Defines: MulByHalvingVartime, HalvingShareVartime and DoubleAndAddVartime.
 
+// p times the NAF `digits`, from a table of p, 3p, 5p and so on.
 inline Projective DoubleAndAddVartime(const Affine& p, DigitSpan digits, size_t width) {
   std::vector<Projective> odd(size_t{1} << (width - 2), ToAdding({p, {}}));
   Projective twice = odd[0];
@@ -8,8 +15,10 @@ inline Projective DoubleAndAddVartime(const Affine& p, DigitSpan digits, size_t 
   return HornerVartime(digits, ToAffine(odd, InvertVartime), Double);
 }
 
-// Knudsen and Schroeppel. Of the two halves, the one that can be halved again has odd order.
-// That needs a cofactor of 2, and so an a of trace 1.
+// p/2, by Knudsen and Schroeppel's method. It undoes the doubling formulas: the half's lambda
+// solves lambda^2 + lambda = x + a. The two solutions give two halves, and the one in the group is
+// the one that can be halved again, which the trace of t tells. That needs a cofactor of 2, and so
+// an a of trace 1.
 inline Affine HalveVartime(const Affine& p) {
   const Fp lambda = SolveQuadraticVartime(p.x + Fp::FromWords(Splat(Parameters::kA)));
   const Fp t = p.x * (p.x + p.lambda + lambda);
@@ -17,8 +26,9 @@ inline Affine HalveVartime(const Affine& p) {
   return {SquareRoot(t + (~other & p.x)), lambda + (other & One<Fp>())};
 }
 
-// The digits as a fraction below 1: the last counts for P/2. Halves come out affine, so they are
-// gathered by digit, and weighed at the end.
+// p times the digits read as a binary fraction: the last counts for p/2, the one before for p/4.
+// Halving needs an affine point, so it is p that is halved, and not the sum. Each half goes to the
+// bucket of its digit's magnitude, and the buckets are multiplied by those at the end.
 inline Projective HalveAndAddVartime(Affine p, DigitSpan digits, size_t width) {
   std::vector<PartialSumVartime> buckets(size_t{1} << (width - 2));
   for (size_t i = digits.size(); i-- > 0;) {
@@ -37,7 +47,8 @@ inline Projective HalveAndAddVartime(Affine p, DigitSpan digits, size_t width) {
   return weighed.point();
 }
 
-// The NAF of k with its point moved kFraction digits up.
+// The NAF of k * 2^kFraction mod n. It stands for k if digit i counts for 2^(i - kFraction), so the
+// lowest kFraction digits are a fraction, for halving.
 template <size_t kFraction>
 Digits ShiftedNafVartime(const Words& k, size_t width) {
   constexpr Integer kScale = PowerOfTwoMod(kFraction + Fn::Constants::kRadixBits, Parameters::kN);

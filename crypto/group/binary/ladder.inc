@@ -1,12 +1,20 @@
-// Multiplication of any point by secret scalars in [1, n-1]: López and Dahab's Montgomery ladder,
-// as Bluhm and Gueron improved it. It takes one step for each bit of n, and swaps by masks.
+// Multiplication of any point P by secret scalars in [1, n-1]: López and Dahab's Montgomery ladder,
+// as Bluhm and Gueron improved it.
+//
+// It keeps j*P and (j + 1)*P, where j is the scalar's bits so far. Each bit doubles one of them,
+// and replaces the other by their sum. Their difference is always P, so their abscissas suffice.
+// The number of steps depends on n alone, and the bit only decides a swap by masks.
+//
+// Needs: lambda.inc and split.inc.
+// Defines: Ladder; Rung and Recover.
 
 // An abscissa x/z.
 struct Rung {
   Fp x, z;
 };
 
-// Stores a and b, which change places where the mask is set. That spares a step its own copy.
+// (first, second) = (a, b), or (b, a) where the mask is set. Swapping while storing saves each step
+// a copy.
 PATHSEAL_INLINE void StoreSwapped(Mask mask, const Rung& a, const Rung& b, Rung& first,
                                   Rung& second) {
   const Rung change = {mask & (a.x + b.x), mask & (a.z + b.z)};
@@ -19,7 +27,8 @@ inline const Fp& RootOfB() {
   return root;
 }
 
-// (x^4 + b*z^4, x^2 * z^2). Cost: 2M + 3S; 1M + 3S on a Koblitz curve; 1M + 4S for a short b.
+// 2p = (x^4 + b*z^4, x^2 * z^2). Cost: 2M + 3S; 1M + 3S on a Koblitz curve, where b = 1; 1M + 4S
+// and a short product for a b of one limb.
 PATHSEAL_INLINE Rung Doubled(const Rung& p, const Fp& root_of_b) {
   constexpr size_t kBits = BitLengthVartime(Parameters::kB);
   const Fp xx = Square(p.x), zz = Square(p.z);
@@ -28,14 +37,15 @@ PATHSEAL_INLINE Rung Doubled(const Rung& p, const Fp& root_of_b) {
   return {Square(xx + root_of_b * zz), xx * zz};
 }
 
-// For points that differ by one with the abscissa x. Cost: 4M + 1S, with four reductions.
+// p + q, where p - q has the abscissa x. Cost: 4M + 1S, with four reductions.
 PATHSEAL_INLINE Rung Added(const Rung& p, const Rung& q, const Fp& x) {
   const Fp one = p.x * q.z, other = q.x * p.z;
   const Fp z = Square(one + other);
   return {MulAdd(x, z, one, other), z};
 }
 
-// k*P from the abscissas of |k|*P and (|k| + 1)*P, neither of which is infinity.
+// The whole point k*P, from P and the abscissas of |k|*P and (|k| + 1)*P. Neither may be infinity.
+// `negative` is k's sign.
 inline Projective Recover(const Coordinates& p, const Rung& low, const Rung& high, Mask negative) {
   const Fp u = low.x + p.x * low.z, x_high_z = p.x * high.z, w = x_high_z * low.z;
   const Fp inner = MulAdd(u, high.x + x_high_z, Square(p.x) + p.y, low.z * high.z);
@@ -44,8 +54,9 @@ inline Projective Recover(const Coordinates& p, const Rung& low, const Rung& hig
   return Select(negative, Opposite(product), product);
 }
 
-// It starts from infinity and P, which both formulas allow, so leading zeros take full steps.
-// Folding k keeps k + 1 below n.
+// k*P. It starts from infinity and P, which both formulas allow, so leading zeros take full steps.
+// Folding k keeps |k| + 1 below n, as Recover needs. The rung to double is always in `low`: each
+// step undoes its own swap and makes the next one's at once.
 [[gnu::noinline]] Projective Ladder(const Coordinates& p, const Words& scalar) {
   const Part k = Folded(scalar);
   const Fp root_of_b = RootOfB();

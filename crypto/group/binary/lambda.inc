@@ -1,8 +1,16 @@
-// The group law of y^2 + xy = x^3 + ax^2 + b over a binary field, in each lane. Points keep
-// lambda = x + y/x in place of y (Oliveira, López, Aranha and Rodríguez-Henríquez): sums are
-// cheaper than in the papers' López-Dahab form, and it is the form that halving needs. No point of
-// odd order has x = 0. The formulas are constant-time. Costs count multiplications (M) and
-// squarings (S).
+// The group law of y^2 + xy = x^3 + ax^2 + b over a binary field, in each lane.
+//
+// Points keep lambda = x + y/x, the slope of their tangent, in place of y (Oliveira, López, Aranha
+// and Rodríguez-Henríquez). Sums are cheaper than in López and Dahab's coordinates, and halving
+// needs this form anyway. The only point with x = 0 has order 2, so it is not in the group. The
+// opposite of (x, y) is (x, x + y), which makes that of (x, lambda) just (x, lambda + 1).
+//
+// The formulas are constant-time, and points may be secret. Costs count multiplications (M) and
+// squarings (S). In this field, subtraction is addition.
+//
+// Needs: a BinaryField Fp, and field.inc.
+// Defines: a GroupLaw (group/contract.inc), with Projective as both ForDoubling and ForAdding;
+//   InEveryLane.
 
 struct Coordinates {
   Fp x, y;
@@ -58,8 +66,12 @@ inline Projective Permute(const Projective& p, Word index) {
   return {Permute(p.x, index), Permute(p.lambda, index), Permute(p.z, index)};
 }
 
-// p = 2^times * p, at 4M + 4S each, and 1M more unless a is 0 or 1. No exceptions: the order is
-// odd.
+// p = 2^times * p, at 4M + 4S each, and 1M more unless a is 0 or 1. In affine terms,
+//
+//   x' = lambda^2 + lambda + a
+//   lambda' = x^2/x' + x' + lambda + 1
+//
+// and t is x' * z^2. There is no exception: the order is odd, so x' is never 0.
 [[gnu::noinline]] void Double(Projective& p, size_t times) {
   for (size_t i = 0; i < times; ++i) {
     const Fp lz = p.lambda * p.z, zz = Square(p.z), xz = p.x * p.z;
@@ -70,11 +82,19 @@ inline Projective Permute(const Projective& p, Word index) {
   }
 }
 
-// The additions below are wrong if the operands are equal, opposite or infinite. They then give
-// z = 0, and so does every later sum that includes the result.
+// In affine terms, with rise = lambda_p + lambda_q and run = x_p + x_q, the sum of p and q has
+//
+//   x = x_p * x_q * rise / run^2
+//   lambda = (x_q * rise + run^2)^2 / (rise * run^2) + lambda_p + 1
+//
+// So its z is a product of rise, run^2 and the operands' z. The run is 0 for equal or opposite
+// points. The rise is 0 only for equal ones: points with one lambda have doubles with one x, so in
+// a group of odd order they are equal or opposite, and opposites differ in lambda. Hence z = 0 in
+// exactly the cases that GroupLaw calls exceptional.
 
-// What both additions share. Over a common denominator, the operands' abscissas are `px` and `qx`,
-// and their lambdas differ by `rise`. `scale` multiplies by q's denominator. Cost: 6M + 2S.
+// What both projective additions share. Over the common denominator, the operands' abscissas are
+// `px` and `qx`, and their lambdas differ by `rise`. `scale` multiplies by q's z, which is free for
+// an affine q. Cost: 6M + 2S, and that of `scale`.
 PATHSEAL_INLINE Projective FollowChord(const Projective& p, const Fp& px, const Fp& qx,
                                        const Fp& rise, auto scale) {
   const Fp run2 = Square(px + qx), rise_qx = rise * qx;
@@ -93,10 +113,12 @@ PATHSEAL_INLINE Projective FollowChord(const Projective& p, const Fp& px, const 
                      [&](const Fp& factor) { return factor * q.z; });
 }
 
-// Whether that sum's operands were equal: only then is the rise zero too.
+// Whether Add's finite operands were equal. The sum's x is rise^2 * px * qx, and of the two
+// exceptions only this one has a rise of 0.
 inline Mask WasDoubling(const Projective& sum) { return IsZero(sum.z) & IsZero(sum.x); }
 
-// Affine sums come in two halves, so that many can share the inversion of their denominators.
+// Affine sums come in two steps, so that many can share one inversion. These are the values to
+// invert: rise * run^2 for a sum, and the double's x for a doubling.
 [[gnu::noinline]] Fp ChordRun(const Affine& p, const Affine& q) {
   return (p.lambda + q.lambda) * Square(p.x + q.x);
 }
@@ -104,20 +126,20 @@ inline Fp TangentRun(const Affine& p) {
   return Square(p.lambda) + p.lambda + Fp::FromWords(Splat(Parameters::kA));
 }
 
-// Cost: 5M + 2S.
+// `inverse_run` is 1/ChordRun(p, q). Cost: 5M + 2S.
 [[gnu::noinline]] Affine AddAffine(const Affine& p, const Affine& q, const Fp& inverse_run) {
   const Fp rise = p.lambda + q.lambda, rise_qx = rise * q.x;
   return {rise * p.x * rise_qx * inverse_run,
           Square(rise_qx + Square(p.x + q.x)) * inverse_run + p.lambda + One<Fp>()};
 }
 
-// The run is the double's abscissa. Cost: 1M + 2S.
+// `inverse_run` is 1/TangentRun(p). Cost: 1M + 2S.
 [[gnu::noinline]] Affine DoubleAffine(const Affine& p, const Fp& inverse_run) {
   const Fp x = TangentRun(p);
   return {x, Square(p.x) * inverse_run + x + p.lambda + One<Fp>()};
 }
 
-// No point may be infinity.
+// No point may be infinity. Public points may pass InvertVartime.
 inline SecretVector<Affine> ToAffine(std::span<const Projective> points,
                                      Fp (*invert)(const Fp&) = Invert) {
   SecretVector<Fp> inverses(points.size()), scratch(points.size());

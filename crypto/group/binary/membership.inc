@@ -1,4 +1,7 @@
-// Whether a public point lies in the subgroup of prime order. One lane only.
+// Whether a public point lies in the subgroup of prime order.
+//
+// Needs: lambda.inc and linear_maps.inc, and so one lane.
+// Defines: MembershipVartime and DecompressVartime, as KernelTable describes them.
 
 // That subgroup holds the points that can be halved once for a cofactor of 2, and twice for 4.
 // A point can be halved if its x has the trace of a.
@@ -8,7 +11,9 @@ inline Membership MembershipVartime(const Point& point) {
   if (!AnyVartime(IsZero(MulAdd(y, x + y, Square(x), x + a) + b))) return Membership::kOffCurve;
   if (TraceVartime(x + a)) return Membership::kOutsideSubgroup;
   static_assert(Parameters::kCofactor == 2 || Parameters::kCofactor == 4);
-  // With 4, a has trace 0. The half's x^2 is y + x*lambda, give or take x.
+  // With a cofactor of 4, a has trace 0, so the half can be halved if its x has trace 0. Its x^2,
+  // which has the same trace, is y + x*lambda or that plus x, where lambda^2 + lambda = x + a. The
+  // test above showed that x has trace 0, so either will do.
   if (Parameters::kCofactor == 4 && TraceVartime(y + x * SolveQuadraticVartime(x + a)))
     return Membership::kOutsideSubgroup;
   return Membership::kInGroup;

@@ -1,5 +1,8 @@
 // Sums over sparse signed digits, for public scalars in one lane. All of it leaks its scalars, and
 // gives infinity for a sum that is empty or met an exceptional addition.
+//
+// Needs: lambda.inc, naf.inc and linear_maps.inc, and so one lane.
+// Defines: kInfinity, FromCoordinatesVartime, PartialSumVartime and HornerVartime.
 
 constexpr Projective kInfinity = {};
 
@@ -20,7 +23,8 @@ class PartialSumVartime {
   void Include(const PartialSumVartime& other) {
     if (other.empty_) return;
     if (empty_) return void(*this = other);
-    // Sums of buckets are often equal, where one bucket is empty.
+    // When buckets are weighed, an empty one makes the same sum come twice. So equal operands are
+    // common here, and are doubled and not given up on.
     const Projective sum = Add(point_, other.point_);
     if (AnyVartime(WasDoubling(sum) & ~IsInfinity(other.point_))) return Double(point_, 1);
     point_ = sum;
@@ -44,7 +48,8 @@ class PartialSumVartime {
   bool empty_ = true;
 };
 
-// Horner's rule, from the left: digit i counts after i steps.
+// The sum of step^i(digit i's entry), by Horner's rule from the highest digit down. `step` is the
+// map that a digit's place stands for, such as doubling.
 inline Projective HornerVartime(DigitSpan digits, std::span<const Affine> table,
                                 void (*step)(Projective&, size_t)) {
   PartialSumVartime sum;

@@ -1,11 +1,19 @@
-// The ladder for one point and one secret scalar, which all eight lanes must hold. The products of
-// a step lie side by side in the lanes, so it costs 1.5M + 1S. To double (x1 : z1), it needs
+// The Montgomery ladder for a lone multiplication, which would otherwise use one lane of eight.
+//
+// Needs: ladder.inc with eight lanes, and MultiplyEvenLimbs (field/binary/vpclmul.inc or
+//   emulated.inc).
+// Defines: SpreadLadder.
+
+// k*P for one point and one secret scalar, which all eight lanes must hold. The products of a step
+// lie side by side in the lanes, so it costs 1.5M + 1S. With the rungs (x1 : z1) and (x2 : z2), of
+// which the first is to be doubled, and P's abscissa x, it needs
 //
 //   the double  b*(z1*z1)^2 + (x1*x1)^2 :     (x1*z1)^2
 //   the sum     b*(z1*z2)^2 + (x1*x2)^2 : x*((x1*z2)^2 + (z1*x2)^2)
 //
-// Each pair of lanes makes one coordinate, in its even lane. The swap is a permutation, whose index
-// may be secret.
+// kLeft and kRight choose the factors of the products in brackets. After squaring, each pair of
+// lanes makes one coordinate in its even lane, where a half-price product applies b or x. The swap
+// is a permutation in registers, whose index may be secret.
 [[gnu::noinline]] Projective SpreadLadder(const Coordinates& p, const Words& scalar) {
   constexpr uint64_t kX1 = 0, kZ1 = 2, kX2 = 4, kZ2 = 6;
   constexpr Word kLeft = {kZ1, kX1, kX1, kX1, kZ1, kX1, kX1, kZ1};

@@ -1,5 +1,11 @@
-// Public scalars on Koblitz curves (Solinas; Taverne et al., section 4). There, squaring both
-// coordinates multiplies a point by a number tau with tau^2 = mu*tau - 2, and replaces doubling.
+// Public scalars on Koblitz curves (Solinas; Taverne et al., section 4). On those curves, squaring
+// both coordinates (the Frobenius map) multiplies a point by a complex number tau with
+// tau^2 = mu*tau - 2. So a scalar written in base tau needs squarings in place of doublings. All of
+// it leaks its scalars, and gives infinity where it met an exceptional addition.
+//
+// Needs: signed_digits.inc and what it needs.
+// Defines: MulByTauVartime and TauShareVartime; TauNumber, ReduceModuloDelta, TauDigitSet,
+//   kTauDigitSets, TauNafVartime and Frobenius.
 
 constexpr int kMu = Parameters::kA[0] == 1 ? 1 : -1;
 
@@ -21,8 +27,10 @@ constexpr WideInt ToWide(const auto& words) {
   return out;
 }
 
-// Partial reduction: k modulo delta = 1 + tau + ... + tau^(m-1), which is zero on the subgroup.
-// That halves the count of k's digits. The quotient k * conjugate(delta) / n need only be near.
+// k modulo delta = 1 + tau + ... + tau^(m-1), where m is the field's degree. Delta times any point
+// of the group is infinity, so the remainder acts as k does, with half as many digits in base tau.
+// The quotient k * conjugate(delta) / n is only estimated: any quotient gives a valid remainder,
+// and a near one gives a short one.
 template <class P = Parameters>
 TauNumber<HalfInt> ReduceModuloDelta(const Words& words) {
   static constexpr TauNumber<WideInt> kDelta = [] {
@@ -43,8 +51,9 @@ TauNumber<HalfInt> ReduceModuloDelta(const Words& words) {
   return {HalfInt(Wrapping(k) - qx * dx + 2 * qy * dy), HalfInt(-(qx * dy + qy * (dx + kMu * dy)))};
 }
 
-// The digits of a width. Modulo tau^width, tau is an integer, and so is every number. Digit u
-// stands for the smallest number that is u.
+// The digits of a width. Modulo tau^width, every x + y*tau equals an integer modulo 2^width; the
+// member `tau` is that integer for tau itself. An odd digit u stands for numbers[u/2], the number
+// of least norm that equals u in this sense.
 struct TauDigitSet {
   explicit constexpr TauDigitSet(size_t width) : modulus(1 << width) {
     while ((tau * tau - kMu * tau + 2) % modulus != 0) tau += 2;
@@ -72,7 +81,8 @@ struct TauDigitSet {
 constexpr std::array kTauDigitSets = {TauDigitSet(2), TauDigitSet(3), TauDigitSet(4),
                                       TauDigitSet(5), TauDigitSet(6)};
 
-// The width-w tau-adic NAF.
+// The tau-adic NAF, for a width from 2 to 6. While k is not zero: if x is odd, subtract the digit's
+// number, which makes k a multiple of tau^width; then divide by tau.
 template <class Int>
 Digits TauNafVartime(TauNumber<Int> k, size_t width) {
   const TauDigitSet& set = kTauDigitSets[width - 2];
@@ -97,8 +107,9 @@ Digits TauNafVartime(TauNumber<Int> k, size_t width) {
   for (size_t i = 0; i < times; ++i) p = {Square(p.x), Square(p.lambda), Square(p.z)};
 }
 
-// Algorithm 6, from the right: tau moves an affine point, which costs two squarings and not three.
-// Its images are gathered by digit, and weighed at the end.
+// Taverne et al.'s algorithm 6, from the lowest digit up. Tau is applied to the affine p, for two
+// squarings, and not to a projective sum, for three. Each image goes to the bucket of its digit's
+// magnitude, and the buckets are multiplied by their digits' numbers at the end.
 inline Projective TauAndAddVartime(Affine p, DigitSpan digits, size_t width) {
   const TauDigitSet& set = kTauDigitSets[width - 2];
   std::vector<PartialSumVartime> buckets(set.size());
@@ -125,8 +136,9 @@ Projective MulByTauVartime(const Coordinates& p, const Words& k, size_t width) {
                           width);
 }
 
-// Each share takes half of the digits. The upper one is moved up by a table that inversions use
-// too.
+// Share 0 takes the kLower lowest digits, and share 1 the rest. That one starts from tau^kLower *
+// p, which it gets from the table for kLower squarings that inversions use too. If there are too
+// few digits to share, both give infinity, and the caller falls back.
 template <class P = Parameters>
 Projective TauShareVartime(const Coordinates& point, const Words& k, size_t width, size_t which) {
   constexpr size_t kLower = (kFieldBits - 1) / 2;

@@ -1,5 +1,8 @@
-// Whether a public point lies on the curve. Its order is prime, so every such point is in the
-// group.
+// Whether a public point lies on the curve. The curve's order is prime, so every such point is in
+// the group.
+//
+// Needs: weierstrass.inc and square_root.inc.
+// Defines: MembershipVartime and DecompressVartime, as KernelTable describes them.
 
 inline Membership MembershipVartime(const Point& point) {
   const Mask on_curve =

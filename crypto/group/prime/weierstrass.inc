@@ -1,5 +1,9 @@
 // The group law of y^2 = x^3 + ax + b over a prime field, in each lane. The formulas are
 // constant-time. Costs count multiplications (M) and squarings (S).
+//
+// Needs: a PrimeField Fp, and field.inc.
+// Defines: a GroupLaw (group/contract.inc), with Jacobian as ForDoubling and Xyzz as ForAdding;
+//   CurveEquation.
 
 static_assert(Parameters::kA == -3 || Parameters::kA == 0);
 
@@ -64,7 +68,8 @@ inline Fp CurveEquation(const Fp& x) {
   return (Square(x) + a) * x + Enter<Fp>(Splat(Parameters::kB));
 }
 
-// 3x^2 + a*z^4, the rise of the tangent. `square` is x^2 if a = 0, and otherwise z^2.
+// 3x^2 + a*z^4, the numerator of the tangent's slope. `square` is x^2 if a = 0. For a = -3 it is
+// z^2, and the value factors as 3(x - z^2)(x + z^2).
 PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& square) {
   if constexpr (Parameters::kA == 0) {
     return Carry(Thrice(square));
@@ -78,7 +83,8 @@ PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& square) {
   Fp x = p.x, z = p.z;
   Fp::Wide twice_y = Twice(p.y);  // Working with 2y saves three additions a pass.
   for (size_t i = 0; i < times; ++i) {
-    const auto square = Square(Parameters::kA == 0 ? x : z);  // It starts the longest chain.
+    // This comes first, since it starts the longest chain of products that wait for each other.
+    const auto square = Square(Parameters::kA == 0 ? x : z);
     const auto yy = Square(twice_y);
     const auto slope = TangentRise(x, square);
     const auto xyy = x * yy;
@@ -86,15 +92,17 @@ PATHSEAL_INLINE auto TangentRise(const Fp& x, const auto& square) {
     x = Square(slope) - Twice(xyy);
     twice_y = MulSubSquare(slope, Twice(xyy - x), yy);
   }
-  // (4x, 8y, 2z) is the same point, and spares a halving.
+  // Getting y from 2y would take a halving. (4x, 8y, 2z) is the same point, and takes none.
   p = {Twice(Twice(x)), Twice(Twice(twice_y)), Twice(z)};
 }
 
-// The additions below are wrong if the operands are equal, opposite or infinite. They then give
-// z = 0, and so does every later sum that includes the result.
+// A sum's denominator is the product of its operands' denominators and a power of dx, the
+// difference of their abscissas. So it is 0 exactly if they are equal or opposite, or one is
+// infinity, as GroupLaw requires.
 
-// What all projective additions share. (x, y) is one operand and (dx, dy) the step to the other,
-// over a common denominator. Cost: 4M + 2S.
+// What all projective additions share. Over a common denominator, (x, y) is one operand and (dx,
+// dy) is the other minus it. The result has the sum's numerators, and dx^2 and dx^3 for its
+// denominators. Cost: 4M + 2S.
 struct Chord {
   Fp x, y, dx2, dx3;
 };
@@ -134,10 +142,12 @@ PATHSEAL_INLINE Chord FollowChord(const auto& x, const auto& y, const auto& dx, 
   return {c.x, c.y, p.zz * q.zz * c.dx2, p.zzz * q.zzz * c.dx3};
 }
 
-// Whether that sum's operands were equal. Where dx = 0, its x is dy^2.
+// Whether Add's finite operands were equal. Where dx = 0, the sum's x is dy^2, which is 0 for equal
+// points but not for opposite ones.
 inline Mask WasDoubling(const Xyzz& sum) { return IsZero(sum.zz) & IsZero(sum.x); }
 
-// Affine sums come in two halves, so that many can share the inversion of their slopes' runs.
+// Affine sums come in two steps, so that many can share one inversion. A run is the denominator of
+// the slope.
 PATHSEAL_INLINE Fp ChordRun(const Affine& p, const Affine& q) { return q.x - p.x; }
 PATHSEAL_INLINE Fp TangentRun(const Affine& p) { return Twice(p.y); }
 

@@ -1,5 +1,10 @@
-// Multiplication of any point by secret scalars in [1, n-1]: Booth's digits again, and a table of
-// the point's multiples that is read whole.
+// Multiplication of a public point P by secret scalars in [1, n-1]. Each step doubles five times,
+// and adds a Booth digit's multiple of P (see fixed_base.inc). The table of multiples is read
+// whole, so no address depends on the digit.
+//
+// Needs: weierstrass.inc, split.inc, tables.inc and fixed_base.inc.
+// Defines: Multiplier, a PointMultiplier (group/contract.inc); MulPoint, PointMultiples,
+//   SelectMultiple, kPointWindow and kPointMultiples.
 
 constexpr size_t kPointWindow = 5;
 constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
@@ -7,7 +12,8 @@ constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
 // P, 2P, ..., 16P for each base.
 inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
   if (bases.size() > 1) return Multiples(bases, kPointMultiples, Spacing::kConsecutive);
-  // One base cannot pay for an inversion in each pass.
+  // Multiples inverts once in each pass, which does not pay for one vector of bases. Here the sums
+  // stay projective, and share one inversion at the end.
   const Addend base = {bases[0], {}};
   Jacobian doubled = ToDoubling(base);
   Double(doubled, 1);
@@ -18,7 +24,7 @@ inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
   return {affine.begin(), affine.end()};
 }
 
-// Reads all of P, 2P, ..., 16P.
+// multiples[column] in each lane. The column is secret, so all 16 are read.
 PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
   Affine found = multiples[0];
   for (size_t i = 1; i < kPointMultiples; ++i)
@@ -26,13 +32,16 @@ PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
   return found;
 }
 
-// k*P, given P, 2P, ..., 16P. The parts of k share their doublings.
+// k*P, where multiple_at(i) is (i + 1)*P. The parts of k (see split.inc) share their doublings. No
+// addition whose result is kept is exceptional:
 //
 // With one part, the sum before an addition is 32s*P, where 32s <= n/2 + 32, and the addend is a*P
 // with |a| <= 16. They are equal or opposite only if s = 0, when the sum is still empty.
-// With two, the sum plus or minus the addend is (x + y*lambda)*P, where (x, y) is within 48 of the
-// parts over a power of two. So x^2 - xy + y^2 < n. That number is a multiple of n if the point is
-// infinity, which again leaves only x = y = 0.
+//
+// With two, an exception means that the sum plus or minus the addend is infinity. That point is
+// (x + y*lambda)*P, where (x, y) is within 48 of the parts divided by a power of two. SplitShort's
+// bound then gives x^2 - xy + y^2 < n. But that number is a multiple of n if the point is infinity,
+// which leaves only x = y = 0, and again an empty sum.
 PATHSEAL_INLINE Xyzz MulPoint(const Words& scalar, std::invocable<Word> auto multiple_at) {
   const Parts parts = SplitShort(scalar);
   constexpr size_t kDigits = BoothDigits(kPartBits, kPointWindow);

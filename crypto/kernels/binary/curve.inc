@@ -1,4 +1,9 @@
-// A binary curve above its lanes and its field of scalars, the same on every back end.
+// A binary curve's field and group, the same on every back end. one_lane.inc or lanes.inc follows,
+// and adds the kernels.
+//
+// Needs: words.inc; Field<m> for scalars (saturated.inc or unsaturated.inc); a CarrylessLimb (see
+//   polynomials.inc).
+// Defines: the names of the files below, and kIsKoblitz.
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/binary/polynomials.inc"

@@ -1,14 +1,21 @@
-// The kernels of a binary curve in eight lanes. The kernel file names kOneLane, which takes over
-// what lanes cannot do, or not as fast.
+// The kernels of a binary curve in eight lanes. kOneLane takes over what lanes cannot do, or not as
+// fast: checking and decompressing points, and lone verifications on Koblitz curves.
+//
+// Needs: curve.inc with eight lanes; MultiplyEvenLimbs; kOneLane, which returns the KernelTable of
+//   a back end with one lane.
+// Defines: MultiplyVartime, Multiplier, the names of kernels.inc, and kTable, the back end's
+//   KernelTable.
 
 #include "crypto/group/binary/spread_ladder.inc"
 
 // Up to so many multiplications are faster one by one than side by side.
 constexpr size_t kMostAlone = 2;
 
+// How many jobs at the end of a batch to take one by one.
 constexpr size_t AloneOf(size_t jobs) { return jobs % kLanes <= kMostAlone ? jobs % kLanes : 0; }
 
-// Lanes cannot each skip their own zero digits. A lone job is in all of them.
+// Lanes cannot each skip their own zero digits, so public scalars take the ladder too. Spare lanes
+// repeat the last job, so a lone job shows as eight equal lanes, and takes the spread ladder.
 inline Projective MultiplyVartime(const Coordinates& p, const Words& k) {
   Word differs{};
   for (const Words& words : {k, ToWords(p.x), ToWords(p.y)}) {

@@ -1,4 +1,9 @@
-// The Multiplier of a binary curve.
+// The Multiplier of a binary curve. The ladder has no exceptions, so it serves secret scalars, and
+// public ones on which a faster method gave up.
+//
+// Needs: ladder.inc, and MultiplyVartime(p, k): the back end's fastest k*p for a public k, which
+//   may give up and return infinity.
+// Defines: Multiplier, a PointMultiplier (group/contract.inc).
 
 // Multiplies each of some vectors of points.
 class Multiplier {

@@ -1,5 +1,9 @@
 // The kernels of a binary curve that only one lane can run, since they follow a scalar's own digits
 // or look a field element up in tables.
+//
+// Needs: curve.inc with one lane; EvenBits and KeepApart (field/binary/portable.inc or pclmul.inc).
+// Defines: MultiplyVartime, Multiplier, kCanHalve, the names of the files that it includes, and
+//   kTable, the back end's KernelTable.
 
 // clang-format off: each file builds on those before it.
 #include "crypto/field/binary/linear_maps.inc"
@@ -13,7 +17,8 @@
 constexpr size_t kNafWidth = kIsKoblitz && kWords <= 5 ? 4 : 5;
 constexpr bool kCanHalve = Parameters::kCofactor == 2;
 
-// In three words, multiplications are so quick that neither halving nor doubling beats the ladder.
+// k*p for a public k, or infinity after an exceptional addition. In fields of three words (163
+// bits), products are so quick that neither halving nor doubling beats the ladder.
 template <class P = Parameters>
 Projective FastestVartime(const Coordinates& p, const Words& k) {
   if constexpr (kIsKoblitz) {
@@ -32,7 +37,8 @@ inline Projective MultiplyVartime(const Coordinates& p, const Words& k) {
 #include "crypto/kernels/kernels.inc"
 // clang-format on
 
-// Share 0 takes the generator's steps too, since the other has to wait for a thread to wake.
+// One of two points that add up to a verification's u1*G + u2*Q. Each has a part of u2's digits.
+// Share 0 takes u1*G too, since the other has to wait for a thread to wake.
 template <class P = Parameters>
 Share ShareVartime(const VerifyJob& job, size_t which) {
   const Fn inverse = Invert(Enter<Fn>(Splat(job.divisor)));
@@ -58,7 +64,7 @@ inline void JoinVartime(const std::array<Share, 2>& shares, VerifyJob& job) {
     return Projective{Enter<Fp>(Splat(s[0])), Enter<Fp>(Splat(s[1])), Enter<Fp>(Splat(s[2]))};
   };
   const Projective sum = Add(point(shares[0]), point(shares[1]));
-  // An exception anywhere leaves infinity. One thread then does it all again, with care.
+  // An exception anywhere leaves infinity. VerifyVartime, which handles those, then starts over.
   if (AnyVartime(IsInfinity(sum))) return VerifyVartime({}, {&job, 1});
   job.valid = AnyVartime(HasAbscissaVartime(sum, Splat(job.x)));
 }

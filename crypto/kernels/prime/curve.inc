@@ -1,4 +1,7 @@
 // A prime curve above its field's representation, the same on every back end.
+//
+// Needs: words.inc, and Field<m> (saturated.inc or unsaturated.inc).
+// Defines: Fp, the names of the files below, and kTable, the back end's KernelTable.
 
 using Fp = Field<Parameters::kP>;
 
