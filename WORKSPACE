@@ -55,6 +55,7 @@ prebuilt(
         "protobuf": ["protobuf"],
         "secp256k1": ["libsecp256k1"],
         "simdjson": ["-lsimdjson"],
+        "simdutf": ["-lsimdutf"],
         "zlib": ["zlib"],
     },
     tools = [

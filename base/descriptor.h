@@ -19,6 +19,9 @@ class Descriptor {
     if (fd_ >= 0) close(fd_);
   }
 
+  // For a file that was written, whose last error may show only now. Sets errno if it is false.
+  [[nodiscard]] bool Close() { return close(std::exchange(fd_, -1)) == 0; }
+
   int get() const { return fd_; }  // Negative for none.
 
  private:

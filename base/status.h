@@ -8,9 +8,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 
-#define RETURN_IF_ERROR(expression)                                      \
-  do {                                                                   \
-    if (absl::Status error_ = (expression); !error_.ok()) return error_; \
+#define RETURN_IF_ERROR(...)                                              \
+  do {                                                                    \
+    if (absl::Status error_ = (__VA_ARGS__); !error_.ok()) return error_; \
   } while (false)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.

@@ -1,5 +1,7 @@
 """Runs clang-tidy on each C++ source as a build action, so that results are cached."""
 
+load(":precompiled_header.bzl", "flags_for")
+
 def _clang_tidy_impl(target, ctx):
     if CcInfo not in target or "no-clang-tidy" in ctx.rule.attr.tags:
         return []
@@ -10,6 +12,10 @@ def _clang_tidy_impl(target, ctx):
     flags += ["-iquote" + folder for folder in context.quote_includes.to_list()]
     flags += ["-isystem" + folder for folder in context.system_includes.to_list()]
 
+    precompiled = getattr(ctx.rule.files, "additional_compiler_inputs", [])
+    for header in precompiled:
+        flags += flags_for(header.path)
+
     stamps = []
     for source in getattr(ctx.rule.files, "srcs", []):
         if source.extension != "cc" or not (source.is_source or source.basename.endswith(".unity.cc")):
@@ -18,7 +24,7 @@ def _clang_tidy_impl(target, ctx):
         ctx.actions.run_shell(
             command = 'stamp=$1; shift; "$@" && touch "$stamp"',
             arguments = [stamp.path, "clang-tidy", "--quiet", "--config-file", ctx.file._config.path, source.path, "--"] + flags,
-            inputs = depset([source, ctx.file._config], transitive = [context.headers]),
+            inputs = depset([source, ctx.file._config] + precompiled, transitive = [context.headers]),
             outputs = [stamp],
             mnemonic = "ClangTidy",
             progress_message = "Linting " + source.path,

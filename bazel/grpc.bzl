@@ -1,5 +1,6 @@
 """Generates code from .proto files, whose imports are relative to the calling package."""
 
+load(":precompiled_header.bzl", "using")
 load(":unity.bzl", "unit_of")
 
 def _generate(name, srcs, language, plugin, suffixes):
@@ -32,10 +33,10 @@ def cc_grpc_library(name, srcs):
         hdrs = [out for out in outs if out.endswith(".h")],
         textual_hdrs = stubs,
         alwayslink = True,  # The server finds descriptors by name, for itself and for reflection.
-        copts = ["-w"],
         includes = ["."],
         tags = ["no-clang-tidy"],
         deps = ["@deps//:grpc"],
+        **using("//bazel:grpc", copts = ["-w"])
     )
 
 def py_grpc_library(name, srcs):

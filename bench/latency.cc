@@ -12,9 +12,9 @@
 #include "bench/measure.h"
 #include "bench/signed_table.h"
 #include "bgpsec/prefix.h"
+#include "client/cli/demo/temporary_server.h"
 #include "client/cli/router_key_file.h"
 #include "client/client.h"
-#include "client/demo/temporary_server.h"
 
 namespace pathseal::bench {
 namespace {

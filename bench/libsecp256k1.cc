@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/wiping.h"
 #include "bench/measure.h"
 #include "bench/workload.h"
 #include "crypto/curves/registry.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr size_t kScalarBytes = 32;
 
 struct Sample {
-  crypto::SecretBytes d, k;
+  SecretBytes d, k;
   const uint8_t* digest;
   secp256k1_pubkey key;
   secp256k1_ecdsa_signature signature;

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "client/demo/machine.h"
+#include "client/cli/demo/machine.h"
 #include "engine/heap.h"
 
 int main(int argc, char** argv) {

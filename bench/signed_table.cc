@@ -4,8 +4,8 @@
 #include <random>
 #include <utility>
 
+#include "base/byte_reader.h"
 #include "bgpsec/extend.h"
-#include "bgpsec/wire.h"
 #include "client/cli/local_signer.h"
 #include "crypto/curves/registry.h"
 
@@ -40,7 +40,7 @@ SignedTable::SignedTable(size_t route_count, size_t key_count) : routes(route_co
     route.path = AsString(hop.Write(keys[from].ski, signature.view(), scratch));
   };
   for (size_t i = 0; i < route_count; ++i) {
-    bgpsec::AppendU32(routes[i].nlri, 24 << 24 | i);
+    AppendU32(routes[i].nlri, 24 << 24 | i);
     size_t from = pick_key(random);
     for (size_t hop = 1; hop < kHops; ++hop) {
       size_t to = hop + 1 == kHops ? 0 : from;

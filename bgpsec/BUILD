@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "bgpsec",
@@ -19,7 +19,6 @@ cc_unity_library(
         "prefix.h",
         "route.h",
         "update.h",
-        "wire.h",
     ],
     visibility = [
         "//bench:__subpackages__",
@@ -31,20 +30,22 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
+        "//base:text",
         "//crypto/base",
-        "//crypto/encoding",
         "//crypto/scheme",
         "@deps//:absl",
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "bgpsec_test",
     size = "small",
     srcs = ["bgpsec_test.cc"],
     deps = [
         ":bgpsec",
         "//bgpsec/testing:reference",
+        "//crypto/curves:only_p256",
         "@deps//:gtest",
     ],
 )

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "bgpsec/wire.h"
+#include "base/byte_reader.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -64,7 +64,7 @@ AsPath ReconstructAsPath(const Path& path) {
 
 absl::StatusOr<AsPath> ParseAsPath(ByteView value, size_t asn_size) {
   AsPath as_path;
-  for (WireReader reader(value); !reader.empty();) {
+  for (ByteReader reader(value); !reader.empty();) {
     const uint8_t type = reader.U8();
     std::vector<uint32_t> asns(reader.U8());
     for (uint32_t& asn : asns) asn = asn_size == 2 ? reader.U16() : reader.U32();

@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "crypto/encoding/text.h"
+#include "base/escape.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -39,14 +39,14 @@ absl::StatusOr<uint32_t> ParseAsn(std::string_view text) {
     if (high && low && (low_digits.size() == 1 || low_digits[0] != '0')) {
       if (marked || !MayBeDecimal(*high, low_digits)) return uint32_t{*high} << 16 | *low;
       return absl::InvalidArgumentError(
-          absl::StrCat(crypto::Quote(text), " may be a spreadsheet's number or asdot; write plain ",
+          absl::StrCat(Quote(text), " may be a spreadsheet's number or asdot; write plain ",
                        "digits, or AS", digits, " for asdot"));
     }
   } else if (const std::optional<uint32_t> asn = ParseDigits<uint32_t>(digits)) {
     return *asn;
   }
   return absl::InvalidArgumentError(
-      absl::StrCat(crypto::Quote(text), " is not an AS number such as 65546, AS65546 or 1.10"));
+      absl::StrCat(Quote(text), " is not an AS number such as 65546, AS65546 or 1.10"));
 }
 
 }  // namespace pathseal::bgpsec

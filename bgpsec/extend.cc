@@ -2,8 +2,9 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
+#include "base/byte_reader.h"
+#include "base/status.h"
 #include "bgpsec/update.h"
-#include "bgpsec/wire.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -59,16 +60,15 @@ absl::StatusOr<OutgoingRoute> PrepareToSign(const Route& route) {
 
 absl::StatusOr<Extension> Extension::Create(const OutgoingRoute& route, uint32_t signer_as,
                                             const Target& target) {
-  if (absl::Status status = CheckTarget(signer_as, target); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckTarget(signer_as, target));
   Extension extension(route,
                       {.pcount = static_cast<uint8_t>(target.pcount),
                        .flags = target.in_confederation ? kConfedSegmentFlag : uint8_t{0},
                        .asn = signer_as},
                       target.asn);
   if (!target.in_confederation) {
-    const absl::StatusOr<Path> outside = LeaveConfederation(route.path);
-    if (!outside.ok()) return outside.status();
-    extension.route_.path = *outside;
+    ASSIGN_OR_RETURN(const Path outside, LeaveConfederation(route.path));
+    extension.route_.path = outside;
   }
   if (extension.max_size() > MaxPathSize(route.prefix)) {
     return absl::InvalidArgumentError("with one more hop the path would not fit a BGP message");

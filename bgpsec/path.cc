@@ -2,6 +2,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -13,7 +14,7 @@ size_t FirstSignatureSize(ByteView signatures) {
 
 absl::Status CheckSignatureCount(ByteView signatures, size_t hops) {
   size_t count = 0;
-  for (WireReader reader(signatures); !reader.empty(); ++count) {
+  for (ByteReader reader(signatures); !reader.empty(); ++count) {
     reader.Bytes(kSkiSize);
     reader.Bytes(reader.U16());
     if (!reader.ok()) return absl::InvalidArgumentError("a signature runs past its block");
@@ -31,7 +32,7 @@ absl::StatusOr<Path> Path::Parse(ByteView value) {
   if (value.size() > UINT16_MAX) {
     return absl::InvalidArgumentError("the BGPsec_PATH is longer than any BGP attribute");
   }
-  WireReader reader(value);
+  ByteReader reader(value);
   const size_t length = reader.U16();
   if (length < 2 + kSegmentSize || (length - 2) % kSegmentSize != 0 || length > value.size()) {
     return absl::InvalidArgumentError(absl::StrFormat(
@@ -57,9 +58,7 @@ absl::StatusOr<Path> Path::Parse(ByteView value) {
       return absl::InvalidArgumentError(
           absl::StrFormat("both Signature_Blocks are in algorithm suite %d", suite));
     }
-    if (absl::Status status = CheckSignatureCount(signatures, path.size()); !status.ok()) {
-      return status;
-    }
+    RETURN_IF_ERROR(CheckSignatureCount(signatures, path.size()));
     if (suite == kSuiteP256) path.signatures_ = signatures;
     previous_suite = suite;
   }

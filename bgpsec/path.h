@@ -6,9 +6,9 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "base/byte_reader.h"
 #include "base/bytes.h"
 #include "bgpsec/prefix.h"
-#include "bgpsec/wire.h"
 #include "crypto/scheme/hash.h"
 
 namespace pathseal::bgpsec {

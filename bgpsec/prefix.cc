@@ -9,8 +9,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "bgpsec/wire.h"
-#include "crypto/encoding/text.h"
+#include "base/byte_reader.h"
+#include "base/escape.h"
 
 namespace pathseal::bgpsec {
 
@@ -19,7 +19,7 @@ absl::StatusOr<Prefix> Prefix::Consume(uint32_t afi, uint32_t safi, bool add_pat
     return absl::InvalidArgumentError(
         absl::StrFormat("AFI %d with SAFI %d is not IPv4 or IPv6 unicast or multicast", afi, safi));
   }
-  WireReader reader(list);
+  ByteReader reader(list);
   if (add_path) reader.U32();
   const size_t length = reader.U8();
   if (length > 8 * AddressSize(afi)) {
@@ -57,15 +57,15 @@ absl::StatusOr<Prefix> Prefix::FromText(std::string_view text) {
   if (slash == std::string_view::npos || !absl::SimpleAtoi(text.substr(slash + 1), &length) ||
       length > 8 * AddressSize(afi) || absl::StrContains(address, '\0') ||
       inet_pton(afi == kAfiIpv6 ? AF_INET6 : AF_INET, address.c_str(), &written[1]) != 1) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        crypto::Quote(text), " is not a prefix such as 192.0.2.0/24 or 2001:db8::/32"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(Quote(text), " is not a prefix such as 192.0.2.0/24 or 2001:db8::/32"));
   }
   written[0] = length;
   ByteView list = written;
   absl::StatusOr<Prefix> prefix = Consume(afi, kSafiUnicast, /*add_path=*/false, list);
   if (prefix.ok() && prefix->nlri_ != written) {
     return absl::InvalidArgumentError(absl::StrCat(
-        crypto::Quote(text), " has bits set past its length; the prefix is ", prefix->ToText()));
+        Quote(text), " has bits set past its length; the prefix is ", prefix->ToText()));
   }
   return prefix;
 }

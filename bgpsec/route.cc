@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 #include "bgpsec/update.h"
 
 namespace pathseal::bgpsec {
@@ -121,7 +122,7 @@ absl::Status CheckPeer(Segment newest, const Session& session) {
 absl::Status CheckAgainstSession(const Path& path, const Session& session) {
   const bool internal = session.peer_as == session.local_as;
   if (!internal) {
-    if (absl::Status status = CheckPeer(path.segment(0), session); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckPeer(path.segment(0), session));
   }
   const bool from_member =
       session.peer_in_confederation || (internal && session.confederation_id != 0);

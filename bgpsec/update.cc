@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/status.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -77,7 +78,7 @@ absl::Status TooLong() {
 
 }  // namespace
 
-Attribute ReadAttribute(WireReader& reader) {
+Attribute ReadAttribute(ByteReader& reader) {
   const uint8_t flags = reader.U8();
   const uint8_t type = reader.U8();
   const size_t size = (flags & kExtendedLengthFlag) != 0 ? reader.U16() : reader.U8();
@@ -94,7 +95,7 @@ void AppendAttribute(std::string& out, const Attribute& attribute) {
 
 absl::StatusOr<Attributes> ParseAttributes(ByteView bytes) {
   Attributes attributes{.all = bytes};
-  for (WireReader reader(bytes); !reader.empty();) {
+  for (ByteReader reader(bytes); !reader.empty();) {
     const Attribute attribute = ReadAttribute(reader);
     if (!reader.ok()) {
       return absl::InvalidArgumentError(
@@ -132,20 +133,20 @@ absl::StatusOr<Attributes> ParseAttributes(ByteView bytes) {
 
 absl::Status CheckAttributes(const Attributes& attributes) {
   std::bitset<256> seen;
-  for (WireReader reader(attributes.all); !reader.empty();) {
+  for (ByteReader reader(attributes.all); !reader.empty();) {
     const Attribute attribute = ReadAttribute(reader);
     if (seen[attribute.type]) {  // A repeat is discarded (RFC 7606, section 3).
       if (attribute.type != kMpUnreachNlri) continue;
       return absl::InvalidArgumentError("MP_UNREACH_NLRI comes twice");
     }
     seen[attribute.type] = true;
-    if (absl::Status status = CheckAttribute(attribute); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckAttribute(attribute));
   }
   return seen[kOrigin] ? absl::OkStatus() : absl::InvalidArgumentError("ORIGIN is missing");
 }
 
 absl::StatusOr<MpReach> ParseMpReach(ByteView value) {
-  WireReader reader(value);
+  ByteReader reader(value);
   MpReach reach{.afi = reader.U16(), .safi = reader.U8(), .next_hop = reader.Bytes(reader.U8())};
   reader.U8();  // Reserved.
   if (!reader.ok()) return absl::InvalidArgumentError("MP_REACH_NLRI is cut short");
@@ -154,7 +155,7 @@ absl::StatusOr<MpReach> ParseMpReach(ByteView value) {
 }
 
 absl::StatusOr<Update> ParseUpdate(ByteView message) {
-  WireReader reader(message);
+  ByteReader reader(message);
   const ByteView marker = reader.Bytes(kMarkerSize);
   const size_t length = reader.U16();
   const uint8_t type = reader.U8();
@@ -174,14 +175,12 @@ absl::StatusOr<Update> ParseUpdate(ByteView message) {
   if (!reader.ok()) {
     return absl::InvalidArgumentError("the withdrawn routes or attributes run past the message");
   }
-  const absl::StatusOr<Attributes> attributes = ParseAttributes(attribute_bytes);
-  if (!attributes.ok()) return attributes.status();
+  ASSIGN_OR_RETURN(const Attributes attributes, ParseAttributes(attribute_bytes));
 
-  Update update{.attributes = *attributes, .nlri = reader.rest()};
-  if (attributes->mp_reach) {
-    const absl::StatusOr<MpReach> reach = ParseMpReach(*attributes->mp_reach);
-    if (!reach.ok()) return reach.status();
-    update.mp_reach = *reach;
+  Update update{.attributes = attributes, .nlri = reader.rest()};
+  if (attributes.mp_reach) {
+    ASSIGN_OR_RETURN(const MpReach reach, ParseMpReach(*attributes.mp_reach));
+    update.mp_reach = reach;
   }
   return update;
 }
@@ -204,7 +203,7 @@ absl::StatusOr<std::string> BuildUpdate(const Prefix& prefix, ByteView next_hop,
   message.assign(kEmptyUpdateSize, '\xff');
   // It comes first, as RFC 7606, section 5.1, asks.
   AppendAttribute(message, {kOptionalFlag, kMpReachNlri, AsBytes(reach)});
-  for (WireReader reader(attributes); !reader.empty();) {
+  for (ByteReader reader(attributes); !reader.empty();) {
     const Attribute attribute = ReadAttribute(reader);
     if (!reader.ok()) return absl::InvalidArgumentError("the attributes are cut short");
     if (attribute.type != kMpReachNlri) AppendAttribute(message, attribute);

@@ -8,9 +8,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/byte_reader.h"
 #include "base/bytes.h"
 #include "bgpsec/prefix.h"
-#include "bgpsec/wire.h"
 
 namespace pathseal::bgpsec {
 
@@ -43,7 +43,7 @@ struct Attribute {
 };
 
 // Check reader.ok() afterwards.
-Attribute ReadAttribute(WireReader& reader);
+Attribute ReadAttribute(ByteReader& reader);
 
 // Chooses the length's size itself. The value has at most 65,535 bytes.
 void AppendAttribute(std::string& out, const Attribute& attribute);

@@ -1,25 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
-
-cc_library(
-    name = "address",
-    srcs = ["address.cc"],
-    hdrs = ["address.h"],
-    visibility = ["//visibility:public"],
-    deps = ["@deps//:absl"],
-)
-
-cc_library(
-    name = "version",
-    hdrs = ["version.h"],
-    visibility = ["//visibility:public"],
-)
-
-cc_library(
-    name = "completion",
-    hdrs = ["completion.h"],
-    visibility = ["//server:__pkg__"],
-    deps = ["@deps//:cli11"],
-)
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "client",
@@ -37,10 +16,11 @@ cc_unity_library(
         "grpc_stream.h",
         "spread_stream.h",
     ],
+    precompiled = "//bazel:grpc",
     visibility = ["//visibility:public"],
     deps = [
-        ":address",
         "//base",
+        "//base:addresses",
         "//proto:api",
         "//proto:health",
         "@deps//:absl",
@@ -48,34 +28,50 @@ cc_unity_library(
     ],
 )
 
-cc_binary(
-    name = "pathseal",
-    srcs = [
-        "help.h",
-        "main.cc",
-        "options.h",
-    ],
-    visibility = ["//visibility:public"],
+# All of `pathseal` but its list of curves.
+cc_unity_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = ["//client/cli/demo:__pkg__"],
     deps = [
-        ":completion",
-        ":version",
+        "//base",
+        "//base:command_line",
         "//bgpsec",
         "//client/cli",
-        "//client/demo",
-        "//client/io",
+        "//client/cli/demo",
+        "//client/cli/io",
         "@deps//:absl",
-        "@deps//:cli11",
         "@deps//:openssl",
     ],
 )
 
-cc_test(
+cc_binary(
+    name = "pathseal",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":main",
+        "//crypto/curves:all_curves",
+    ],
+)
+
+cc_unity_test(
     name = "client_test",
     srcs = ["client_test.cc"],
     data = ["//server:pathseald"],
+    precompiled = "//bazel:grpc",
     deps = [
         ":client",
-        "//client/demo",
+        "//client/cli/demo",
+        "//crypto/curves:only_p256",
         "@deps//:gtest",
     ],
+)
+
+filegroup(
+    name = "sources",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]) + ["CMakeLists.txt"],
+    visibility = ["//tests/clients:__pkg__"],
 )

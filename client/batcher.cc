@@ -19,8 +19,8 @@ absl::Status ErrorAt(const Errors& errors, size_t first, size_t count = 1) {
 }
 
 template <class Result>
-absl::StatusOr<Result> Unless(absl::Status error, Result result) {
-  if (!error.ok()) return error;
+absl::StatusOr<Result> Unless(const absl::Status& error, Result result) {
+  RETURN_IF_ERROR(error);
   return result;
 }
 
@@ -144,7 +144,7 @@ Batcher<Request, Item, Result>::~Batcher() = default;
 template <class Request, class Item, class Result>
 absl::Status Batcher<Request, Item, Result>::Add(Item item, Callback callback) {
   State& state = *state_;
-  if (!state.status.ok()) return state.status;
+  RETURN_IF_ERROR(state.status);
   const size_t width = std::max(Width(state.common), 1);
   state.bytes += item.ByteSizeLong() * width;
   state.batch.Add(std::move(item));
@@ -172,9 +172,8 @@ absl::Status Batcher<Request, Item, Result>::Send() {
       return absl::InternalError("the results do not match the items; did `common` hold some?");
     }
     for (int i = 0; Callback& callback : callbacks) {
-      absl::Status status =
-          response.ok() ? callback(Kind::Take(*response, i++, width)) : callback(response.status());
-      if (!status.ok()) return status;
+      RETURN_IF_ERROR(response.ok() ? callback(Kind::Take(*response, i++, width))
+                                    : callback(response.status()));
     }
     return absl::OkStatus();
   };

@@ -1,7 +1,6 @@
 #include "client/channels.h"
 
-#include <netdb.h>
-
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 #include <string_view>
@@ -11,31 +10,51 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "absl/strings/substitute.h"
+#include "base/address.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "client/environment.h"
+#include "google/protobuf/descriptor.pb.h"
+#include "grpc_health/v1/health.pb.h"
 
 namespace pathseal::client {
 namespace {
 
-// A call may have run before its answer was lost. Running it again does no harm, unless it changes
-// the stored keys: a second signature takes a nonce of its own. A replica that stops cancels the
-// calls that it has not read yet.
+// A call may have run before its answer was lost, so only the methods in $1 are tried again. A
+// replica that stops cancels the calls that it has not read yet.
 constexpr char kReplicaConfig[] = R"({
   "loadBalancingConfig": [{"round_robin": {}}],
   "healthCheckConfig": {"serviceName": "$0"},
   "methodConfig": [
-    {"name": [{}],
+    {"name": [$1],
      "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.1s", "maxBackoff": "2s",
                      "backoffMultiplier": 3,
-                     "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"]}},
-    {"name": [{"service": "pathseal.v1.KeyService", "method": "CreateKey"},
-              {"service": "pathseal.v1.KeyService", "method": "ImportKey"},
-              {"service": "pathseal.v1.KeyService", "method": "DeleteKey"}]}
+                     "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"]}}
   ]
 })";
+
+// Those that their definitions mark as safe to repeat.
+const std::vector<const google::protobuf::MethodDescriptor*>& RepeatableMethods() {
+  static const auto& repeatable = *[] {
+    auto* methods = new std::vector<const google::protobuf::MethodDescriptor*>;
+    for (const google::protobuf::Descriptor* message :
+         {v1::SignRequest::descriptor(), v1::Key::descriptor(), v1::Route::descriptor(),
+          grpc::health::v1::HealthCheckRequest::descriptor()}) {
+      const google::protobuf::ServiceDescriptor& service = *message->file()->service(0);
+      for (int i = 0; i < service.method_count(); ++i) {
+        if (service.method(i)->options().idempotency_level() !=
+            google::protobuf::MethodOptions::IDEMPOTENCY_UNKNOWN) {
+          methods->push_back(service.method(i));
+        }
+      }
+    }
+    return methods;
+  }();
+  return repeatable;
+}
 
 grpc::ChannelArguments CommonArguments() {
   grpc::ChannelArguments arguments;
@@ -54,7 +73,12 @@ grpc::ChannelArguments CommonArguments() {
 
 grpc::ChannelArguments ForReplicas(grpc::ChannelArguments arguments,
                                    std::string_view health_service) {
-  arguments.SetServiceConfigJSON(absl::Substitute(kReplicaConfig, health_service));
+  const auto name = [](std::string* out, const google::protobuf::MethodDescriptor* method) {
+    absl::SubstituteAndAppend(out, R"({"service": "$0", "method": "$1"})",
+                              method->service()->full_name(), method->name());
+  };
+  arguments.SetServiceConfigJSON(absl::Substitute(kReplicaConfig, health_service,
+                                                  absl::StrJoin(RepeatableMethods(), ",", name)));
   // gRPC does not retry a request that is too large to keep.
   arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes + (64 << 10));
   // gRPC would keep a name's addresses for 30 seconds, which is longer than retries last.
@@ -66,30 +90,17 @@ grpc::ChannelArguments ForReplicas(grpc::ChannelArguments arguments,
   return arguments;
 }
 
-std::string HostOf(std::string_view address) {
-  const std::string_view host = address.substr(0, address.rfind(':'));
-  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
-}
-
 // gRPC takes a list only of numbers, and of one family. A name that does not resolve is a replica
-// that is down. If none is left, or one lacks its port, gRPC gets that member to report on.
-std::string Resolve(const std::vector<std::string>& members) {
+// that is down. If none is left, gRPC gets the first member to report on.
+absl::StatusOr<std::string> Resolve(const std::vector<std::string>& members) {
   std::vector<std::string> numbers;
   for (const std::string& member : members) {
-    const size_t colon = member.rfind(':');
-    if (colon == std::string::npos) return "ipv6:" + member;
-    const addrinfo hints = {.ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (getaddrinfo(HostOf(member).c_str(), nullptr, &hints, &found) != 0) continue;
-    for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
-      char text[NI_MAXHOST];
-      if (getnameinfo(each->ai_addr, each->ai_addrlen, text, sizeof text, nullptr, 0,
-                      NI_NUMERICHOST) == 0) {
-        numbers.push_back(absl::StrCat(each->ai_family == AF_INET ? "[::ffff:" : "[", text, "]",
-                                       member.substr(colon)));
-      }
+    ASSIGN_OR_RETURN(const HostPort replica, At("the replica " + member, HostPort::Parse(member)));
+    for (const TcpAddress& each : replica.Resolve().value_or(std::vector<TcpAddress>())) {
+      const std::string text = each.ToString();
+      numbers.push_back(
+          text.starts_with('[') ? text : "[::ffff:" + absl::StrReplaceAll(text, {{":", "]:"}}));
     }
-    freeaddrinfo(found);
   }
   return numbers.empty() ? members.front() : "ipv6:" + absl::StrJoin(numbers, ",");
 }
@@ -124,15 +135,15 @@ absl::StatusOr<std::optional<TlsOptions>> TlsFromEnvironment(std::string_view ad
   return tls;
 }
 
-Channels Dial(const std::string& address, const std::optional<TlsOptions>& tls) {
+absl::StatusOr<Channels> Dial(const std::string& address, const std::optional<TlsOptions>& tls) {
   const bool is_plaintext_tcp = !tls && !IsSocket(address);
   std::string target = address, server_name = tls ? tls->server_name : "";
   std::vector<std::string> members = absl::StrSplit(address, ',', absl::SkipWhitespace());
   if (absl::StrContains(address, ',') && !members.empty() && !IsSocket(address) &&
       !IsNumericList(address)) {
     for (std::string& member : members) absl::StripAsciiWhitespace(&member);
-    target = Resolve(members);
-    if (server_name.empty()) server_name = HostOf(members.front());
+    ASSIGN_OR_RETURN(target, Resolve(members));
+    if (server_name.empty()) server_name = HostPort::Parse(members.front())->host;
   }
   grpc::ChannelArguments arguments = CommonArguments();
   if (tls && !server_name.empty()) arguments.SetSslTargetNameOverride(server_name);
@@ -140,31 +151,36 @@ Channels Dial(const std::string& address, const std::optional<TlsOptions>& tls) 
     return grpc::CreateCustomChannel(target, Credentials(tls), with);
   };
   if (IsNumericList(target) || target.starts_with("dns:")) {
-    return {{},
-            is_plaintext_tcp,
-            true,
-            open(ForReplicas(arguments, "")),
-            open(ForReplicas(arguments, "pathseal.v1.BgpsecService"))};
+    return Channels{{},
+                    is_plaintext_tcp,
+                    true,
+                    open(ForReplicas(arguments, "")),
+                    open(ForReplicas(arguments, "pathseal.v1.BgpsecService"))};
   }
   // With nowhere else to go, a call fails at once, and no copy of a batch is kept.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   const std::shared_ptr<grpc::Channel> channel = open(arguments);
-  return {{}, is_plaintext_tcp, false, channel, channel};
+  return Channels{{}, is_plaintext_tcp, false, channel, channel};
 }
 
 }  // namespace
 
+bool MayRepeat(const google::protobuf::Descriptor& request, const absl::Status& outcome) {
+  const auto takes_it = [&](const auto* method) { return method->input_type() == &request; };
+  return (absl::IsUnavailable(outcome) || absl::IsCancelled(outcome)) &&
+         std::ranges::any_of(RepeatableMethods(), takes_it);
+}
+
 Channels OpenChannels(const absl::StatusOr<std::string>& address,
                       const std::optional<TlsOptions>& tls) {
-  absl::StatusOr<std::optional<TlsOptions>> chosen = tls;
-  if (!address.ok()) {
-    chosen = address.status();
-  } else if (!tls) {
-    chosen = TlsFromEnvironment(*address);
-  }
-  if (chosen.ok()) return Dial(*address, *chosen);
-  Channels none = Dial("unix:/dev/null", std::nullopt);
-  none.status = chosen.status();
+  const absl::StatusOr<Channels> channels = [&]() -> absl::StatusOr<Channels> {
+    RETURN_IF_ERROR(address.status());
+    ASSIGN_OR_RETURN(const auto chosen, tls ? tls : TlsFromEnvironment(*address));
+    return Dial(*address, chosen);
+  }();
+  if (channels.ok()) return *channels;
+  Channels none = *Dial("unix:/dev/null", std::nullopt);
+  none.status = channels.status();
   return none;
 }
 

@@ -27,12 +27,11 @@ absl::Status WalkPages(const Client& client,
                        Visit visit) {
   Request request;
   do {
-    const absl::StatusOr<Response> page = (client.*list)(request);
-    if (!page.ok()) return page.status();
-    for (const auto& key : page->keys()) {
-      if (absl::Status status = visit(key); !status.ok()) return status;
+    ASSIGN_OR_RETURN(const Response page, (client.*list)(request));
+    for (const auto& key : page.keys()) {
+      RETURN_IF_ERROR(visit(key));
     }
-    request.set_page_token(page->next_page_token());
+    request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
   return absl::OkStatus();
 }
@@ -68,7 +67,6 @@ struct Client::Connection {
   template <class Stub, class Request, class Response>
   using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
-  // For calls that change keys, or whose answers come in one packet.
   template <class Stub, class Request, class Response>
   absl::StatusOr<Response> CallOnce(Stub& stub, Method<Stub, Request, Response> method,
                                     const Request& request) const {
@@ -85,7 +83,9 @@ struct Client::Connection {
   absl::StatusOr<Response> Call(Stub& stub, Method<Stub, Request, Response> method,
                                 const Request& request) const {
     absl::StatusOr<Response> response = CallOnce(stub, method, request);
-    if (has_replicas && MayBeCutOff(response.status())) return CallOnce(stub, method, request);
+    if (has_replicas && MayRepeat(*Request::descriptor(), response.status())) {
+      return CallOnce(stub, method, request);
+    }
     return response;
   }
 
@@ -127,21 +127,20 @@ Client::Client()
 absl::Status Client::CheckHealth(const std::string& service) const {
   health::HealthCheckRequest request;
   request.set_service(service);
-  const auto response =
-      connection_->CallOnce(connection_->health, &health::Health::Stub::Check, request);
-  if (!response.ok()) return response.status();
-  return response->status() == health::HealthCheckResponse::SERVING
+  ASSIGN_OR_RETURN(const auto response,
+                   connection_->Call(connection_->health, &health::Health::Stub::Check, request));
+  return response.status() == health::HealthCheckResponse::SERVING
              ? absl::OkStatus()
              : absl::UnavailableError("the server is running, but not serving");
 }
 
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo() const {
-  return connection_->CallOnce(connection_->crypto, &CryptoStub::GetServerInfo,
-                               v1::GetServerInfoRequest());
+  return connection_->Call(connection_->crypto, &CryptoStub::GetServerInfo,
+                           v1::GetServerInfoRequest());
 }
 
 absl::StatusOr<v1::Key> Client::CreateKey(const v1::CreateKeyRequest& request) const {
-  return connection_->CallOnce(connection_->keys, &KeyStub::CreateKey, request);
+  return connection_->Call(connection_->keys, &KeyStub::CreateKey, request);
 }
 
 absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) const {
@@ -149,7 +148,7 @@ absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) c
     return absl::PermissionDeniedError(
         "a key is not sent over TCP without TLS; use TLS, or the server's socket");
   }
-  return connection_->CallOnce(connection_->keys, &KeyStub::ImportKey, request);
+  return connection_->Call(connection_->keys, &KeyStub::ImportKey, request);
 }
 
 absl::StatusOr<v1::Key> Client::GetKey(const v1::GetKeyRequest& request) const {
@@ -161,7 +160,7 @@ absl::StatusOr<v1::ListKeysResponse> Client::ListKeys(const v1::ListKeysRequest&
 }
 
 absl::StatusOr<v1::DeleteKeyResponse> Client::DeleteKey(const v1::DeleteKeyRequest& request) const {
-  return connection_->CallOnce(connection_->keys, &KeyStub::DeleteKey, request);
+  return connection_->Call(connection_->keys, &KeyStub::DeleteKey, request);
 }
 
 absl::StatusOr<v1::CreateCsrResponse> Client::CreateCsr(const v1::CreateCsrRequest& request) const {

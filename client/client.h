@@ -18,6 +18,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/limits.h"
 #include "pathseal/v1/bgpsec.pb.h"
 #include "pathseal/v1/crypto.pb.h"
 #include "pathseal/v1/keys.pb.h"
@@ -30,7 +31,7 @@ inline constexpr int kBatchItems = 1024;
 // memory.
 inline constexpr size_t kBatchBytes = 1 << 20;
 // The limit on one message, either way.
-inline constexpr size_t kMaxMessageBytes = 32 << 20;
+using pathseal::kMaxMessageBytes;
 
 // Sends batches without waiting for their answers, so that the server never idles. Only
 // ClientOptions::window batches are unanswered at any time, which bounds the memory in use.

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
 #include "client/batcher.h"
-#include "client/demo/temporary_server.h"
+#include "client/cli/demo/temporary_server.h"
 
 namespace pathseal::client {
 namespace {

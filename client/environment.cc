@@ -2,11 +2,11 @@
 
 #include <cstdlib>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/address.h"
+#include "base/state_folder.h"
 #include "base/status.h"
-#include "client/address.h"
 
 namespace pathseal::client {
 namespace {
@@ -26,12 +26,12 @@ absl::StatusOr<std::string> FindServer(std::string given) {
   // gRPC would take anything without a port, a misspelt path too, for a host to look up.
   if (given.starts_with('/') || given.starts_with('.')) return UnixAddress(given);
   if (IsSocket(given)) return given;
+  for (const std::string_view scheme : {"dns:", "ipv4:", "ipv6:"}) {
+    if (given.starts_with(scheme)) return given;
+  }
   for (const std::string_view member : absl::StrSplit(given, ',')) {
-    if (!absl::StrContains(member, ':') || member.starts_with("http:") ||
-        member.starts_with("https:")) {
-      return BadInput("the server's address must be unix:PATH or HOST:PORT, not \"",
-                      absl::CHexEscape(member), "\"");
-    }
+    if (HostPort::Parse(absl::StripAsciiWhitespace(member)).ok()) continue;
+    return BadInput("the server's address must be unix:PATH or HOST:PORT, not \"", member, "\"");
   }
   return given;
 }

@@ -1,4 +1,4 @@
-// pathseal: the command line's grammar. The commands themselves are in cli/ and demo/.
+// pathseal: the command line's grammar. The commands themselves are in cli/.
 #include <openssl/crypto.h>
 
 #include <functional>
@@ -11,20 +11,20 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "base/version.h"
 #include "bgpsec/asn.h"
 #include "client/cli/commands.h"
-#include "client/io/interrupt.h"
-#include "client/io/terminal.h"
-#include "client/version.h"
+#include "client/cli/io/interrupt.h"
+#include "client/cli/io/terminal.h"
 
 // Unoptimised, this file compiles a third faster. Functions that the linker may share with other
 // files must stay optimised, so what the headers below need is included above.
 #pragma clang optimize off
 #include <CLI/CLI.hpp>
 
-#include "client/completion.h"
-#include "client/help.h"
-#include "client/options.h"
+#include "base/command_line.h"
+#include "client/cli/help.h"
+#include "client/cli/options.h"
 
 namespace pathseal::cli {
 namespace {
@@ -48,7 +48,7 @@ class Program {
   }
 
   Outcome Run(int argc, char** argv) {
-    if (const auto offers = client::Complete(app_, argc, argv)) {
+    if (const auto offers = Complete(app_, argc, argv)) {
       io::Print(*offers);
       return Exit::kOk;
     }

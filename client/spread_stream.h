@@ -85,7 +85,7 @@ class SpreadStream final : public Stream<Request, Response> {
     while (calls_.size() > unanswered) {
       Call& call = AwaitOldest();
       absl::Status status = FromGrpc(call.status);
-      if (call.spare && MayBeCutOff(status)) {
+      if (call.spare && MayRepeat(*Request::descriptor(), status)) {
         Begin(call, *std::exchange(call.spare, std::nullopt));
         continue;
       }

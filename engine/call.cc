@@ -4,14 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 
 namespace pathseal::engine {
-
-absl::Status CheckBatchSize(size_t count, std::string_view what) {
-  if (count <= kMaxBatchItems) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the batch has ", count, " ", what, "; the limit is ", kMaxBatchItems));
-}
 
 absl::Status Call::CheckDeadline() const {
   if (std::chrono::system_clock::now() < deadline) return absl::OkStatus();
@@ -19,7 +14,7 @@ absl::Status Call::CheckDeadline() const {
 }
 
 absl::Status Call::Check() const {
-  if (absl::Status status = CheckDeadline(); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckDeadline());
   if (is_cancelled && is_cancelled()) return absl::CancelledError("the call was cancelled");
   return precondition ? precondition() : absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// What all requests share: limits, deadlines, errors of single items and counts of results.
+// What all requests share: deadlines, errors of single items and counts of results.
 #pragma once
 
 #include <chrono>
@@ -13,12 +13,7 @@
 
 namespace pathseal::engine {
 
-inline constexpr size_t kMaxBatchItems = 65'536;
-inline constexpr size_t kMaxMessageBytes = size_t{32} << 20;
 inline constexpr size_t kMaxItemErrors = 1024;
-
-// INVALID_ARGUMENT above kMaxBatchItems. `what` is a plural, such as "routes".
-absl::Status CheckBatchSize(size_t count, std::string_view what);
 
 // Whether the caller still wants an answer. The default waits for ever.
 struct Call {

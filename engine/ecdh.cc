@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "crypto/encoding/public_key.h"
 #include "engine/engine.h"
 #include "engine/slices.h"
@@ -78,13 +80,12 @@ std::vector<std::span<const uint32_t>> SliceByCurve(crypto::Backend backend,
 
 absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhRequest& request) {
   const size_t count = request.peers.size();
-  if (absl::Status status = CheckBatchSize(count, "peers"); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckBatchSize(count, "peers"));
   keystore::KeyHandle own;
   if (!request.key_name.empty()) {
-    absl::StatusOr<keystore::KeyHandle> named =
-        keys_.GetFor(keystore::Purpose::kEcdh, request.key_name, request.ski);
-    if (!named.ok()) return named.status();
-    own = std::move(*named);
+    ASSIGN_OR_RETURN(keystore::KeyHandle named,
+                     keys_.GetFor(keystore::Purpose::kEcdh, request.key_name, request.ski));
+    own = std::move(named);
   } else if (!request.ski.empty()) {
     return absl::InvalidArgumentError("ski pins a stored key, but key_name is empty");
   }
@@ -93,10 +94,9 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
   std::vector<Peer> peers(count);
-  absl::Status status = workers_.Run(call, count, kKeysPerSlice, [&](size_t begin, size_t end) {
+  RETURN_IF_ERROR(workers_.Run(call, count, kKeysPerSlice, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
-  });
-  if (!status.ok()) return status;
+  }));
 
   std::vector<uint32_t> usable;
   usable.reserve(count);
@@ -111,11 +111,10 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
     }
   }
   const auto slices = SliceByCurve(backend_, peers, usable);
-  status = workers_.Run(call, slices.size(), 1, [&](size_t index, size_t) {
+  RETURN_IF_ERROR(workers_.Run(call, slices.size(), 1, [&](size_t index, size_t) {
     Agree(backend_, request.cofactor, own.get(), peers, slices[index], result.agreements);
-  });
-  status.Update(call.Check());
-  if (!status.ok()) return status;
+  }));
+  RETURN_IF_ERROR(call.Check());
   return result;
 }
 

@@ -19,13 +19,13 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
   }
   auto self_tests = std::make_unique<SelfTests>(options.backend);
   RETURN_IF_ERROR(self_tests->Check(crypto::P256()));
-  absl::StatusOr<std::unique_ptr<keystore::KeyStore>> store =
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<keystore::KeyStore> store,
       options.keys_are_mounted
           ? keystore::KeyStore::Mount(options.keys_dir, options.backend,
                                       options.encryption.key_file)
-          : keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption);
-  if (!store.ok()) return store.status();
-  return std::unique_ptr<Engine>(new Engine(options, std::move(self_tests), std::move(*store)));
+          : keystore::KeyStore::Open(options.keys_dir, options.backend, options.encryption));
+  return std::unique_ptr<Engine>(new Engine(options, std::move(self_tests), std::move(store)));
 }
 
 Engine::Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tests,

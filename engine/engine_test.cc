@@ -9,10 +9,12 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/digits.h"
+#include "base/limits.h"
+#include "base/wiping.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/public_key.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::engine {
 namespace {
@@ -57,8 +59,8 @@ class EngineTest : public testing::Test {
     const EngineOptions options{.keys_dir = testing::TempDir() + "keys", .threads = 2};
     std::filesystem::remove_all(options.keys_dir);
     engine_ = Engine::Create(options).value();
-    const std::string scalar = *crypto::DecodeHex(kRfcKey);
-    const crypto::SecretBytes file = EncodePkcs8(
+    const std::string scalar = *DecodeHex(kRfcKey);
+    const SecretBytes file = EncodePkcs8(
         *crypto::PrivateKey::FromBytes(crypto::P256(), options.backend, AsBytes(scalar)));
     spki_ = EncodeSpki(keys().Import("rfc", file, Purpose::kUnspecified, 0).value()->public_key);
     keys().Import("agree", file, Purpose::kEcdh, 0).value();
@@ -204,10 +206,10 @@ TEST_F(EngineTest, SkipsAllAfterTheFirstFailure) {
 
 TEST_F(EngineTest, VerifiesSha1AndAHighSUnlessAskedNotTo) {
   // RFC 6979, appendix A.2.5.
-  const std::string sha1 = *crypto::DecodeHex(
+  const std::string sha1 = *DecodeHex(
       "61340C88C3AAEBEB4F6D667F672CA9759A6CCAA9FA8811313039EE4A35471D32"
       "6D7F147DAC089441BB2E2FE8F7A3FA264B9C475098FDCF6E00D7C996E1B8B7EB");
-  const std::string high_s = *crypto::DecodeHex(kRfcSignature);
+  const std::string high_s = *DecodeHex(kRfcSignature);
   const VerifyOptions old{.hash = Hash::kSha1, .encoding = Encoding::kP1363};
   const VerifyOptions lax{.encoding = Encoding::kP1363};
   const VerifyOptions strict{.encoding = Encoding::kP1363, .require_low_s = true};

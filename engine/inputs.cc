@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "crypto/scheme/sm2.h"
 #include "engine/slices.h"
 
@@ -36,13 +37,12 @@ absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
 }
 
 absl::StatusOr<Format> CheckFormat(Hash hash, Encoding encoding, bool low_s, ByteView sm2_id) {
-  const absl::StatusOr<std::optional<crypto::Hash>> checked = CheckHash(hash);
-  if (!checked.ok()) return checked.status();
+  ASSIGN_OR_RETURN(const std::optional<crypto::Hash> checked, CheckHash(hash));
   if (encoding < Encoding::kUnspecified || encoding > Encoding::kP1363) {
     return InvalidArgumentError(absl::StrCat("unknown signature encoding ", encoding));
   }
-  if (absl::Status status = crypto::CheckSm2Id(sm2_id); !status.ok()) return status;
-  return Format{*checked,
+  RETURN_IF_ERROR(crypto::CheckSm2Id(sm2_id));
+  return Format{checked,
                 encoding == Encoding::kP1363 ? crypto::SignatureEncoding::kP1363
                                              : crypto::SignatureEncoding::kDer,
                 low_s, sm2_id};
@@ -106,10 +106,9 @@ absl::Status Digests::Compute(const Call& call, Workers& workers) {
       for (size_t i = begin; i < end; ++i) hash(i);
     });
   };
-  absl::Status status = for_each(signers_.size(), identity_work_, [&](size_t i) {
+  RETURN_IF_ERROR(for_each(signers_.size(), identity_work_, [&](size_t i) {
     signers_[i].identity = Sm2Identity(*signers_[i].key, signers_[i].id);
-  });
-  if (!status.ok()) return status;
+  }));
   digests_.resize(messages_.size());
   return for_each(messages_.size(), work_, [&](size_t i) {
     const Message& message = messages_[i];

@@ -6,10 +6,10 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/escape.h"
 #include "base/status.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"
-#include "crypto/encoding/text.h"
 #include "keystore/locked_allocator.h"
 
 namespace pathseal::engine {
@@ -65,10 +65,9 @@ absl::StatusOr<KeyHandle> Keys::Create(std::string_view name, std::string_view c
 
 absl::StatusOr<KeyHandle> Keys::Import(std::string_view name, ByteView data, Purpose purpose,
                                        uint32_t asn, const keystore::Permit& permit) {
-  absl::StatusOr<StoredKey> key = keystore::ImportKey(name, data, purpose, asn, backend_);
-  if (!key.ok()) return key.status();
-  RETURN_IF_ERROR(key->private_key ? CheckCurve(key->curve()) : self_tests_.Check(key->curve()));
-  return Add(*std::move(key), permit);
+  ASSIGN_OR_RETURN(StoredKey key, keystore::ImportKey(name, data, purpose, asn, backend_));
+  RETURN_IF_ERROR(key.private_key ? CheckCurve(key.curve()) : self_tests_.Check(key.curve()));
+  return Add(std::move(key), permit);
 }
 
 absl::StatusOr<KeyHandle> Keys::Add(StoredKey key, const keystore::Permit& permit) {
@@ -107,28 +106,26 @@ absl::Status Keys::Delete(std::string_view name, ByteView ski, const keystore::P
 
 absl::StatusOr<std::string> Keys::CreateCsr(std::string_view name, ByteView ski,
                                             uint32_t router_id) const {
-  const absl::StatusOr<KeyHandle> key = GetFor(Purpose::kBgpsec, name, ski);
-  if (!key.ok()) return key.status();
-  return crypto::CreateRouterCsr(*(*key)->private_key, backend_, (*key)->asn, router_id);
+  ASSIGN_OR_RETURN(const KeyHandle key, GetFor(Purpose::kBgpsec, name, ski));
+  return crypto::CreateRouterCsr(*key->private_key, backend_, key->asn, router_id);
 }
 
 absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name, ByteView ski) const {
   if (!ski.empty() && ski.size() != sizeof(crypto::Ski)) {
     return BadInput("ski has ", ski.size(), " bytes; an SKI has ", sizeof(crypto::Ski));
   }
-  absl::StatusOr<KeyHandle> key = store_->Find(name);
-  if (!key.ok()) return key;
-  if (!ski.empty() && !std::ranges::equal(ski, (*key)->ski)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the name ", crypto::Quote(name), " now stands for another key, with the SKI ",
-                     absl::BytesToHexString(AsString((*key)->ski))));
+  ASSIGN_OR_RETURN(KeyHandle key, store_->Find(name));
+  if (!ski.empty() && !std::ranges::equal(ski, key->ski)) {
+    return absl::FailedPreconditionError(absl::StrCat("the name ", Quote(name),
+                                                      " now stands for another key, with the SKI ",
+                                                      absl::BytesToHexString(AsString(key->ski))));
   }
-  if ((*key)->purpose != purpose) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the key ", crypto::Quote(name), " has the purpose ",
-                     PurposeName((*key)->purpose), "; this needs ", PurposeName(purpose)));
+  if (key->purpose != purpose) {
+    return absl::FailedPreconditionError(absl::StrCat("the key ", Quote(name), " has the purpose ",
+                                                      PurposeName(key->purpose), "; this needs ",
+                                                      PurposeName(purpose)));
   }
-  RETURN_IF_ERROR(CheckCurve((*key)->curve()));
+  RETURN_IF_ERROR(CheckCurve(key->curve()));
   return key;
 }
 
@@ -139,7 +136,7 @@ absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name
   if (key.ok() && source == NonceSource::kDeterministic &&
       store_->HasTwinOf(*(*key)->private_key)) {
     return absl::FailedPreconditionError(absl::StrCat(
-        "a key on another curve has the private scalar of ", crypto::Quote(name),
+        "a key on another curve has the private scalar of ", Quote(name),
         ", so deterministic nonces could reveal both; use hedged ones, or make a new key"));
   }
   return key;
@@ -147,9 +144,9 @@ absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name
 
 Call Keys::WhileStored(Call call, const StoredKey& key) const {
   call.precondition = [this, &key] {
-    if (store_->Find(key.name).value_or(nullptr).get() == &key) return absl::OkStatus();
-    return absl::NotFoundError(
-        absl::StrCat("the key ", crypto::Quote(key.name), " was deleted meanwhile"));
+    const absl::StatusOr<KeyHandle> stored = store_->Find(key.name);
+    if (stored.ok() && (*stored)->ski == key.ski) return absl::OkStatus();
+    return absl::NotFoundError(absl::StrCat("the key ", Quote(key.name), " was deleted meanwhile"));
   };
   return call;
 }

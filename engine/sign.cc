@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "engine/engine.h"
 #include "engine/inputs.h"
 
@@ -14,7 +16,7 @@ static_assert(2 * kMaxBatchItems * sizeof(crypto::EncodedSignature) < kMaxMessag
 
 absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, NonceSource nonce_source,
                                            const crypto::Curve& curve) {
-  if (absl::Status status = format.CheckFit(curve); !status.ok()) return status;
+  RETURN_IF_ERROR(format.CheckFit(curve));
   if (!format.sm2_id.empty() && curve.scheme != crypto::Scheme::kSm2) {
     return absl::InvalidArgumentError(
         absl::StrCat("sm2_id applies only to keys on SM2; this one is on ", curve.name));
@@ -22,7 +24,7 @@ absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, NonceSource non
   if (format.hash == crypto::Hash::kSha1) {
     return absl::InvalidArgumentError("SHA-1 is broken, and serves only to verify old signatures");
   }
-  if (absl::Status status = CheckNonceSource(nonce_source); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckNonceSource(nonce_source));
   return SigningMethod{.nonce_source = nonce_source,
                        .hash = format.HashOn(curve),
                        .format = {.encoding = format.encoding, .low_s = format.low_s}};
@@ -40,17 +42,15 @@ void Spread(std::span<const uint32_t> places, std::span<crypto::EncodedSignature
 
 absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignRequest& request) {
   const size_t count = request.items.size();
-  if (absl::Status status = CheckBatchSize(count, "items"); !status.ok()) return status;
-  const absl::StatusOr<keystore::KeyHandle> handle = keys_.GetToSign(
-      keystore::Purpose::kSign, request.key_name, request.ski, request.options.nonce_source);
-  if (!handle.ok()) return handle.status();
-  const keystore::StoredKey& key = **handle;
+  RETURN_IF_ERROR(CheckBatchSize(count, "items"));
+  ASSIGN_OR_RETURN(const keystore::KeyHandle handle,
+                   keys_.GetToSign(keystore::Purpose::kSign, request.key_name, request.ski,
+                                   request.options.nonce_source));
+  const keystore::StoredKey& key = *handle;
   const Call call = keys_.WhileStored(whole_call, key);
-  const absl::StatusOr<Format> format = Format::From(request.options);
-  if (!format.ok()) return format.status();
-  const absl::StatusOr<SigningMethod> method =
-      ChooseMethod(*format, request.options.nonce_source, key.curve());
-  if (!method.ok()) return method.status();
+  ASSIGN_OR_RETURN(const Format format, Format::From(request.options));
+  ASSIGN_OR_RETURN(const SigningMethod method,
+                   ChooseMethod(format, request.options.nonce_source, key.curve()));
 
   SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count), .ski = key.ski};
   Digests digests;
@@ -59,18 +59,16 @@ absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignReques
   views.reserve(count);
   places.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    if (absl::Status status = CheckInput(request.items[i], method->hash); !status.ok()) {
+    if (absl::Status status = CheckInput(request.items[i], method.hash); !status.ok()) {
       AddItemError(result.errors, i, std::move(status));
       continue;
     }
-    digests.Add(request.items[i], key.public_key, *format, views.emplace_back());
+    digests.Add(request.items[i], key.public_key, format, views.emplace_back());
     places.push_back(i);
   }
-  absl::Status status = digests.Compute(call, workers_);
-  if (!status.ok()) return status;
-  status = signer_.Sign(call, *key.private_key, *method, views,
-                        std::span(result.signatures).first(views.size()));
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(digests.Compute(call, workers_));
+  RETURN_IF_ERROR(signer_.Sign(call, *key.private_key, method, views,
+                               std::span(result.signatures).first(views.size())));
   Spread(places, result.signatures);
   result.tally = {.curve = &key.curve(),
                   .ok = static_cast<uint32_t>(views.size()),

@@ -78,7 +78,7 @@ absl::Status Signer::Sign(const Call& call, const crypto::PrivateKey& key,
   // After a restore, another copy may have put those nonces to other messages. A restore after
   // this look is harmless: every copy then holds the same signatures.
   if (epoch && restores_.Look() != *epoch) {
-    crypto::Wipe(out.data(), out.size_bytes());
+    Wipe(out.data(), out.size_bytes());
     RETURN_IF_ERROR(SignOnce(call, key, method, std::nullopt, digests, out));
   }
   if (verify) {
@@ -112,10 +112,10 @@ absl::Status Signer::Verify(const Call& call, const crypto::PublicKey& key,
   for (size_t i = 0; i < items.size(); ++i)
     items[i] = {&key, {}, digests[i], signatures[i].view(), encoding};
   std::vector<crypto::Verdict> verdicts(items.size());
-  if (absl::Status status = verifier_.Verify(call, items, verdicts); !status.ok()) return status;
+  RETURN_IF_ERROR(verifier_.Verify(call, items, verdicts));
   if (std::ranges::count(verdicts, crypto::Verdict::kValid) == std::ssize(verdicts))
     return absl::OkStatus();
-  crypto::Wipe(signatures.data(), signatures.size_bytes());
+  Wipe(signatures.data(), signatures.size_bytes());
   LOG(ERROR) << "A new signature did not verify: suspect this machine's CPU or memory";
   return absl::InternalError("a new signature did not verify, so none of its batch was released");
 }

@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/log/check.h"
+#include "base/status.h"
 #include "engine/slices.h"
 #include "precompute/table_cache.h"
 
@@ -85,16 +86,16 @@ Plan PlanSlices(const BatchKeys& keys, crypto::Backend backend) {
 
 }  // namespace
 
-Verifier::Verifier(crypto::Backend backend, size_t table_memory_bytes, Workers& workers)
+Verifier::Verifier(crypto::Backend backend, size_t table_memory_bytes, Runner& runner)
     : backend_(backend),
-      workers_(workers),
+      runner_(runner),
       tables_(std::make_unique<precompute::TableCache>(backend, table_memory_bytes)) {}
 
 Verifier::~Verifier() = default;
 
 // Sharing costs CPU time, so every call under way must be able to have two cores.
 bool Verifier::IsWorthSharing(const crypto::Curve& curve) const {
-  return TakesLongEnoughToShare(curve, backend_) && 2 * calls_ <= workers_.idle();
+  return TakesLongEnoughToShare(curve, backend_) && 2 * calls_ <= runner_.idle();
 }
 
 absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyItem> items,
@@ -102,7 +103,7 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
   CHECK_EQ(items.size(), out.size());
   // Whatever happens to the call, no verdict is left reading as valid.
   std::ranges::fill(out, crypto::Verdict::kInvalid);
-  if (absl::Status status = call.CheckDeadline(); !status.ok()) return status;
+  RETURN_IF_ERROR(call.CheckDeadline());
 
   ++calls_;
   const absl::Cleanup leave = [&] { --calls_; };
@@ -110,17 +111,17 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
   const auto lease =
       tables_->Acquire(keys.uses, [&](size_t count, absl::FunctionRef<void(size_t)> task) {
         // Tables outlive the call that earned them, so its end does not stop their building.
-        CHECK_OK(workers_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
+        CHECK_OK(runner_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
   if (items.size() == 1 && keys.uses[0].tier == 0 && IsWorthSharing(*keys.curves[0])) {
     ++shared_;
-    out[0] = VerifyInSharesVartime(backend_, items[0], [&](auto task) { workers_.RunBoth(task); });
+    out[0] = VerifyInSharesVartime(backend_, items[0], [&](auto task) { runner_.RunBoth(task); });
     return absl::OkStatus();
   }
   const Plan plan = PlanSlices(keys, backend_);
   const std::vector<size_t>& ends = plan.slice_ends;
 
-  return workers_.Run(call, ends.size(), 1, [&](size_t index, size_t) {
+  return runner_.Run(call, ends.size(), 1, [&](size_t index, size_t) {
     const size_t begin = index == 0 ? 0 : ends[index - 1];
     const auto indices = std::span(plan.order).subspan(begin, ends[index] - begin);
     std::vector<crypto::VerifyItem> slice;

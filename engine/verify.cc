@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "crypto/encoding/public_key.h"
 #include "engine/engine.h"
 #include "engine/inputs.h"
@@ -26,9 +28,8 @@ ResolvedKey Resolve(const KeyRef& ref, const Keys& keys) {
   if (name == nullptr) {
     return absl::InvalidArgumentError("neither a key name nor a public key is given");
   }
-  const absl::StatusOr<keystore::KeyHandle> stored = keys.Get(*name);
-  if (!stored.ok()) return stored.status();
-  return (*stored)->public_key;
+  ASSIGN_OR_RETURN(const keystore::KeyHandle stored, keys.Get(*name));
+  return stored->public_key;
 }
 
 Verdict FromCrypto(crypto::Verdict verdict) {
@@ -56,7 +57,7 @@ class Round {
   }
 
   absl::Status Run(const Call& call, Workers& workers, Verifier& verifier) {
-    if (absl::Status status = digests_.Compute(call, workers); !status.ok()) return status;
+    RETURN_IF_ERROR(digests_.Compute(call, workers));
     verdicts_.resize(jobs_.size());
     return verifier.Verify(call, jobs_, verdicts_);
   }
@@ -93,17 +94,15 @@ class Round {
           "key_index is ", item.key_index, ", but the batch has ", keys_.size(), " keys"));
     }
     const ResolvedKey& key = keys_[item.key_index];
-    if (!key.ok()) return key.status();
-    const absl::StatusOr<Format> format = item.options ? Format::From(*item.options) : format_;
-    if (!format.ok()) return format.status();
-    absl::Status status = format->CheckFit(key->curve());
-    if (status.ok()) status = CheckInput(item.input, format->HashOn(key->curve()));
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(key.status());
+    ASSIGN_OR_RETURN(const Format format, item.options ? Format::From(*item.options) : format_);
+    RETURN_IF_ERROR(format.CheckFit(key->curve()));
+    RETURN_IF_ERROR(CheckInput(item.input, format.HashOn(key->curve())));
     jobs_.push_back({.key = &*key,
                      .signature = item.signature,
-                     .encoding = format->encoding,
-                     .require_low_s = format->low_s});
-    digests_.Add(item.input, *key, *format, jobs_.back().digest);
+                     .encoding = format.encoding,
+                     .require_low_s = format.low_s});
+    digests_.Add(item.input, *key, format, jobs_.back().digest);
     return absl::OkStatus();
   }
 
@@ -128,28 +127,24 @@ class Round {
 
 absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyRequest& request) {
   const size_t count = request.items.size();
-  absl::Status status = CheckBatchSize(count, "items");
-  status.Update(CheckBatchSize(request.keys.size(), "keys"));
-  if (!status.ok()) return status;
-  const absl::StatusOr<Format> format = Format::From(request.options);
-  if (!format.ok()) return format.status();
+  RETURN_IF_ERROR(CheckBatchSize(count, "items"));
+  RETURN_IF_ERROR(CheckBatchSize(request.keys.size(), "keys"));
+  ASSIGN_OR_RETURN(const Format format, Format::From(request.options));
 
   std::vector<ResolvedKey> keys(request.keys.size());
-  status = workers_.Run(call, keys.size(), kKeysPerSlice, [&](size_t begin, size_t end) {
+  RETURN_IF_ERROR(workers_.Run(call, keys.size(), kKeysPerSlice, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       keys[i] = Resolve(request.keys[i], keys_);
       if (!keys[i].ok()) continue;
       if (absl::Status test = self_tests_->Check(keys[i]->curve()); !test.ok()) keys[i] = test;
     }
-  });
-  if (!status.ok()) return status;
+  }));
 
   VerifyResult result{.verdicts = std::vector(count, Verdict::kSkipped), .all_valid = count > 0};
   size_t size = request.stop_at_first_failure ? kFirstRound : count;
   for (size_t begin = 0; begin < count && result.all_valid; begin += size, size *= 2) {
-    Round round(request, *format, keys, begin, std::min(count, begin + size));
-    status = round.Run(call, workers_, verifier_);
-    if (!status.ok()) return status;
+    Round round(request, format, keys, begin, std::min(count, begin + size));
+    RETURN_IF_ERROR(round.Run(call, workers_, verifier_));
     result.all_valid = round.Report(result);
   }
   return result;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/log/check.h"
+#include "base/status.h"
 #include "precompute/background.h"
 
 namespace pathseal::engine {
@@ -45,14 +46,8 @@ Workers::~Workers() {
 
 absl::Status Workers::Run(const Call& call, size_t count, size_t slice_size, Body body) {
   CHECK_GT(slice_size, 0u);
-  if (count <= slice_size || on_worker) {
-    for (size_t begin = 0; begin < count; begin += slice_size) {
-      if (absl::Status status = call.CheckDeadline(); !status.ok()) return status;
-      body(begin, std::min(count, begin + slice_size));
-    }
-    return absl::OkStatus();
-  }
-  if (absl::Status status = call.Check(); !status.ok()) return status;
+  if (count <= slice_size || on_worker) return Runner::Run(call, count, slice_size, body);
+  RETURN_IF_ERROR(call.Check());
 
   Job job{call, count, slice_size, body};
   std::unique_lock lock(mutex_);

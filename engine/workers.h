@@ -12,29 +12,24 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "engine/call.h"
+#include "engine/runner.h"
 
 namespace pathseal::engine {
 
 // Workers take one slice from each waiting call in turn, so no batch holds up another. They run
 // a little below normal priority, so that a lone call does not queue behind them for a CPU.
-class Workers {
+class Workers final : public Runner {
  public:
-  using Body = absl::FunctionRef<void(size_t begin, size_t end)>;
-
   explicit Workers(size_t threads);
-  ~Workers();  // No call may be running.
+  ~Workers() override;  // No call may be running.
 
-  // Covers [0, count) with slices of `slice_size`, best about 0.3 ms of work each, and returns when
-  // none is running. Slices run concurrently. A single slice runs on the calling thread, and so
-  // do all when that is a worker. If `call` ends first, the rest is dropped and its status
-  // returned.
-  absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body);
+  // A single slice runs on the calling thread, and so do all when that is a worker.
+  absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body) override;
 
-  // Runs task(0) on the calling thread, and task(1) on a worker unless none has begun it by then.
-  // For tasks so short that the caller had better spin than sleep.
-  void RunBoth(absl::FunctionRef<void(size_t)> task);
+  // Task 1 goes to a worker, unless none has begun it by the time that the caller ends task 0.
+  void RunBoth(absl::FunctionRef<void(size_t)> task) override;
 
-  size_t idle() const { return threads() - busy_.load(std::memory_order_relaxed); }
+  size_t idle() const override { return threads() - busy_.load(std::memory_order_relaxed); }
   size_t threads() const { return threads_.size(); }
 
  private:

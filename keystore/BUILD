@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "keystore",
@@ -10,12 +10,13 @@ cc_unity_library(
     visibility = [
         "//bench:__subpackages__",
         "//engine:__subpackages__",
-        "//keystore/tls:__pkg__",
         "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [
         "//base",
+        "//base:files",
+        "//base:text",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/encoding",
@@ -25,7 +26,7 @@ cc_unity_library(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "key_store_test",
     size = "small",
     srcs = ["key_store_test.cc"],
@@ -33,6 +34,7 @@ cc_test(
     tags = ["tsan"],
     deps = [
         ":keystore",
+        "//crypto/curves:all_curves",
         "@deps//:gtest",
     ],
 )

@@ -14,22 +14,10 @@
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
 #include "base/descriptor.h"
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {
-
-// A whole file or pipe of at most `limit` bytes, anywhere. Errors name it.
-absl::StatusOr<crypto::SecretBytes> ReadSecretFile(const std::filesystem::path& path, size_t limit);
-
-// The names in any folder, sorted.
-absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& path);
-
-std::string QuotePath(const std::filesystem::path& path);
-
-// As sshd does: PERMISSION_DENIED unless `user` or root owns the file or folder, and nobody else
-// can write to it. Otherwise someone could plant a key.
-absl::Status CheckOwnership(const struct stat& facts, const std::filesystem::path& path,
-                            uid_t user);
 
 enum class Opening {
   kToServe,    // Makes the folder if need be.
@@ -44,7 +32,7 @@ class Folder {
                                                       Opening opening);
 
   // Like the folder, the file must pass CheckOwnership.
-  absl::StatusOr<crypto::SecretBytes> Read(const std::string& name) const;
+  absl::StatusOr<SecretBytes> Read(const std::string& name) const;
 
   // Durable, with mode 0600, on return. ALREADY_EXISTS rather than overwrite.
   absl::Status Create(const std::string& name, ByteView contents);

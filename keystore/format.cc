@@ -10,6 +10,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/byte_reader.h"
+#include "base/status.h"
+#include "base/wiping.h"
 #include "crypto/curves/registry.h"
 #include "crypto/scheme/hash.h"
 
@@ -17,7 +20,6 @@ namespace pathseal::keystore {
 namespace {
 
 using absl::DataLossError;
-using crypto::SecretBytes;
 
 constexpr std::string_view kMagic = "pathseal-key";
 constexpr uint32_t kPlainVersion = 1, kSealedVersion = 2;
@@ -36,31 +38,6 @@ void PutField(ByteView bytes, SecretBytes& out) {
   Put(bytes, out);
 }
 
-// Past the end it yields nothing, and remembers that.
-class Reader {
- public:
-  explicit Reader(ByteView bytes) : rest_(bytes) {}
-
-  uint32_t Number(size_t size) {
-    uint32_t value = 0;
-    for (const uint8_t byte : Take(size)) value = value << 8 | byte;
-    return value;
-  }
-  ByteView Field() { return Take(Number(2)); }
-  size_t left() const { return rest_.size(); }
-  bool EndedExactly() const { return !overran_ && rest_.empty(); }
-
- private:
-  ByteView Take(size_t size) {
-    overran_ |= size > rest_.size();
-    if (overran_) return {};
-    return std::exchange(rest_, rest_.subspan(size)).first(size);
-  }
-
-  ByteView rest_;
-  bool overran_ = false;
-};
-
 absl::Status CheckStoreKey(bool sealed, ByteView id, const StoreKey* store_key) {
   using absl::UnauthenticatedError;
   if (!sealed) return store_key ? UnauthenticatedError("it is not encrypted") : absl::OkStatus();
@@ -72,36 +49,33 @@ absl::Status CheckStoreKey(bool sealed, ByteView id, const StoreKey* store_key) 
 
 absl::StatusOr<StoredKey> ReadBody(ByteView body, const StoreKey* store_key,
                                    crypto::Backend backend) {
-  Reader reader(body.subspan(kMagic.size()));
-  const uint32_t version = reader.Number(2);
+  ByteReader reader(body.subspan(kMagic.size()));
+  const auto field = [&] { return reader.Bytes(reader.U16()); };
+  const uint32_t version = reader.U16();
   if (version != kPlainVersion && version != kSealedVersion) {
     return DataLossError(absl::StrCat("its format, ", version, ", needs a newer Pathseal"));
   }
   const bool sealed = version == kSealedVersion;
-  const auto purpose = static_cast<Purpose>(reader.Number(1));
-  const uint32_t asn = reader.Number(4);
-  std::string name(AsString(reader.Field()));
-  const ByteView curve_name = reader.Field();
-  const ByteView point = reader.Field();
-  const ByteView store_key_id = sealed ? reader.Field() : ByteView();
-  const ByteView context = body.first(body.size() - reader.left());
-  const ByteView secret = reader.Field();
-  if (!reader.EndedExactly()) return DataLossError("its fields do not add up to its size");
-  if (absl::Status status = CheckStoreKey(sealed, store_key_id, store_key); !status.ok())
-    return status;
+  const auto purpose = static_cast<Purpose>(reader.U8());
+  const uint32_t asn = reader.U32();
+  std::string name(AsString(field()));
+  const ByteView curve_name = field();
+  const ByteView point = field();
+  const ByteView store_key_id = sealed ? field() : ByteView();
+  const ByteView context = body.first(body.size() - reader.rest().size());
+  const ByteView secret = field();
+  if (!reader.ok() || !reader.empty()) return DataLossError("its fields do not add up to its size");
+  RETURN_IF_ERROR(CheckStoreKey(sealed, store_key_id, store_key));
   const std::optional<SecretBytes> scalar =
       sealed ? store_key->Open(context, secret) : SecretBytes(secret.begin(), secret.end());
   if (!scalar) return DataLossError("it was changed after it was encrypted");
 
-  const absl::StatusOr<const crypto::Curve*> curve = crypto::FindCurve(AsString(curve_name));
-  if (!curve.ok()) return curve.status();
-  const absl::StatusOr<crypto::PublicKey> public_key = crypto::PublicKey::FromSec1(**curve, point);
-  if (!public_key.ok()) return public_key.status();
-  if (scalar->empty()) return StoredKey(std::move(name), purpose, asn, *public_key);
-  absl::StatusOr<crypto::PrivateKey> key = crypto::PrivateKey::FromBytes(**curve, backend, *scalar);
-  if (!key.ok()) return key.status();
-  if (key->public_key() != *public_key) return DataLossError("its two halves do not match");
-  return StoredKey(std::move(name), purpose, asn, std::move(*key));
+  ASSIGN_OR_RETURN(const crypto::Curve* const curve, crypto::FindCurve(AsString(curve_name)));
+  ASSIGN_OR_RETURN(const crypto::PublicKey public_key, crypto::PublicKey::FromSec1(*curve, point));
+  if (scalar->empty()) return StoredKey(std::move(name), purpose, asn, public_key);
+  ASSIGN_OR_RETURN(crypto::PrivateKey key, crypto::PrivateKey::FromBytes(*curve, backend, *scalar));
+  if (key.public_key() != public_key) return DataLossError("its two halves do not match");
+  return StoredKey(std::move(name), purpose, asn, std::move(key));
 }
 
 }  // namespace
@@ -135,8 +109,8 @@ absl::StatusOr<StoredKey> Deserialize(ByteView file, const StoreKey* store_key,
     return DataLossError("its checksum is wrong; restore it from a backup");
   }
   absl::StatusOr<StoredKey> key = ReadBody(body, store_key, backend);
-  if (!key.ok()) return key;
-  if (absl::Status status = CheckKey(*key); !status.ok()) return status;
+  RETURN_IF_ERROR(key.status());
+  RETURN_IF_ERROR(CheckKey(*key));
   return key;
 }
 

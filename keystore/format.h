@@ -16,6 +16,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/backend.h"
 #include "crypto/base/secret.h"
 #include "keystore/store_key.h"
@@ -24,7 +25,7 @@
 namespace pathseal::keystore {
 
 // In both, a null `store_key` stands for a plain file.
-crypto::SecretBytes Serialize(const StoredKey& key, const StoreKey* store_key);
+SecretBytes Serialize(const StoredKey& key, const StoreKey* store_key);
 
 bool HasStoreFormat(ByteView file);
 

@@ -5,16 +5,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/escape.h"
+#include "base/files.h"
 #include "base/status.h"
-#include "crypto/encoding/text.h"
+#include "base/wiping.h"
 #include "keystore/folder.h"
 #include "keystore/format.h"
 #include "keystore/locked_allocator.h"
 
 namespace pathseal::keystore {
 namespace {
-
-using crypto::Quote;
 
 constexpr std::string_view kSuffix = ".key";
 
@@ -39,29 +39,24 @@ KeyStore::~KeyStore() = default;
 absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::path& path,
                                                          crypto::Backend backend,
                                                          const Encryption& encryption) {
-  const absl::StatusOr<StoreKeyHandle> store_key = ReadStoreKey(encryption.key_file);
-  if (!store_key.ok()) return store_key.status();
-  const absl::StatusOr<StoreKeyHandle> previous = ReadStoreKey(encryption.previous_key_file);
-  if (!previous.ok()) return previous.status();
-  const StoreKey* older_key = encryption.convert ? previous->get() : store_key->get();
+  ASSIGN_OR_RETURN(const StoreKeyHandle store_key, ReadStoreKey(encryption.key_file));
+  ASSIGN_OR_RETURN(const StoreKeyHandle previous, ReadStoreKey(encryption.previous_key_file));
+  const StoreKey* older_key = encryption.convert ? previous.get() : store_key.get();
 
-  absl::StatusOr<std::unique_ptr<Folder>> folder =
-      Folder::Open(path, encryption.convert ? Opening::kToConvert : Opening::kToServe);
-  if (!folder.ok()) return folder.status();
-  const absl::StatusOr<std::vector<std::string>> files = ListFolder(path);
-  if (!files.ok()) return files.status();
-  std::unique_ptr<KeyStore> store(new KeyStore(std::move(*folder), *store_key));
-  for (std::string_view name : *files) {
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<Folder> folder,
+      Folder::Open(path, encryption.convert ? Opening::kToConvert : Opening::kToServe));
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFolder(path));
+  std::unique_ptr<KeyStore> store(new KeyStore(std::move(folder), store_key));
+  for (std::string_view name : files) {
     if (name.starts_with('.') || !absl::ConsumeSuffix(&name, kSuffix)) continue;
-    absl::Status status =
-        crypto::WipingStack(kKeyStackBytes, [&] { return store->Load(name, backend, older_key); });
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(
+        crypto::WipingStack(kKeyStackBytes, [&] { return store->Load(name, backend, older_key); }));
   }
   // Only once every file has opened, so that a mistaken store key ends up on none of them.
   for (const std::string& name : store->converted_) {
-    absl::Status status =
-        store->folder_->Replace(FileName(name), store->Encode(*store->contents_.keys[name]));
-    if (!status.ok()) return status;
+    RETURN_IF_ERROR(
+        store->folder_->Replace(FileName(name), store->Encode(*store->contents_.keys[name])));
   }
   return store;
 }
@@ -69,23 +64,21 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
 absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Mount(const std::filesystem::path& path,
                                                           crypto::Backend backend,
                                                           const std::filesystem::path& key_file) {
-  const absl::StatusOr<StoreKeyHandle> store_key = ReadStoreKey(key_file);
-  if (!store_key.ok()) return store_key.status();
+  ASSIGN_OR_RETURN(const StoreKeyHandle store_key, ReadStoreKey(key_file));
   std::unique_ptr<KeyStore> store(new KeyStore(nullptr, nullptr));
-  store->mounted_.emplace(path, *store_key, backend);
+  store->mounted_.emplace(path, store_key, backend);
   absl::Status status = store->Reload();
   for (const absl::Status& damage : store->DamagedFiles()) status.Update(damage);
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(status);
   return store;
 }
 
 absl::Status KeyStore::Reload() {
   if (!mounted_) return absl::OkStatus();
   const std::lock_guard disk_lock(disk_mutex_);
-  absl::StatusOr<Contents> contents = mounted_->Read();
-  if (!contents.ok()) return contents.status();
+  ASSIGN_OR_RETURN(Contents contents, mounted_->Read());
   const std::lock_guard lock(mutex_);
-  std::swap(contents_, *contents);
+  std::swap(contents_, contents);
   return absl::OkStatus();
 }
 
@@ -107,7 +100,7 @@ absl::Status KeyStore::CheckWritable() const {
 // A damaged file is noted, and no error.
 absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
                             const StoreKey* older_key) {
-  const absl::StatusOr<crypto::SecretBytes> file = folder_->Read(FileName(name));
+  const absl::StatusOr<SecretBytes> file = folder_->Read(FileName(name));
   if (absl::IsPermissionDenied(file.status())) return file.status();
   if (!file.ok()) {
     contents_.damaged.emplace(name, absl::DataLossError(file.status().message()));
@@ -133,13 +126,13 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
   return absl::OkStatus();
 }
 
-crypto::SecretBytes KeyStore::Encode(const StoredKey& key) const {
+SecretBytes KeyStore::Encode(const StoredKey& key) const {
   return crypto::WipingStack(kKeyStackBytes, [&] { return Serialize(key, store_key_.get()); });
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
-  if (absl::Status status = CheckWritable(); !status.ok()) return status;
-  if (absl::Status status = CheckKey(key); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckWritable());
+  RETURN_IF_ERROR(CheckKey(key));
   const std::lock_guard disk_lock(disk_mutex_);
   // Only holders of `disk_mutex_` change the maps, so they may read them without `mutex_`.
   if (contents_.keys.contains(key.name)) {
@@ -150,9 +143,7 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
         absl::StrCat("the name ", Quote(key.name), " is taken: ", damaged->second.message()));
   }
   if (permit) RETURN_IF_ERROR(permit());
-  if (absl::Status status = folder_->Create(FileName(key.name), Encode(key)); !status.ok()) {
-    return status;
-  }
+  RETURN_IF_ERROR(folder_->Create(FileName(key.name), Encode(key)));
   KeyHandle handle = MakeLocked(std::move(key));
   const std::lock_guard lock(mutex_);
   contents_.keys.emplace(handle->name, handle);
@@ -164,7 +155,7 @@ absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
   if (const auto found = contents_.keys.find(name); found != contents_.keys.end()) {
     return found->second;
   }
-  if (absl::Status status = CheckKeyName(name); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckKeyName(name));
   // Without the file's path: anyone who may verify can ask for a name.
   if (contents_.damaged.contains(name)) {
     return absl::DataLossError(absl::StrCat("the file of the key ", Quote(name),
@@ -193,20 +184,19 @@ bool KeyStore::HasTwinOf(const crypto::PrivateKey& key) const {
 }
 
 absl::Status KeyStore::Delete(std::string_view name, ByteView ski, const Permit& permit) {
-  if (absl::Status status = CheckWritable(); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckWritable());
   const std::lock_guard disk_lock(disk_mutex_);
-  const absl::StatusOr<KeyHandle> key = Find(name);
-  if (!key.ok()) return key.status();
-  if (!std::ranges::equal(ski, (*key)->ski)) {
+  ASSIGN_OR_RETURN(const KeyHandle key, Find(name));
+  if (!std::ranges::equal(ski, key->ski)) {
     return absl::InvalidArgumentError(
         absl::StrCat(ski.empty() ? "deleting needs the SKI of " : "the SKI is not that of ",
                      Quote(name), "; nothing was deleted"));
   }
   if (permit) RETURN_IF_ERROR(permit());
-  if (absl::Status status = folder_->Remove(FileName(name)); !status.ok()) return status;
+  RETURN_IF_ERROR(folder_->Remove(FileName(name)));
   {
     const std::lock_guard lock(mutex_);
-    contents_.keys.erase((*key)->name);
+    contents_.keys.erase(key->name);
   }
   return folder_->Sync();
 }

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/backend.h"
 #include "keystore/mounted_folder.h"
 #include "keystore/store_key.h"
@@ -90,7 +91,7 @@ class KeyStore {
 
   absl::Status CheckWritable() const;
   absl::Status Load(std::string_view name, crypto::Backend backend, const StoreKey* older_key);
-  crypto::SecretBytes Encode(const StoredKey& key) const;
+  SecretBytes Encode(const StoredKey& key) const;
 
   const std::unique_ptr<Folder> folder_;  // Null just if there is `mounted_`.
   std::optional<MountedFolder> mounted_;

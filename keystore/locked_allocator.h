@@ -42,7 +42,7 @@ class LockedAllocator {
   }
 
   void deallocate(T* slot, size_t) {
-    crypto::Wipe(static_cast<void*>(slot), sizeof(T));
+    Wipe(static_cast<void*>(slot), sizeof(T));
     const std::lock_guard lock(ThePool().mutex);
     ThePool().spare.push_back(slot);
   }

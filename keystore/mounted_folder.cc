@@ -12,7 +12,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "keystore/folder.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/wiping.h"
 #include "keystore/format.h"
 #include "keystore/locked_allocator.h"
 
@@ -68,8 +70,7 @@ bool IsSameKey(const StoredKey& a, const StoredKey& b) {
 }  // namespace
 
 absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
-  const absl::StatusOr<crypto::SecretBytes> data =
-      ReadSecretFile(path_ / file, kLargestMountedFile);
+  const absl::StatusOr<SecretBytes> data = ReadSecretFile(path_ / file, kLargestMountedFile);
   if (!data.ok()) return absl::DataLossError(data.status().message());
   const Label label = LabelOf(file);
   absl::StatusOr<StoredKey> key;
@@ -95,10 +96,9 @@ absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
 
 absl::StatusOr<std::vector<std::filesystem::path>> MountedFolder::Files(
     const std::filesystem::path& folder) {
-  const absl::StatusOr<std::vector<std::string>> names = ListFolder(folder);
-  if (!names.ok()) return names.status();
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder));
   std::vector<std::filesystem::path> files;
-  for (const std::string& name : *names) {
+  for (const std::string& name : names) {
     // Kubernetes keeps a Secret's versions in hidden folders.
     std::error_code ignored;
     if (!name.starts_with('.') && !is_directory(folder / name, ignored)) {
@@ -109,11 +109,10 @@ absl::StatusOr<std::vector<std::filesystem::path>> MountedFolder::Files(
 }
 
 absl::StatusOr<Contents> MountedFolder::Read() {
-  const absl::StatusOr<std::vector<std::filesystem::path>> files = Files(path_);
-  if (!files.ok()) return files.status();
+  ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> files, Files(path_));
   Contents contents;
   std::map<std::string, KeyHandle> good;
-  for (const std::filesystem::path& path : *files) {
+  for (const std::filesystem::path& path : files) {
     const std::string file = path.filename();
     const absl::StatusOr<KeyHandle> loaded =
         crypto::WipingStack(kKeyStackBytes, [&] { return Load(file); });

@@ -10,19 +10,22 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 #include "crypto/encoding/secret_text.h"
-#include "crypto/encoding/text.h"
 #include "crypto/scheme/hash.h"
-#include "keystore/folder.h"
 
 namespace pathseal::keystore {
 namespace {
 
 constexpr size_t kNonceSize = 12, kTagSize = 16;
 
-// Reveals only whether it is text, and how much white space surrounds it.
-crypto::SecretBytes Normalized(ByteView saved) {
-  const absl::StatusOr<crypto::SecretBytes> text = crypto::SecretToUtf8(saved);
+// Reveals only whether it is text, and how much white space surrounds it. Stores depend on the
+// result, so it can never change: even UTF-16 without a mark is still read.
+SecretBytes Normalized(ByteView saved) {
+  const absl::StatusOr<SecretBytes> text = SecretToUtf8(WithMissingMark(saved));
   if (!text.ok() || !crypto::IsAsciiText(AsString(*text))) return {saved.begin(), saved.end()};
   ByteView core = *text;
   while (!core.empty() && core.front() <= ' ') core = core.subspan(1);
@@ -53,7 +56,7 @@ bool RunGcm(bool encrypt, const uint8_t* key, const uint8_t* nonce, ByteView con
 }  // namespace
 
 absl::StatusOr<StoreKey> StoreKey::FromSecret(ByteView saved) {
-  const crypto::SecretBytes secret = Normalized(saved);
+  const SecretBytes secret = Normalized(saved);
   if (secret.size() < kMinSecretSize) {
     return absl::InvalidArgumentError(
         absl::StrCat("a store key needs at least ", kMinSecretSize,
@@ -74,13 +77,12 @@ absl::StatusOr<StoreKey> StoreKey::FromSecret(ByteView saved) {
 }
 
 absl::StatusOr<StoreKey> StoreKey::FromFile(const std::filesystem::path& path) {
-  const absl::StatusOr<crypto::SecretBytes> saved = ReadSecretFile(path, 4096);
-  if (!saved.ok()) return saved.status();
-  return FromSecret(*saved);
+  ASSIGN_OR_RETURN(const SecretBytes saved, ReadSecretFile(path, 4096));
+  return FromSecret(saved);
 }
 
-crypto::SecretBytes StoreKey::Seal(ByteView context, ByteView secret) const {
-  crypto::SecretBytes sealed(kNonceSize + secret.size() + kTagSize);
+SecretBytes StoreKey::Seal(ByteView context, ByteView secret) const {
+  SecretBytes sealed(kNonceSize + secret.size() + kTagSize);
   uint8_t* body = sealed.data() + kNonceSize;
   // A function of what is sealed, so that not even a cloned machine uses it for anything else.
   const crypto::Digest both = ComputeDigest(
@@ -92,9 +94,9 @@ crypto::SecretBytes StoreKey::Seal(ByteView context, ByteView secret) const {
   return sealed;
 }
 
-std::optional<crypto::SecretBytes> StoreKey::Open(ByteView context, ByteView sealed) const {
+std::optional<SecretBytes> StoreKey::Open(ByteView context, ByteView sealed) const {
   if (sealed.size() < kNonceSize + kTagSize) return std::nullopt;
-  crypto::SecretBytes secret(sealed.size() - kNonceSize - kTagSize);
+  SecretBytes secret(sealed.size() - kNonceSize - kTagSize);
   if (!RunGcm(false, derived_->data(), sealed.data(), context,
               sealed.subspan(kNonceSize, secret.size()), secret.data(),
               const_cast<uint8_t*>(sealed.last(kTagSize).data()))) {

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {
@@ -27,8 +28,8 @@ class StoreKey {
   ByteView id() const { return ByteView(*derived_).subspan(kKeySize, kIdSize); }
 
   // A nonce, the ciphertext and the tag, which also covers `context`.
-  crypto::SecretBytes Seal(ByteView context, ByteView secret) const;
-  std::optional<crypto::SecretBytes> Open(ByteView context, ByteView sealed) const;
+  SecretBytes Seal(ByteView context, ByteView secret) const;
+  std::optional<SecretBytes> Open(ByteView context, ByteView sealed) const;
 
  private:
   static constexpr size_t kKeySize = 32, kIdSize = 16;

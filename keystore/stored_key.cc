@@ -7,9 +7,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/key_file.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::keystore {
 
@@ -42,7 +43,7 @@ absl::StatusOr<StoredKey> ImportKey(std::string_view name, ByteView data, Purpos
                                     uint32_t asn, crypto::Backend backend) {
   absl::StatusOr<crypto::AnyKey> key =
       crypto::WipingStack(kKeyStackBytes, [&] { return crypto::ParseKeyFile(data, backend); });
-  if (!key.ok()) return key.status();
+  RETURN_IF_ERROR(key.status());
   const auto* public_key = std::get_if<crypto::PublicKey>(&*key);
   if (purpose == Purpose::kUnspecified) purpose = public_key ? Purpose::kVerify : Purpose::kSign;
   if (public_key != nullptr) return StoredKey(std::string(name), purpose, asn, *public_key);
@@ -61,12 +62,12 @@ absl::Status CheckKeyName(std::string_view name) {
   }
   if (may_start(name.front()) && std::ranges::all_of(name, may_follow)) return absl::OkStatus();
   return InvalidArgumentError(absl::StrCat(
-      "the key name ", crypto::Quote(name),
+      "the key name ", Quote(name),
       " is not allowed: use a-z, 0-9, '.', '_' and '-', and start with a letter or digit"));
 }
 
 absl::Status CheckKey(const StoredKey& key) {
-  if (absl::Status status = CheckKeyName(key.name); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckKeyName(key.name));
   const std::string_view purpose = PurposeName(key.purpose);
   if (purpose.empty()) {
     return InvalidArgumentError(absl::StrCat("unknown key purpose ", key.purpose));

@@ -1,25 +1,49 @@
 load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
+package(default_visibility = [
+    "//bench:__subpackages__",
+    "//engine:__subpackages__",
+    "//server:__subpackages__",
+])
+
+# Starts no thread.
 cc_unity_library(
-    name = "precompute",
+    name = "tables",
     srcs = [
-        "background.cc",
-        "nonce_pool.cc",
-        "restore_watch.cc",
         "slabs.cc",
         "table_cache.cc",
         "table_store.cc",
         "tiers.cc",
         "use_counts.cc",
     ],
-    hdrs = glob(
-        ["*.h"],
-        exclude = ["testing.h"],
-    ),
-    visibility = [
-        "//bench:__subpackages__",
-        "//engine:__subpackages__",
-        "//server:__subpackages__",
+    hdrs = [
+        "slabs.h",
+        "stats.h",
+        "table_cache.h",
+        "table_store.h",
+        "tiers.h",
+        "use_counts.h",
+    ],
+    deps = [
+        "//crypto/base",
+        "//crypto/curves",
+        "//crypto/scheme",
+        "@deps//:absl",
+    ],
+)
+
+cc_unity_library(
+    name = "nonces",
+    srcs = [
+        "background.cc",
+        "nonce_pool.cc",
+        "restore_watch.cc",
+    ],
+    hdrs = [
+        "background.h",
+        "nonce_pool.h",
+        "restore_watch.h",
+        "stats.h",
     ],
     deps = [
         "//base",
@@ -42,8 +66,10 @@ cc_unity_test(
     srcs = glob(["*_test.cc"]),
     tags = ["tsan"],
     deps = [
-        ":precompute",
+        ":nonces",
+        ":tables",
         ":testing",
+        "//crypto/curves:all_curves",
         "@deps//:gtest",
     ],
 )

@@ -11,6 +11,7 @@
 #include <set>
 #include <string>
 
+#include "base/descriptor.h"
 #include "precompute/testing.h"
 
 namespace pathseal::precompute {

@@ -25,3 +25,8 @@ py_grpc_library(
     name = "python",
     srcs = API + HEALTH,
 )
+
+filegroup(
+    name = "sources",
+    srcs = API + HEALTH,
+)

@@ -9,3 +9,5 @@ lint:
     RPC_RESPONSE_STANDARD_NAME: [pathseal/v1/keys.proto]
 breaking:
   use: [FILE]
+  # Marking a method as safe to retry changes nothing on the wire.
+  except: [RPC_SAME_IDEMPOTENCY_LEVEL]

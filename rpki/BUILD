@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 package(default_visibility = ["//rpki:__subpackages__"])
 
@@ -10,14 +10,13 @@ USERS = [
     "//tests:__subpackages__",
 ]
 
-cc_library(
-    name = "key_set",
-    srcs = ["key_set.cc"],
-    hdrs = ["key_set.h"],
+cc_unity_library(
+    name = "router_key",
+    srcs = ["router_key.cc"],
+    hdrs = ["router_key.h"],
     visibility = USERS,
     deps = [
-        "//bgpsec",
-        "//crypto/base",
+        "//base",
         "//crypto/curves",
         "//crypto/encoding",
         "//crypto/scheme",
@@ -25,7 +24,21 @@ cc_library(
     ],
 )
 
-cc_library(
+cc_unity_library(
+    name = "key_set",
+    srcs = ["key_set.cc"],
+    hdrs = ["key_set.h"],
+    visibility = USERS,
+    deps = [
+        ":router_key",
+        "//base",
+        "//crypto/curves",
+        "//crypto/scheme",
+        "@deps//:absl",
+    ],
+)
+
+cc_unity_library(
     name = "key_list",
     srcs = ["key_list.cc"],
     hdrs = ["key_list.h"],
@@ -51,13 +64,16 @@ cc_unity_library(
     deps = [
         ":key_list",
         ":key_set",
+        "//base",
+        "//base:files",
+        "//base:text",
         "//rpki/files",
         "//rpki/rtr",
         "@deps//:absl",
     ],
 )
 
-cc_library(
+cc_unity_library(
     name = "testing",
     testonly = True,
     srcs = ["testing.cc"],
@@ -71,12 +87,13 @@ cc_library(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "files_test",
     size = "small",
     srcs = ["files_test.cc"],
     deps = [
         ":testing",
+        "//crypto/curves:all_curves",
         "//crypto/encoding",
         "//rpki/files",
         "@deps//:absl",
@@ -84,7 +101,7 @@ cc_test(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "router_keys_test",
     srcs = ["router_keys_test.cc"],
     tags = ["tsan"],
@@ -92,6 +109,7 @@ cc_test(
         ":rpki",
         ":testing",
         "//base",
+        "//crypto/curves:all_curves",
         "//rpki/rtr",
         "@deps//:absl",
         "@deps//:gtest",

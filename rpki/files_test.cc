@@ -14,9 +14,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
 #include "crypto/encoding/pem.h"
-#include "rpki/files/json.h"
+#include "rpki/files/json_feed.h"
 #include "rpki/files/key_files.h"
 #include "rpki/files/load.h"
+#include "rpki/files/slurm.h"
 #include "rpki/testing.h"
 
 namespace pathseal::rpki {

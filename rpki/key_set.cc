@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
-#include "bgpsec/wire.h"
+#include "base/byte_reader.h"
 #include "crypto/curves/registry.h"
-#include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"
 
 namespace pathseal::rpki {
@@ -17,8 +14,8 @@ namespace {
 
 // The set's identifier hashes these records, so their form must never change.
 void AppendRecord(std::string& out, const RouterKey& key) {
-  bgpsec::AppendU32(out, key.asn);
-  bgpsec::AppendBytes(out, key.ski);
+  AppendU32(out, key.asn);
+  AppendBytes(out, key.ski);
   out += key.key.ToSec1();
 }
 
@@ -31,10 +28,10 @@ std::string TokenAfter(const RouterKey& key) {
 std::optional<RouterKey> ParseToken(std::string_view token) {
   std::string record;
   if (!absl::WebSafeBase64Unescape(token, &record)) return std::nullopt;
-  bgpsec::WireReader reader(AsBytes(record));
+  ByteReader reader(AsBytes(record));
   const uint32_t asn = reader.U32();
   crypto::Ski ski{};
-  bgpsec::StoreBytes(ski.data(), reader.Bytes(ski.size()));
+  StoreBytes(ski.data(), reader.Bytes(ski.size()));
   const absl::StatusOr<crypto::PublicKey> key =
       crypto::PublicKey::FromSec1(crypto::P256(), reader.rest());
   if (!key.ok()) return std::nullopt;
@@ -42,29 +39,6 @@ std::optional<RouterKey> ParseToken(std::string_view token) {
 }
 
 }  // namespace
-
-absl::StatusOr<RouterKey> RouterKey::Create(uint32_t asn, ByteView ski, ByteView spki) {
-  const absl::StatusOr<crypto::PublicKey> key = crypto::ParseSpki(spki);
-  if (!key.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("it is not a P-256 key: ", key.status().message()));
-  }
-  if (&key->curve() != &crypto::P256()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("it is not a P-256 key: its curve is ", key->curve().name));
-  }
-  const crypto::Ski actual = key->ComputeSki();
-  if (!std::ranges::equal(ski, actual)) {
-    return absl::InvalidArgumentError(absl::StrCat("the SKI is not that of its key, which is ",
-                                                   absl::BytesToHexString(AsString(actual))));
-  }
-  return RouterKey{asn, actual, *key};
-}
-
-std::strong_ordering RouterKey::operator<=>(const RouterKey& other) const {
-  return std::tie(asn, ski, key.point().x, key.point().y) <=>
-         std::tie(other.asn, other.ski, other.key.point().x, other.key.point().y);
-}
 
 KeySet::KeySet(std::vector<RouterKey> keys) : keys_(std::move(keys)) {
   std::ranges::sort(keys_);
@@ -77,7 +51,7 @@ KeySet::KeySet(std::vector<RouterKey> keys) : keys_(std::move(keys)) {
     AppendRecord(records, keys_[i]);
   }
   const crypto::Digest digest = crypto::ComputeDigest(crypto::Hash::kSha256, {AsBytes(records)});
-  bgpsec::StoreBytes(id_.data(), digest.view());
+  StoreBytes(id_.data(), digest.view());
 }
 
 std::span<const RouterKey> KeySet::Find(uint32_t asn, ByteView ski) const {
@@ -88,7 +62,7 @@ std::span<const RouterKey> KeySet::Find(uint32_t asn, ByteView ski) const {
     return of_as.first(std::memcmp(of_as[0].ski.data(), ski.data(), sizeof(crypto::Ski)) == 0);
   }
   crypto::Ski wanted;
-  bgpsec::StoreBytes(wanted.data(), ski);
+  StoreBytes(wanted.data(), ski);
   return std::ranges::equal_range(of_as, wanted, {}, &RouterKey::ski);
 }
 

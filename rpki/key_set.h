@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -14,22 +13,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
-#include "crypto/scheme/keys.h"
+#include "rpki/router_key.h"
 
 namespace pathseal::rpki {
-
-// All three members identify it: a key may serve several ASes, and an AS have several keys.
-struct RouterKey {
-  uint32_t asn;
-  crypto::Ski ski;
-  crypto::PublicKey key;
-
-  // Takes a DER SubjectPublicKeyInfo. Refuses a key that is not P-256, or not that of `ski`.
-  static absl::StatusOr<RouterKey> Create(uint32_t asn, ByteView ski, ByteView spki);
-
-  bool operator==(const RouterKey&) const = default;
-  std::strong_ordering operator<=>(const RouterKey& other) const;
-};
 
 struct KeyPage {
   std::span<const RouterKey> keys;
@@ -57,6 +43,11 @@ class KeySet {
 
   // Every key under this AS and this SKI of 20 bytes.
   std::span<const RouterKey> Find(uint32_t asn, ByteView ski) const;
+
+  // Find, as path validation takes it.
+  auto finder() const {
+    return [this](uint32_t asn, ByteView ski) { return Find(asn, ski); };
+  }
 
   // A size of 0 means the default, and a large one is capped. A token names a position in the
   // order of keys, so it also serves a later set. InvalidArgument for a bad size or token.

@@ -11,6 +11,9 @@
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "base/address.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "rpki/trackers.h"
 
 namespace pathseal::rpki {
@@ -57,11 +60,10 @@ class RouterKeys::Impl {
   }
 
   absl::Status Start() {
-    std::vector<rtr::Address> addresses;
+    std::vector<HostPort> addresses;
     for (const std::string& name : options_.caches) {
-      absl::StatusOr<rtr::Address> address = rtr::Address::Parse(name);
-      if (!address.ok()) return address.status();
-      addresses.push_back(*std::move(address));
+      ASSIGN_OR_RETURN(HostPort address, At("the RTR cache " + Quote(name), HostPort::Parse(name)));
+      addresses.push_back(std::move(address));
     }
     UpdateFiles(/*force=*/true);
     for (const SourceStatus& source : Statuses()) {
@@ -225,7 +227,7 @@ absl::StatusOr<std::unique_ptr<RouterKeys>> RouterKeys::Open(RouterKeysOptions o
     options.log = [](absl::LogSeverity level, std::string_view line) { LOG(LEVEL(level)) << line; };
   }
   auto impl = std::make_unique<Impl>(std::move(options));
-  if (absl::Status status = impl->Start(); !status.ok()) return status;
+  RETURN_IF_ERROR(impl->Start());
   return std::unique_ptr<RouterKeys>(new RouterKeys(std::move(impl)));
 }
 

@@ -23,6 +23,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/descriptor.h"
+#include "base/status.h"
 #include "rpki/rtr/session.h"
 #include "rpki/testing.h"
 
@@ -114,9 +115,8 @@ class RouterKeysTest : public testing::Test {
       const std::lock_guard lock(mutex_);
       log_.emplace_back(line);
     };
-    absl::StatusOr<std::unique_ptr<RouterKeys>> keys = RouterKeys::Open(std::move(options));
-    if (!keys.ok()) return keys.status();
-    keys_ = *std::move(keys);
+    ASSIGN_OR_RETURN(std::unique_ptr<RouterKeys> keys, RouterKeys::Open(std::move(options)));
+    keys_ = std::move(keys);
     return absl::OkStatus();
   }
 

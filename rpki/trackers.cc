@@ -6,6 +6,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/address.h"
+#include "base/files.h"
+#include "rpki/files/folders.h"
 #include "rpki/files/load.h"
 
 namespace pathseal::rpki {
@@ -25,7 +28,7 @@ Reporter::Reporter(SourceKind kind, std::string name, const Logger& log)
 
 void Reporter::Say(LogSeverity severity, std::string_view message) const {
   log_(severity, absl::StrCat(status_.kind == SourceKind::kRtr ? "RTR cache " : "",
-                              Printable(status_.name), ": ", message));
+                              PrintablePath(status_.name), ": ", message));
 }
 
 void Reporter::Loaded(const KeyList& list) {
@@ -69,7 +72,7 @@ void Reporter::Failed(const absl::Status& error) {
 FileTracker::FileTracker(const std::string& path, const ExpiryRules& expiry, const Logger& log)
     : expiry_(expiry),
       log_(log),
-      watch_(path),
+      watch_(path, ListFilesAndParts),
       files_(path),
       reporter_(SourceKind::kFile, path, log) {}
 
@@ -124,7 +127,7 @@ size_t FileTracker::CountInDate(const std::filesystem::path& path, const KeyFile
     notes.skipped += file.list.keys.size();
     const absl::Time since = lapse - expiry_.lifetime;
     notes.Warn(absl::StrCat(
-        Printable(path.filename()), " has lapsed: ",
+        PrintablePath(path.filename()), " has lapsed: ",
         Dated(since == file.list.generated ? "it was made at" : "it has been unreadable since",
               since)));
     return 0;
@@ -248,14 +251,14 @@ absl::Status SlurmTracker::CheckOverlap() const {
       const auto [owner, is_new] = owners.try_emplace(asn, &file);
       if (is_new) continue;
       return absl::InvalidArgumentError(absl::StrCat(
-          Printable(owner->second->watch.path()), " and ", Printable(file.watch.path()),
+          PrintablePath(owner->second->watch.path()), " and ", PrintablePath(file.watch.path()),
           " both name AS", asn, "; SLURM files must not overlap"));
     }
   }
   return absl::OkStatus();
 }
 
-CacheTracker::CacheTracker(const std::string& name, rtr::Address address, const Logger& log,
+CacheTracker::CacheTracker(const std::string& name, HostPort address, const Logger& log,
                            std::function<void()> wake)
     : reporter_(SourceKind::kRtr, name, log),
       client_(std::make_unique<rtr::Client>(std::move(address), std::move(wake))) {}

@@ -14,9 +14,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "base/address.h"
+#include "base/watch.h"
 #include "rpki/files/key_files.h"
 #include "rpki/files/slurm.h"
-#include "rpki/files/watch.h"
 #include "rpki/key_list.h"
 #include "rpki/rtr/client.h"
 #include "rpki/source.h"
@@ -112,7 +113,7 @@ class SlurmTracker {
 class CacheTracker {
  public:
   // `wake` runs on another thread when Update is due.
-  CacheTracker(const std::string& name, rtr::Address address, const Logger& log,
+  CacheTracker(const std::string& name, HostPort address, const Logger& log,
                std::function<void()> wake);
 
   bool Update();

@@ -1,4 +1,4 @@
-"""`install.py FILE FOLDER` installs the packages that FILE lists, without micromamba."""
+"""`install.py FOLDER FILE...` installs the packages that the files list, without micromamba."""
 
 import asyncio
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 import rattler
 
 
-async def install(file: Path, prefix: Path) -> None:
-    listing = file.read_text()
+async def install(prefix: Path, files: list[Path]) -> None:
+    listing = "".join(file.read_text() for file in files)
     packages = re.findall(r"^\s+- (\S+)$", listing, re.MULTILINE)
     host = rattler.VirtualPackage.detect()
     solution = await rattler.solve(["conda-forge"], packages, virtual_packages=host)
@@ -17,4 +17,4 @@ async def install(file: Path, prefix: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(install(Path(sys.argv[1]), Path(sys.argv[2]).resolve()))
+    asyncio.run(install(Path(sys.argv[1]).resolve(), [*map(Path, sys.argv[2:])]))

@@ -1,26 +1,33 @@
 #!/usr/bin/env bash
-# `toolchain/install.sh NAME FILE` installs the conda-forge packages that FILE lists, without root,
-# and prints their folder. That is in the user's cache under the list's hash, so checkouts share it.
+# `toolchain/install.sh [--first] NAME FILE...` installs the conda-forge packages that the files list,
+# without root, and prints their folder. That is in the user's cache under the lists' hash, so
+# checkouts share it. With --first it installs only the first list; a later call adds the others.
 set -euo pipefail
 
+stage=all
+[[ $1 != --first ]] || { stage=first && shift; }
+name=$1
+shift
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pathseal
-prefix=$cache/$1-$(sha256sum <"$2" | cut -c1-12)
+prefix=$cache/$name-$(cat "$@" | sha256sum | cut -c1-12)
+[[ $stage == all ]] || set -- "$1"
 
 mkdir -p "$cache"
-exec 9>"$cache/$1.lock"
+exec 9>"$cache/$name.lock"
 flock 9
-if [[ ! -f $prefix/installed ]]; then
-  echo "Installing $prefix"
-  rm -rf "$prefix"
+if [[ ! -f $prefix/installed-$stage && ! -f $prefix/installed-all ]]; then
+  echo "Installing the packages of $* in $prefix"
+  action=install
+  [[ -f $prefix/installed-first ]] || { action=create && rm -rf "$prefix"; }
   if command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --prefix "$prefix" --file "$2"
+    micromamba "$action" --yes --quiet --prefix "$prefix" "${@/#/--file=}"
   elif python3 -m pip --version >/dev/null 2>&1; then
     python3 -m pip install --quiet --upgrade --target "$cache/rattler" py-rattler==0.30.0
-    PYTHONPATH=$cache/rattler python3 "$(dirname "$0")/install.py" "$2" "$prefix"
+    PYTHONPATH=$cache/rattler python3 "$(dirname "$0")/install.py" "$prefix" "$@"
   else
     echo "The installer needs either micromamba, or python3 with pip."
     exit 2
   fi
-  touch "$prefix/installed"
+  touch "$prefix/installed-$stage"
 fi >&2
 echo "$prefix"

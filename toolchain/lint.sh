@@ -47,4 +47,5 @@ on_files '*.py' -- ruff check --quiet
 on_files '*.py' -- ruff format --quiet --diff
 on_files '*.py' ':!:tests/' ':!:client/python/pathseal/' -- mypy --no-error-summary
 check_types_of_python_client
-bazel build --aspects=//bazel:clang_tidy.bzl%clang_tidy --output_groups=clang_tidy --keep_going "${@:-//...}"
+(($# > 0)) || set -- //... //tests/constant_time:msan_probe
+bazel build --aspects=//bazel:clang_tidy.bzl%clang_tidy --output_groups=clang_tidy --keep_going "$@"

@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "mrt",
@@ -17,19 +17,20 @@ cc_unity_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//bgpsec",
-        "//crypto/base",
         "@deps//:absl",
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "mrt_test",
     size = "small",
     srcs = ["mrt_test.cc"],
     deps = [
         ":mrt",
         "//bgpsec/testing:reference",
+        "//crypto/curves:only_p256",
         "@deps//:absl",
         "@deps//:gtest",
     ],

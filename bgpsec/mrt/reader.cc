@@ -4,9 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/byte_reader.h"
+#include "base/status.h"
 #include "bgpsec/mrt/format.h"
 #include "bgpsec/path.h"
-#include "bgpsec/wire.h"
 
 namespace pathseal::bgpsec::mrt {
 namespace {
@@ -27,7 +28,7 @@ struct Header {
 std::optional<Header> ParseHeader(ByteView bytes) {
   static constexpr std::array kTypes = {kOspfV2, kTableDump, kTableDumpV2, kBgp4mp,  kBgp4mpEt,
                                         kIsis,   kIsisEt,    kOspfV3,      kOspfV3Et};
-  WireReader reader(bytes);
+  ByteReader reader(bytes);
   const Header header{.time = reader.U32(),
                       .type = reader.U16(),
                       .subtype = reader.U16(),
@@ -47,24 +48,20 @@ absl::StatusOr<ByteView> RibNextHop(const Attributes& attributes) {
   if (!attributes.mp_reach) return attributes.next_hop.value_or(ByteView());
   const ByteView value = *attributes.mp_reach;
   if (!value.empty() && value[0] == value.size() - 1) return value.subspan(1);
-  const absl::StatusOr<MpReach> reach = ParseMpReach(value);
-  if (!reach.ok()) return reach.status();
-  return reach->next_hop;
+  ASSIGN_OR_RETURN(const MpReach reach, ParseMpReach(value));
+  return reach.next_hop;
 }
 
 // Fills in what a RIB entry's attributes say. A signed route's UPDATE goes into `updates`.
 absl::Status ReadRibAttributes(ByteView bytes, Entry& entry, std::deque<std::string>& updates) {
-  const absl::StatusOr<Attributes> attributes = ParseAttributes(bytes);
-  if (!attributes.ok()) return attributes.status();
-  const absl::StatusOr<ByteView> next_hop = RibNextHop(*attributes);
-  if (!next_hop.ok()) return next_hop.status();
-  entry.attributes = *attributes;
-  entry.next_hop = *next_hop;
+  ASSIGN_OR_RETURN(const Attributes attributes, ParseAttributes(bytes));
+  ASSIGN_OR_RETURN(const ByteView next_hop, RibNextHop(attributes));
+  entry.attributes = attributes;
+  entry.next_hop = next_hop;
   entry.route.update = {};
-  if (attributes->bgpsec_path) {
-    absl::StatusOr<std::string> update = BuildUpdate(entry.prefix, entry.next_hop, bytes);
-    if (!update.ok()) return update.status();
-    entry.route.update = AsBytes(updates.emplace_back(*std::move(update)));
+  if (attributes.bgpsec_path) {
+    ASSIGN_OR_RETURN(std::string update, BuildUpdate(entry.prefix, entry.next_hop, bytes));
+    entry.route.update = AsBytes(updates.emplace_back(std::move(update)));
   }
   return absl::OkStatus();
 }
@@ -73,9 +70,8 @@ absl::Status ReadRibAttributes(ByteView bytes, Entry& entry, std::deque<std::str
 
 absl::StatusOr<AsPath> Entry::GetAsPath() const {
   if (attributes.bgpsec_path) {
-    const absl::StatusOr<Path> path = Path::Parse(*attributes.bgpsec_path);
-    if (!path.ok()) return path.status();
-    return ReconstructAsPath(*path);
+    ASSIGN_OR_RETURN(const Path path, Path::Parse(*attributes.bgpsec_path));
+    return ReconstructAsPath(path);
   }
   absl::StatusOr<AsPath> as_path = ParseAsPath(attributes.as_path.value_or(ByteView()), asn_size);
   if (as_path.ok() && asn_size == 2 && attributes.as4_path) {
@@ -195,7 +191,7 @@ absl::Status Reader::ReadBody(uint16_t type, uint16_t subtype, ByteView body, co
 absl::Status Reader::ReadPeerIndex(ByteView body) {
   constexpr uint8_t kIpv6Peer = 1, kAs4Peer = 2;
   peers_.reset();  // Those of an earlier dump must not stand in for damaged ones.
-  WireReader reader(body);
+  ByteReader reader(body);
   reader.U32();                // The collector's identifier.
   reader.Bytes(reader.U16());  // The view's name.
   std::vector<Peer> peers(reader.U16());
@@ -214,7 +210,7 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
   if (subtype == kGeoPeerTable) return absl::OkStatus();
   const bool add_path = subtype >= kRibIpv4UnicastAddPath;
   const uint32_t family = subtype - (add_path ? kRibIpv4UnicastAddPath : kRibIpv4Unicast);
-  WireReader reader(body);
+  ByteReader reader(body);
   reader.U32();  // The sequence number.
   const bool generic = subtype == kRibGeneric || subtype == kRibGenericAddPath;
   const uint32_t afi = generic ? reader.U16() : kAfiIpv4 + family / 2;
@@ -228,12 +224,11 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
 
   // A generic record has its path identifier in the NLRI, the others one in each entry.
   ByteView rest = reader.rest();
-  const absl::StatusOr<Prefix> prefix = Prefix::Consume(afi, safi, add_path && generic, rest);
-  if (!prefix.ok()) return prefix.status();
-  entry.prefix = *prefix;
+  ASSIGN_OR_RETURN(const Prefix prefix, Prefix::Consume(afi, safi, add_path && generic, rest));
+  entry.prefix = prefix;
 
   absl::Status first_error;  // One bad entry does not cost the others.
-  reader = WireReader(rest);
+  reader = ByteReader(rest);
   for (size_t count = reader.U16(); count > 0; --count) {
     const size_t peer = reader.U16();
     reader.U32();  // When the route was learnt.
@@ -266,7 +261,7 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   }
   const bool add_path = subtype >= kMessageAddPath;
 
-  WireReader reader(body);
+  ByteReader reader(body);
   entry.asn_size = as4 ? 4 : 2;
   entry.peer_as = as4 ? reader.U32() : reader.U16();
   entry.local_as = as4 ? reader.U32() : reader.U16();
@@ -289,16 +284,15 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
     return absl::OkStatus();
   }
 
-  const absl::StatusOr<Update> update = ParseUpdate(message);
-  if (!update.ok()) return update.status();
-  entry.attributes = update->attributes;
+  ASSIGN_OR_RETURN(const Update update, ParseUpdate(message));
+  entry.attributes = update.attributes;
   if (entry.attributes.bgpsec_path) entry.route = {.update = message, .add_path = add_path};
 
   const MpReach classic{.afi = kAfiIpv4,
                         .safi = kSafiUnicast,
                         .next_hop = entry.attributes.next_hop.value_or(ByteView()),
-                        .nlri = update->nlri};
-  for (MpReach list : {classic, update->mp_reach}) {
+                        .nlri = update.nlri};
+  for (MpReach list : {classic, update.mp_reach}) {
     if (!list.nlri.empty() && !IsPrefixFamily(list.afi, list.safi)) {
       ++unsupported_records_;
       continue;

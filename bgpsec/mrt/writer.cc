@@ -1,8 +1,8 @@
 #include "bgpsec/mrt/writer.h"
 
+#include "base/byte_reader.h"
 #include "bgpsec/mrt/format.h"
 #include "bgpsec/prefix.h"
-#include "bgpsec/wire.h"
 
 namespace pathseal::bgpsec::mrt {
 

@@ -1,4 +1,6 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "reference",
     testonly = True,
     srcs = ["reference.cc"],

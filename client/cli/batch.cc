@@ -8,14 +8,17 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "base/digits.h"
+#include "base/status.h"
+#include "base/unicode.h"
 #include "client/cli/api.h"
-#include "client/io/blob.h"
-#include "client/io/escape.h"
-#include "client/io/records.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/blob.h"
+#include "client/cli/io/records.h"
+#include "client/cli/names.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/public_key.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::cli {
 namespace {
@@ -52,20 +55,19 @@ absl::Status SetInput(const io::Record& record, Item& item) {
                     absl::StrJoin(std::span(kColumns).first(kId), ", "));
   }
   if (inputs[kDigest]) {
-    ASSIGN_OR_RETURN(*item.mutable_digest(), At("digest", io::FromHexOrBase64(*inputs[kDigest])));
+    ASSIGN_OR_RETURN(*item.mutable_digest(), At("digest", DecodeHexOrBase64(*inputs[kDigest])));
     return absl::OkStatus();
   }
   if (inputs[kMessage]) {
     // Another encoding would mean other bytes, and so a wrong verdict or signature.
-    if (!io::IsUtf8(*inputs[kMessage])) {
+    if (!IsUtf8(*inputs[kMessage])) {
       return BadInput("message is not UTF-8; save the file as UTF-8, or use message_hex");
     }
     item.set_message(*inputs[kMessage]);
     return absl::OkStatus();
   }
-  std::optional<std::string> bytes = inputs[kMessageHex]
-                                         ? crypto::DecodeHex(*inputs[kMessageHex])
-                                         : crypto::DecodeBase64(*inputs[kMessageBase64]);
+  std::optional<std::string> bytes =
+      inputs[kMessageHex] ? DecodeHex(*inputs[kMessageHex]) : DecodeBase64(*inputs[kMessageBase64]);
   if (!bytes) {
     return BadInput(inputs[kMessageHex] ? "message_hex is not hex"
                                         : "message_base64 is not base64");
@@ -87,7 +89,7 @@ absl::Status Complete(const io::Record& record, Options& options) {
   ASSIGN_OR_RETURN(const auto encoding,
                    Parse<v1::SignatureEncoding>("encoding", Value(record, kEncoding)));
   const std::string_view sm2_id = Value(record, kSm2Id);
-  if (!io::IsUtf8(sm2_id)) return BadInput("sm2_id is not UTF-8; save the file as UTF-8");
+  if (!IsUtf8(sm2_id)) return BadInput("sm2_id is not UTF-8; save the file as UTF-8");
   if (options.hash() == 0) options.set_hash(hash);
   if (options.encoding() == 0) options.set_encoding(encoding);
   if (options.sm2_id().empty()) options.set_sm2_id(sm2_id);
@@ -172,7 +174,7 @@ class SignJob {
     std::string key(Value(record, kKey).empty() ? options_.key : Value(record, kKey));
     if (key.empty()) return BadInput("the row names no key, and --key is not given");
     if (!options_.key.empty() && key != options_.key) return Differs(kKey, "--key");
-    if (!io::IsUtf8(key)) return BadInput("key is not UTF-8");
+    if (!IsUtf8(key)) return BadInput("key is not UTF-8");
     v1::SignOptions options = defaults_;
     v1::SignItem item;
     RETURN_IF_ERROR(Complete(record, options));
@@ -329,7 +331,7 @@ class VerifyJob {
     // Items are reused, so a long one would keep its memory.
     if (Value(record, kSignature).size() > 4096) return BadInput("signature is far too long");
     ASSIGN_OR_RETURN(*item.mutable_signature(),
-                     At("signature", io::FromHexOrBase64(Value(record, kSignature))));
+                     At("signature", DecodeHexOrBase64(Value(record, kSignature))));
     if (record.values[kHash] || record.values[kEncoding] || record.values[kSm2Id]) {
       *item.mutable_options() = request_.options();
       RETURN_IF_ERROR(Complete(record, *item.mutable_options()));
@@ -352,7 +354,7 @@ class VerifyJob {
     const std::string_view name = Value(record, kKey), text = Value(record, kPublicKey);
     std::string_view curve = Value(record, kCurve);
     if (!name.empty() && !text.empty()) return BadInput("the row has both key and public_key");
-    if (!io::IsUtf8(name) || !io::IsUtf8(curve)) return BadInput("key or curve is not UTF-8");
+    if (!IsUtf8(name) || !IsUtf8(curve)) return BadInput("key or curve is not UTF-8");
     io::KeyData data;
     if (!text.empty()) {
       ASSIGN_OR_RETURN(data, At("public_key", io::DecodeKey(AsBytes(text))));

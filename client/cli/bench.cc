@@ -6,8 +6,10 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/interrupt.h"
 #include "client/cli/workload.h"
-#include "client/io/interrupt.h"
 
 namespace pathseal::cli {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "bgpsec/route.h"
-#include "client/io/routes.h"
-#include "client/io/rows.h"
+#include "client/cli/io/routes.h"
+#include "client/cli/io/rows.h"
 
 namespace pathseal::cli {
 

@@ -4,11 +4,15 @@
 #include <memory>
 #include <optional>
 
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "client/cli/api.h"
-#include "client/io/blob.h"
-#include "client/io/escape.h"
-#include "client/io/input.h"
-#include "client/io/output.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/blob.h"
+#include "client/cli/io/input.h"
+#include "client/cli/io/output.h"
+#include "client/cli/names.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"
@@ -65,8 +69,7 @@ absl::Status SetDigest(const auto& options, const std::optional<crypto::PublicKe
     wire.set_hash(hash);
   }
   if (options.digest) {
-    ASSIGN_OR_RETURN(*request.mutable_digest(),
-                     At("--digest", io::FromHexOrBase64(*options.digest)));
+    ASSIGN_OR_RETURN(*request.mutable_digest(), At("--digest", DecodeHexOrBase64(*options.digest)));
     return absl::OkStatus();
   }
   crypto::Digest prefix{};
@@ -147,7 +150,7 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
     io::Print(io::Styled(io::Style::kGood, "valid") + "\n");
   } else {
     io::Print(absl::StrCat(io::Styled(io::Style::kBad, "not valid"), ": ",
-                           io::Printable(response.detail()), "\n"));
+                           Printable(response.detail()), "\n"));
   }
   return response.valid() ? Exit::kOk : Exit::kNotValid;
 }

@@ -6,15 +6,20 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/status.h"
+#include "base/wiping.h"
 #include "client/cli/api.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/blob.h"
+#include "client/cli/io/input.h"
+#include "client/cli/io/output.h"
+#include "client/cli/names.h"
 #include "client/cli/router_key_file.h"
-#include "client/io/blob.h"
-#include "client/io/input.h"
-#include "client/io/output.h"
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::cli {
 namespace {
@@ -45,11 +50,11 @@ absl::StatusOr<Request> NewKeyRequest(const KeyOptions& options) {
   return request;
 }
 
-absl::StatusOr<crypto::SecretBytes> JwkToDer(const io::KeyData& jwk) {
+absl::StatusOr<SecretBytes> JwkToDer(const io::KeyData& jwk) {
   ASSIGN_OR_RETURN(const auto point, crypto::ParsePublicKey(jwk.bytes, jwk.curve));
   if (jwk.scalar.empty()) {
     const std::string spki = crypto::EncodeSpki(point);
-    return crypto::SecretBytes(spki.begin(), spki.end());
+    return SecretBytes(spki.begin(), spki.end());
   }
   ASSIGN_OR_RETURN(const auto key,
                    crypto::PrivateKey::FromBytes(point.curve(), crypto::BestBackend(), jwk.scalar));
@@ -61,7 +66,7 @@ absl::StatusOr<crypto::SecretBytes> JwkToDer(const io::KeyData& jwk) {
 absl::StatusOr<std::string> ConfirmDeletion(const client::Client& client,
                                             const KeyOptions& options) {
   if (!options.ski.empty()) {
-    if (std::optional<std::string> ski = crypto::DecodeHex(options.ski)) return *std::move(ski);
+    if (std::optional<std::string> ski = DecodeHex(options.ski)) return *std::move(ski);
     return BadInput("--ski must be hex, as `key show` prints it");
   }
   ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.name));
@@ -84,8 +89,7 @@ absl::StatusOr<uint32_t> ParseRouterId(const std::string& text) {
     return ntohl(address.s_addr);
   }
   if (uint32_t number = 0; absl::SimpleAtoi(text, &number)) return number;
-  return BadInput("--router-id must be a dotted quad or a 32-bit number, not ",
-                  crypto::Quote(text));
+  return BadInput("--router-id must be a dotted quad or a 32-bit number, not ", Quote(text));
 }
 
 // With --json, standard output gets {`field`: `content`} in place of `content`.
@@ -122,7 +126,7 @@ Outcome KeyImport(const Common& common, const KeyOptions& options) {
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   request.set_data(AsString(key.bytes));
   const absl::StatusOr<v1::Key> imported = client.ImportKey(request);
-  crypto::Wipe(request.mutable_data()->data(), request.data().size());
+  Wipe(request.mutable_data()->data(), request.data().size());
   return PrintKey(common, At("cannot import " + name, imported));
 }
 

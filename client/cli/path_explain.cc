@@ -2,8 +2,11 @@
 #include <map>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/blob.h"
+#include "client/cli/names.h"
 #include "client/cli/paths.h"
-#include "client/io/blob.h"
 
 namespace pathseal::cli {
 namespace {

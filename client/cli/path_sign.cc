@@ -1,10 +1,14 @@
 // `path sign`: UPDATEs in, UPDATEs with one more hop out.
 #include <arpa/inet.h>
 
+#include "base/byte_reader.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "bgpsec/update.h"
+#include "client/cli/connect.h"
+#include "client/cli/io/blob.h"
+#include "client/cli/names.h"
 #include "client/cli/paths.h"
-#include "client/io/blob.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::cli {
 namespace {
@@ -13,7 +17,7 @@ absl::StatusOr<std::string> ParseAddress(const std::string& text) {
   char bytes[16];
   if (inet_pton(AF_INET, text.c_str(), bytes) == 1) return std::string(bytes, 4);
   if (inet_pton(AF_INET6, text.c_str(), bytes) == 1) return std::string(bytes, 16);
-  return BadInput("--next-hop must be an IP address, not ", crypto::Quote(text));
+  return BadInput("--next-hop must be an IP address, not ", Quote(text));
 }
 
 // `received` with a new BGPsec_PATH, and with `next_hop` unless that is empty.
@@ -22,7 +26,7 @@ absl::StatusOr<std::string> Forward(std::string_view received, const bgpsec::Pre
   if (received.empty()) return bgpsec::BuildSignedUpdate(prefix, AsBytes(next_hop), AsBytes(path));
   ASSIGN_OR_RETURN(const bgpsec::Update update, bgpsec::ParseUpdate(AsBytes(received)));
   std::string attributes;
-  for (bgpsec::WireReader reader(update.attributes.all); !reader.empty();) {
+  for (ByteReader reader(update.attributes.all); !reader.empty();) {
     bgpsec::Attribute attribute = bgpsec::ReadAttribute(reader);
     if (attribute.type == bgpsec::kBgpsecPath) attribute.value = AsBytes(path);
     if (attribute.type != bgpsec::kMpUnreachNlri) bgpsec::AppendAttribute(attributes, attribute);

@@ -5,11 +5,11 @@
 #include "base/status.h"
 #include "bgpsec/extend.h"
 #include "bgpsec/mrt/writer.h"
+#include "client/cli/io/interrupt.h"
+#include "client/cli/io/output.h"
 #include "client/cli/local_signer.h"
 #include "client/cli/paths.h"
 #include "client/cli/router_key_file.h"
-#include "client/io/interrupt.h"
-#include "client/io/output.h"
 #include "crypto/curves/registry.h"
 
 namespace pathseal::cli {

@@ -4,6 +4,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_format.h"
+#include "base/status.h"
+#include "client/cli/connect.h"
+#include "client/cli/names.h"
 #include "client/cli/paths.h"
 
 namespace pathseal::cli {

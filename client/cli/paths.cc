@@ -1,5 +1,8 @@
 #include "client/cli/paths.h"
 
+#include "base/status.h"
+#include "client/cli/names.h"
+
 namespace pathseal::cli {
 
 absl::StatusOr<bgpsec::Session> SessionOf(const io::FoundRoute& found, bgpsec::Session given) {

@@ -4,7 +4,7 @@
 #include "absl/status/status.h"
 #include "bgpsec/route.h"
 #include "client/cli/api.h"
-#include "client/io/routes.h"
+#include "client/cli/io/routes.h"
 
 namespace pathseal::cli {
 

@@ -1,8 +1,11 @@
 // `info` and `health`: what the server is, and how it does.
 #include "absl/strings/str_join.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "client/cli/api.h"
+#include "client/cli/connect.h"
+#include "client/cli/names.h"
 #include "crypto/curves/curve.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::cli {
 namespace {
@@ -56,7 +59,7 @@ Outcome Health(const Common& common, const HealthOptions& options) {
   const absl::StatusOr<client::Client> client = Connect(common);
   absl::Status status = client.ok() ? client->CheckHealth(options.service) : client.status();
   if (client.ok() && absl::IsNotFound(status)) {
-    return BadInput("the server has no service ", crypto::Quote(options.service));
+    return BadInput("the server has no service ", Quote(options.service));
   }
   if (!status.ok() && !absl::IsUnavailable(status)) return status;
   if (!client.ok()) io::Warn(status.message());

@@ -6,8 +6,9 @@
 #include <random>
 
 #include "absl/strings/str_format.h"
+#include "base/status.h"
+#include "client/cli/io/interrupt.h"
 #include "client/cli/local_signer.h"
-#include "client/io/interrupt.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/scheme/ecdh.h"

@@ -1,3 +1,5 @@
+exports_files(["router.cc"])
+
 cc_binary(
     name = "router",
     srcs = ["router.cc"],

@@ -1,20 +1,12 @@
-// Memory that holds secrets: wiping it, and telling Valgrind's taint test about it.
+// Secrets on the stack and in values: wiping them, and telling Valgrind's taint test about them.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <memory>
 #include <type_traits>
-#include <vector>
+
+#include "base/wiping.h"
 
 namespace pathseal::crypto {
-
-// Zeroes memory in a way that the optimiser cannot drop.
-inline void Wipe(void* memory, size_t size) {
-  std::memset(memory, 0, size);
-  asm volatile("" : : "r"(memory) : "memory");
-}
 
 // Zeroes the `size` bytes of stack below the caller, where the functions that it has called
 // left their temporaries.
@@ -65,26 +57,5 @@ class Secret {
  private:
   T value_{};
 };
-
-template <class T>
-struct WipingAllocator {
-  using value_type = T;
-
-  WipingAllocator() = default;
-  template <class U>
-  explicit WipingAllocator(const WipingAllocator<U>&) {}
-
-  T* allocate(size_t count) { return std::allocator<T>().allocate(count); }
-  void deallocate(T* memory, size_t count) {
-    Wipe(static_cast<void*>(memory), count * sizeof(T));
-    std::allocator<T>().deallocate(memory, count);
-  }
-  bool operator==(const WipingAllocator&) const = default;
-};
-
-// Wipes each buffer that it lets go of, when it grows too.
-template <class T>
-using SecretVector = std::vector<T, WipingAllocator<T>>;
-using SecretBytes = SecretVector<uint8_t>;
 
 }  // namespace pathseal::crypto

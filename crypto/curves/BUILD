@@ -1,3 +1,5 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
 package(default_visibility = ["//visibility:public"])
 
 exports_files(["curve_of.cc"])
@@ -27,16 +29,35 @@ cc_library(
     ],
 )
 
-cc_library(
+# Libraries depend on this. Each program then links one of the two lists below.
+cc_unity_library(
     name = "curves",
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
     implementation_deps = [
-        "//crypto/curves/binary",
-        "//crypto/curves/prime",
+        "//base:text",
+        "//crypto/curves/prime:p256",
     ],
     deps = [
         ":curve",
         "@deps//:absl",
     ],
+)
+
+cc_unity_library(
+    name = "all_curves",
+    srcs = ["all_curves.cc"],
+    implementation_deps = [
+        ":curves",
+        "//crypto/curves/binary",
+        "//crypto/curves/prime",
+    ],
+    alwayslink = True,
+)
+
+cc_unity_library(
+    name = "only_p256",
+    srcs = ["only_p256.cc"],
+    implementation_deps = [":curves"],
+    alwayslink = True,
 )

@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "encoding",
@@ -17,7 +17,6 @@ cc_unity_library(
         "public_key.cc",
         "secret_text.cc",
         "spki.h",
-        "text.cc",
     ],
     hdrs = [
         "csr.h",
@@ -27,10 +26,11 @@ cc_unity_library(
         "private_key_signs.h",
         "public_key.h",
         "secret_text.h",
-        "text.h",
     ],
     visibility = ["//visibility:public"],
     deps = [
+        "//base",
+        "//base:text",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/scheme",
@@ -39,12 +39,13 @@ cc_unity_library(
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "encoding_test",
     size = "small",
     srcs = ["encoding_test.cc"],
     deps = [
         ":encoding",
+        "//crypto/curves:all_curves",
         "@deps//:gtest",
     ],
 )

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/wiping.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/der.h"
 #include "crypto/encoding/explicit_curve.h"

@@ -7,6 +7,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/wiping.h"
 #include "crypto/encoding/der.h"
 #include "crypto/encoding/pem.h"
 
@@ -68,9 +70,8 @@ absl::Status ExplainBrokenDer(ByteView data) {
 absl::StatusOr<FoundKey> FromDer(ByteView data) {
   const std::optional<ByteView> fields = der::SoleSequence(data);
   if (!fields) return ExplainBrokenDer(data);
-  const absl::StatusOr<KeyForm> form = Classify(*fields);
-  if (!form.ok()) return form.status();
-  return FoundKey{*form, SecretBytes(fields->begin(), fields->end())};
+  ASSIGN_OR_RETURN(const KeyForm form, Classify(*fields));
+  return FoundKey{form, SecretBytes(fields->begin(), fields->end())};
 }
 
 // For data that is neither DER nor PEM.
@@ -119,14 +120,12 @@ absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
         absl::StrCat("the key has ", data.size(), " bytes; the limit is 64 KiB"));
   }
   if (der::SoleSequence(data)) return FromDer(data);
-  const absl::StatusOr<std::vector<PemBlock>> blocks = ParsePem(data);
-  if (!blocks.ok()) return blocks.status();
-  if (blocks->empty()) return ExplainUnknown(data);
-  const absl::StatusOr<const PemBlock*> block = Choose(*blocks, prefer);
-  if (!block.ok()) return block.status();
-  if ((*block)->encrypted) return InvalidArgumentError(kEncrypted);
-  if (absl::StartsWith((*block)->label, "OPENSSH")) return InvalidArgumentError(kOpenSsh);
-  return FromDer((*block)->der);
+  ASSIGN_OR_RETURN(const std::vector<PemBlock> blocks, ParsePem(data));
+  if (blocks.empty()) return ExplainUnknown(data);
+  ASSIGN_OR_RETURN(const PemBlock* const block, Choose(blocks, prefer));
+  if (block->encrypted) return InvalidArgumentError(kEncrypted);
+  if (absl::StartsWith(block->label, "OPENSSH")) return InvalidArgumentError(kOpenSsh);
+  return FromDer(block->der);
 }
 
 }  // namespace pathseal::crypto

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::crypto {

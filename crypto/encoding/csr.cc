@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "base/wiping.h"
 #include "crypto/encoding/der.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "absl/log/check.h"
+#include "base/wiping.h"
 
 namespace pathseal::crypto::der {
 namespace {

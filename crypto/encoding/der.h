@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/integer.h"
 #include "crypto/base/secret.h"
 

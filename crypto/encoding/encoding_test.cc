@@ -14,13 +14,17 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"
 #include "crypto/encoding/key_file.h"
 #include "crypto/encoding/pem.h"
+#include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/secret_text.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -154,8 +158,6 @@ TEST(KeyFileTest, ReadsPrivateKeysAsPeopleSaveThem) {
            "\xef\xbb\xbf" + crlf,
            "\xff\xfe" + Utf16(crlf, false),
            "\xfe\xff" + Utf16(crlf, true),
-           Utf16(pem, false),
-           Utf16(pem, true),
            absl::StrReplaceAll(pem, {{"\n", "\r"}}),
            absl::StrReplaceAll(pem, {{"\n", ""}}),
            absl::StrReplaceAll(pem, {{"\n", " \n\n\t  "}}),
@@ -164,6 +166,10 @@ TEST(KeyFileTest, ReadsPrivateKeysAsPeopleSaveThem) {
            Pem("CERTIFICATE", Certificate(NewEc())) + pem,
        }) {
     EXPECT_EQ(Read(file), "private " + Spki(key));
+  }
+  for (const bool big_endian : {false, true}) {
+    EXPECT_TRUE(absl::StrContains(Read(Utf16(pem, big_endian)), "without a byte-order mark"));
+    EXPECT_TRUE(HoldsPrivateKey(AsBytes(Utf16(pem, big_endian))));
   }
 }
 
@@ -297,44 +303,6 @@ TEST(CsrTest, OpenSslAcceptsIt) {
   sk_X509_EXTENSION_pop_free(extensions, X509_EXTENSION_free);
 
   EXPECT_SAYS(Read(der), "certificate request");
-}
-
-TEST(TextTest, ConvertsUtf16WholeOrInPieces) {
-  const std::string utf8 = "a\xc3\xa9\xe2\x82\xac\xf0\x9f\x94\x91\r\n";
-  for (const std::string& saved :
-       {utf8, "\xef\xbb\xbf" + utf8, *DecodeHex("fffe 6100 e900 ac20 3dd811dd 0d00 0a00"),
-        *DecodeHex("feff 0061 00e9 20ac d83ddd11 000d 000a")}) {
-    EXPECT_EQ(ToUtf8(saved).value(), utf8);
-    for (size_t size = 1; size <= 5; ++size) {
-      Utf8Converter converter;
-      std::string out;
-      for (size_t at = 0; at < saved.size(); at += size) {
-        ASSERT_TRUE(converter.Append(saved.substr(at, size), out).ok());
-      }
-      ASSERT_TRUE(converter.Finish(out).ok());
-      EXPECT_EQ(out, utf8);
-    }
-  }
-  for (const char* broken :
-       {"fffe61", "fffe3dd8", "fffe3dd86100", "fffe11dd11dd", "fffe00006100"}) {
-    EXPECT_FALSE(ToUtf8(*DecodeHex(broken)).ok()) << broken;
-  }
-}
-
-TEST(TextTest, DecodesHexAndBase64InAnyDress) {
-  for (const char* hex : {"fbff", "FB:FF", " 0xFbfF\n", "fb ff"}) {
-    EXPECT_EQ(DecodeHex(hex), "\xfb\xff") << hex;
-  }
-  for (const char* base64 : {"+/8=", "+/8", "-_8=", "-_8", " +/\r\n8=\n"}) {
-    EXPECT_EQ(DecodeBase64(base64), "\xfb\xff") << base64;
-  }
-  for (const char* bad : {"fbf", "f:bff", "fg"}) EXPECT_FALSE(DecodeHex(bad)) << bad;
-  for (const char* bad : {"+", "+/8.", "+_8=", "a!bc"}) EXPECT_FALSE(DecodeBase64(bad)) << bad;
-}
-
-TEST(TextTest, QuotesSafely) {
-  EXPECT_EQ(Quote("a\n\"\x1b"), R"("a\n\"\x1b")");
-  EXPECT_LT(Quote(std::string(9999, 'x')).size(), 140u);
 }
 
 TEST(SecretTextTest, AgreesWithAbseil) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/wiping.h"
 #include "crypto/encoding/der.h"
 #include "crypto/scheme/keys.h"
 

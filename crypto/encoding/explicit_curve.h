@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 #include "crypto/curves/curve.h"
 

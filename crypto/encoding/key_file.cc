@@ -3,6 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "base/status.h"
+#include "base/wiping.h"
 #include "crypto/encoding/algorithm.h"
 #include "crypto/encoding/container.h"
 #include "crypto/encoding/der.h"
@@ -33,18 +35,16 @@ absl::StatusOr<PrivateKey> FromSec1Fields(ByteView fields, const Curve* curve, B
     return InvalidArgumentError("the EC private key is malformed");
   }
   if (parameters || curve == nullptr) {
-    const absl::StatusOr<const Curve*> named =
-        ParseCurveParameters(parameters.value_or(ByteView()));
-    if (!named.ok()) return named.status();
-    if (curve != nullptr && curve != *named) {
+    ASSIGN_OR_RETURN(const Curve* const named,
+                     ParseCurveParameters(parameters.value_or(ByteView())));
+    if (curve != nullptr && curve != named) {
       return InvalidArgumentError("the private key names two different curves");
     }
-    curve = *named;
+    curve = named;
   }
   absl::StatusOr<PrivateKey> key = PrivateKey::FromBytes(*curve, backend, *scalar);
   if (!key.ok() || !public_half) return key;
-  absl::Status matches = CheckPublicHalf(*key, der::Reader(*public_half).ReadBits());
-  if (!matches.ok()) return matches;
+  RETURN_IF_ERROR(CheckPublicHalf(*key, der::Reader(*public_half).ReadBits()));
   return key;
 }
 
@@ -56,27 +56,25 @@ absl::StatusOr<PrivateKey> FromPkcs8Fields(ByteView fields, Backend backend) {
   const std::optional<ByteView> algorithm = reader.Read(der::kSequence);
   const std::optional<ByteView> inner = reader.Read(der::kOctetString);
   if (!algorithm || !inner) return InvalidArgumentError(kMalformed);
-  const absl::StatusOr<const Curve*> curve = ParseAlgorithm(*algorithm);
-  if (!curve.ok()) return curve.status();
+  ASSIGN_OR_RETURN(const Curve* const curve, ParseAlgorithm(*algorithm));
   const std::optional<ByteView> sec1 = der::SoleSequence(*inner);
   if (!sec1) return InvalidArgumentError(kMalformed);
-  return FromSec1Fields(*sec1, *curve, backend);
+  return FromSec1Fields(*sec1, curve, backend);
 }
 
 template <class Key>
 absl::StatusOr<AnyKey> Widen(absl::StatusOr<Key> key) {
-  if (!key.ok()) return key.status();
+  RETURN_IF_ERROR(key.status());
   return AnyKey(std::move(*key));
 }
 
 }  // namespace
 
 absl::StatusOr<AnyKey> ParseKeyFile(ByteView data, Backend backend) {
-  const absl::StatusOr<FoundKey> found = FindKey(data, Prefer::kPrivate);
-  if (!found.ok()) return found.status();
-  if (!IsPrivate(found->form)) return Widen(PublicKeyOf(*found));
-  return Widen(found->form == KeyForm::kPkcs8 ? FromPkcs8Fields(found->fields, backend)
-                                              : FromSec1Fields(found->fields, nullptr, backend));
+  ASSIGN_OR_RETURN(const FoundKey found, FindKey(data, Prefer::kPrivate));
+  if (!IsPrivate(found.form)) return Widen(PublicKeyOf(found));
+  return Widen(found.form == KeyForm::kPkcs8 ? FromPkcs8Fields(found.fields, backend)
+                                             : FromSec1Fields(found.fields, nullptr, backend));
 }
 
 SecretBytes EncodePkcs8(const PrivateKey& key) {

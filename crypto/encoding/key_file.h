@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/backend.h"
 #include "crypto/base/secret.h"
 #include "crypto/scheme/keys.h"

@@ -10,8 +10,10 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 #include "crypto/encoding/secret_text.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -32,9 +34,8 @@ bool IsLabel(std::string_view text) {
 // OpenSSL's own reader wants each marker alone on its line, which pasted text often breaks.
 absl::StatusOr<std::vector<PemBlock>> ParsePem(ByteView saved) {
   std::vector<PemBlock> blocks;
-  const absl::StatusOr<SecretBytes> utf8 = SecretToUtf8(saved);
-  if (!utf8.ok()) return utf8.status();
-  std::string_view rest = AsString(*utf8);
+  ASSIGN_OR_RETURN(const SecretBytes utf8, SecretToUtf8(saved));
+  std::string_view rest = AsString(utf8);
   for (size_t begin; (begin = rest.find(kBegin)) != std::string_view::npos;) {
     rest.remove_prefix(begin + kBegin.size());
     const std::string_view label = rest.substr(0, rest.find(kDashes));

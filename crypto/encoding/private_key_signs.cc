@@ -5,9 +5,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 #include "crypto/encoding/der.h"
 #include "crypto/encoding/secret_text.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -40,7 +41,7 @@ bool IsPrivateText(std::string_view text) {
 
 bool HoldsPrivateKey(ByteView saved) {
   if (IsPrivateDer(saved) || IsPrivateText(AsString(saved))) return true;
-  const absl::StatusOr<SecretBytes> text = SecretToUtf8(saved);
+  const absl::StatusOr<SecretBytes> text = SecretToUtf8(WithMissingMark(saved));
   if (!text.ok()) return false;
   std::optional<SecretBytes> decoded = DecodeSecretHex(AsString(*text));
   if (!decoded) decoded = DecodeSecretBase64(AsString(*text));

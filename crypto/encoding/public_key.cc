@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/algorithm.h"
 #include "crypto/encoding/container.h"
@@ -32,9 +33,8 @@ absl::StatusOr<PublicKey> FromSpkiFields(ByteView fields) {
   if (!algorithm || !point || !reader.rest().empty()) {
     return InvalidArgumentError("the SubjectPublicKeyInfo is malformed");
   }
-  const absl::StatusOr<const Curve*> curve = ParseAlgorithm(*algorithm);
-  if (!curve.ok()) return curve.status();
-  return PublicKey::FromSec1(**curve, *point);
+  ASSIGN_OR_RETURN(const Curve* const curve, ParseAlgorithm(*algorithm));
+  return PublicKey::FromSec1(*curve, *point);
 }
 
 // RFC 5280, section 4.1.
@@ -59,9 +59,8 @@ bool LooksLikePoint(ByteView data) {
 
 absl::StatusOr<PublicKey> FromContainer(ByteView data) {
   if (MatchCanonicalSpki(data) != nullptr) return ParseSpki(data);
-  const absl::StatusOr<FoundKey> found = FindKey(data, Prefer::kPublic);
-  if (!found.ok()) return found.status();
-  return PublicKeyOf(*found);
+  ASSIGN_OR_RETURN(const FoundKey found, FindKey(data, Prefer::kPublic));
+  return PublicKeyOf(found);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/wiping.h"
+
 namespace pathseal::crypto {
 namespace {
 

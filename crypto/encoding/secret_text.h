@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::crypto {

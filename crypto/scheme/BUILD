@@ -7,6 +7,7 @@ cc_unity_library(
     local_defines = ["OPENSSL_SUPPRESS_DEPRECATED"],  # See hash.cc.
     visibility = ["//visibility:public"],
     deps = [
+        "//base",
         "//crypto/base",
         "//crypto/curves",
         "//crypto/field",

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/wiping.h"
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {

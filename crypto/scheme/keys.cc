@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "base/wiping.h"
 #include "crypto/scheme/hash.h"
 #include "crypto/scheme/internal.h"
 #include "crypto/scheme/random.h"

@@ -4,6 +4,7 @@
 #include <array>
 #include <initializer_list>
 
+#include "base/wiping.h"
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {

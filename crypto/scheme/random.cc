@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/wiping.h"
 #include "crypto/scheme/internal.h"
 
 namespace pathseal::crypto {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/bytes.h"
+#include "base/wiping.h"
 #include "crypto/base/integer.h"
 #include "crypto/base/secret.h"
 #include "crypto/scheme/hash.h"

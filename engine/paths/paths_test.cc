@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
 #include "bgpsec/testing/reference.h"
 #include "engine/paths/sign.h"
 #include "engine/paths/validate.h"
+#include "rpki/key_set.h"
 
 namespace pathseal::engine {
 namespace {
@@ -68,7 +70,8 @@ class PathsTest : public testing::Test {
   absl::StatusOr<ValidatePathsResult> Validate(const std::vector<Route>& routes,
                                                std::optional<Session> session = kAnyPeer,
                                                const Call& call = {}) {
-    return ValidatePaths(*engine_, call, rpki::KeySet(trusted_), {session, routes});
+    return ValidatePaths(engine_->verifier(), call, rpki::KeySet(trusted_).finder(),
+                         {session, routes});
   }
   std::string Judge(const Route& route, const Session& session = kAnyPeer) {
     return Summary(Validate({route}, session).value().results.at(0));

@@ -1,6 +1,8 @@
 #include "engine/paths/sign.h"
 
 #include "absl/strings/str_format.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "crypto/scheme/hash.h"
 #include "engine/slices.h"
 #include "keystore/stored_key.h"
@@ -86,7 +88,7 @@ absl::StatusOr<std::vector<crypto::EncodedSignature>> Sign(Engine& engine, const
   if (status.ok()) {
     status = engine.signer().Sign(call, key, {.nonce_source = nonce_source}, views, signatures);
   }
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(status);
   return signatures;
 }
 
@@ -94,25 +96,25 @@ absl::StatusOr<std::vector<crypto::EncodedSignature>> Sign(Engine& engine, const
 
 absl::StatusOr<SignPathsResult> SignPaths(Engine& engine, const Call& call,
                                           const SignPathsRequest& request) {
-  const absl::StatusOr<keystore::KeyHandle> handle = engine.keys().GetToSign(
-      keystore::Purpose::kBgpsec, request.key_name, request.ski, request.nonce_source);
-  if (!handle.ok()) return handle.status();
-  const keystore::StoredKey& key = **handle;
-  if (absl::Status status = CheckRequest(request); !status.ok()) return status;
+  ASSIGN_OR_RETURN(const keystore::KeyHandle handle,
+                   engine.keys().GetToSign(keystore::Purpose::kBgpsec, request.key_name,
+                                           request.ski, request.nonce_source));
+  const keystore::StoredKey& key = *handle;
+  RETURN_IF_ERROR(CheckRequest(request));
 
   SignPathsResult result{.ski = key.ski};
   result.paths.resize(request.routes.size() * request.targets.size());
   const Plan plan = MakePlan(request, key.asn, result.errors);
-  if (absl::Status status = CheckResponseSize(plan, result); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckResponseSize(plan, result));
 
-  const absl::StatusOr<std::vector<crypto::EncodedSignature>> signatures = Sign(
-      engine, engine.keys().WhileStored(call, key), *key.private_key, request.nonce_source, plan);
-  if (!signatures.ok()) return signatures.status();
+  ASSIGN_OR_RETURN(const std::vector<crypto::EncodedSignature> signatures,
+                   Sign(engine, engine.keys().WhileStored(call, key), *key.private_key,
+                        request.nonce_source, plan));
 
   result.storage = std::make_unique_for_overwrite<uint8_t[]>(plan.bytes);
   std::span<uint8_t> unused(result.storage.get(), plan.bytes);
   for (size_t i = 0; i < plan.extensions.size(); ++i) {
-    const ByteView path = plan.extensions[i].Write(key.ski, (*signatures)[i].view(), unused);
+    const ByteView path = plan.extensions[i].Write(key.ski, signatures[i].view(), unused);
     result.paths[plan.indices[i]] = path;
     unused = unused.subspan(path.size());
   }

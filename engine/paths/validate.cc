@@ -6,6 +6,8 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
+#include "base/status.h"
 #include "bgpsec/path.h"
 #include "crypto/curves/registry.h"
 #include "crypto/scheme/verify.h"
@@ -43,15 +45,14 @@ struct HopCheck {
 
 class Validator {
  public:
-  Validator(Engine& engine, const Call& call, const rpki::KeySet& keys, HopTally& tally)
-      : engine_(engine), call_(call), keys_(keys), tally_(tally) {}
+  Validator(Verifier& verifier, const Call& call, FindKeys find_keys, HopTally& tally)
+      : verifier_(verifier), call_(call), find_keys_(find_keys), tally_(tally) {}
 
   // Leaves a verdict in the result of each route, and `routes` empty.
   absl::Status Judge(std::vector<OpenRoute>& routes) {
     for (size_t hops = kFirstRoundHops; !routes.empty(); hops = std::min(2 * hops, kMaxRoundHops)) {
-      absl::Status status = PrepareChecks(routes, hops);
-      if (status.ok()) status = Verify(routes);
-      if (!status.ok()) return status;
+      RETURN_IF_ERROR(PrepareChecks(routes, hops));
+      RETURN_IF_ERROR(Verify(routes));
 
       size_t kept = 0;
       const crypto::Verdict* verdict = verdicts_.data();
@@ -79,13 +80,13 @@ class Validator {
       scratch_size = std::max(scratch_size, size);
     }
     checks_.resize(checks);
-    return engine_.workers().Run(call_, routes.size(),
-                                 HashingSliceSize(routes.size(), hashed_bytes),
-                                 [&](size_t begin, size_t end) {
-                                   std::vector<uint8_t> scratch(scratch_size);
-                                   for (size_t i = begin; i < end; ++i)
-                                     PrepareRoute(routes[i], scratch);
-                                 });
+    return verifier_.runner().Run(call_, routes.size(),
+                                  HashingSliceSize(routes.size(), hashed_bytes),
+                                  [&](size_t begin, size_t end) {
+                                    std::vector<uint8_t> scratch(scratch_size);
+                                    for (size_t i = begin; i < end; ++i)
+                                      PrepareRoute(routes[i], scratch);
+                                  });
   }
 
   void PrepareRoute(OpenRoute& route, std::span<uint8_t> scratch) {
@@ -94,7 +95,7 @@ class Validator {
     for (HopCheck& check : ChecksOf(route)) {
       const bgpsec::Hop hop = hops.Next();
       ++count;
-      check.keys = keys_.Find(hop.segment.asn, hop.ski);
+      check.keys = find_keys_(hop.segment.asn, hop.ski);
       if (check.keys.empty()) break;
       check.signature = hop.signature;
       std::copy_n(hop.ComputeDigest().bytes.begin(), check.digest.size(), check.digest.begin());
@@ -114,7 +115,7 @@ class Validator {
       }
     }
     verdicts_.resize(items_.size());
-    return engine_.verifier().Verify(call_, items_, verdicts_);
+    return verifier_.Verify(call_, items_, verdicts_);
   }
 
   // Takes the route's verdicts from `verdict`. Returns whether it needs another round.
@@ -157,9 +158,9 @@ class Validator {
                                                             : " does not verify");
   }
 
-  Engine& engine_;
+  Verifier& verifier_;
   const Call& call_;
-  const rpki::KeySet& keys_;
+  const FindKeys find_keys_;
   HopTally& tally_;
   std::vector<HopCheck> checks_;
   std::vector<crypto::VerifyItem> items_;
@@ -167,9 +168,7 @@ class Validator {
 };
 
 absl::Status CheckRequest(const ValidatePathsRequest& request) {
-  if (absl::Status status = CheckBatchSize(request.routes.size(), "routes"); !status.ok()) {
-    return status;
-  }
+  RETURN_IF_ERROR(CheckBatchSize(request.routes.size(), "routes"));
   if (request.session) return bgpsec::CheckSession(*request.session);
   if (std::ranges::none_of(request.routes, [](const auto& r) { return r.session.has_value(); })) {
     return absl::InvalidArgumentError("the request needs a session, with local_as and peer_as");
@@ -179,16 +178,16 @@ absl::Status CheckRequest(const ValidatePathsRequest& request) {
 
 }  // namespace
 
-absl::StatusOr<ValidatePathsResult> ValidatePaths(Engine& engine, const Call& call,
-                                                  const rpki::KeySet& keys,
+absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call& call,
+                                                  FindKeys find_keys,
                                                   const ValidatePathsRequest& request) {
-  if (absl::Status status = CheckRequest(request); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckRequest(request));
   const size_t count = request.routes.size();
   const bgpsec::Session shared_session = request.session.value_or(bgpsec::Session());
 
   ValidatePathsResult out{.results = std::vector<PathResult>(count),
                           .tally = {.curve = &crypto::P256()}};
-  Validator validator(engine, call, keys, out.hops);
+  Validator validator(verifier, call, find_keys, out.hops);
   std::vector<OpenRoute> open;
   open.reserve(std::min(count, kRoutesPerGroup));
   for (size_t i = 0; i < count; ++i) {
@@ -205,7 +204,7 @@ absl::StatusOr<ValidatePathsResult> ValidatePaths(Engine& engine, const Call& ca
       out.results[i].detail = std::move(parsed.detail);
     }
     if (open.size() == kRoutesPerGroup || i + 1 == count) {
-      if (absl::Status status = validator.Judge(open); !status.ok()) return status;
+      RETURN_IF_ERROR(validator.Judge(open));
     }
   }
 

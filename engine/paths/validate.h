@@ -7,11 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "bgpsec/route.h"
 #include "engine/call.h"
-#include "engine/engine.h"
-#include "rpki/key_set.h"
+#include "engine/verifier.h"
+#include "rpki/router_key.h"
 
 namespace pathseal::engine {
 
@@ -42,10 +43,14 @@ struct ValidatePathsResult {
   HopTally hops;
 };
 
-// Hops of all routes share the lanes. Take `keys` from rpki::RouterKeys::ForValidation.
-// Fails as a whole for a bad session, too many routes, or when `call` ends.
-absl::StatusOr<ValidatePathsResult> ValidatePaths(Engine& engine, const Call& call,
-                                                  const rpki::KeySet& keys,
+// Every key of an AS under an SKI of 20 bytes. It is asked on the runner's threads, and the keys
+// must stay where they are until the validation returns.
+using FindKeys = absl::FunctionRef<std::span<const rpki::RouterKey>(uint32_t asn, ByteView ski)>;
+
+// Hops of all routes share the lanes. Fails as a whole for a bad session, too many routes, or when
+// `call` ends. A missing key is a verdict, so do not call it while the keys are unknown.
+absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call& call,
+                                                  FindKeys find_keys,
                                                   const ValidatePathsRequest& request);
 
 }  // namespace pathseal::engine

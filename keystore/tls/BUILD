@@ -1,15 +1,19 @@
-cc_library(
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
     name = "tls",
     srcs = ["tls_files.cc"],
     hdrs = ["tls_files.h"],
     visibility = [
-        "//client:__subpackages__",
+        "//client/cli:__pkg__",
         "//server:__subpackages__",
     ],
     deps = [
+        "//base",
+        "//base:files",
+        "//base:text",
         "//crypto/base",
         "//crypto/encoding",
-        "//keystore",
         "@deps//:absl",
         "@deps//:libssl",
     ],

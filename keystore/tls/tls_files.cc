@@ -10,9 +10,11 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "base/escape.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/wiping.h"
 #include "crypto/encoding/pem.h"
-#include "crypto/encoding/text.h"
-#include "keystore/folder.h"
 
 namespace pathseal::keystore {
 namespace {
@@ -23,18 +25,16 @@ using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
 constexpr size_t kLargestTlsFile = 1 << 20;
 
 absl::Status BadFile(const fs::path& path, std::string_view cause) {
-  return absl::InvalidArgumentError(absl::StrCat(crypto::Quote(path.native()), ": ", cause));
+  return absl::InvalidArgumentError(absl::StrCat(Quote(path.native()), ": ", cause));
 }
 
 // The blocks whose labels end with `label`; or the whole file, if it is not PEM.
-absl::StatusOr<std::vector<crypto::SecretBytes>> ReadDer(const fs::path& path,
-                                                         std::string_view label) {
-  absl::StatusOr<crypto::SecretBytes> saved = ReadSecretFile(path, kLargestTlsFile);
-  if (!saved.ok()) return saved.status();
-  absl::StatusOr<std::vector<crypto::PemBlock>> blocks = crypto::ParsePem(*saved);
+absl::StatusOr<std::vector<SecretBytes>> ReadDer(const fs::path& path, std::string_view label) {
+  ASSIGN_OR_RETURN(SecretBytes saved, ReadSecretFile(path, kLargestTlsFile));
+  absl::StatusOr<std::vector<crypto::PemBlock>> blocks = crypto::ParsePem(saved);
   if (!blocks.ok()) return BadFile(path, blocks.status().message());
-  std::vector<crypto::SecretBytes> found;
-  if (blocks->empty()) found.push_back(*std::move(saved));
+  std::vector<SecretBytes> found;
+  if (blocks->empty()) found.push_back(std::move(saved));
   for (crypto::PemBlock& block : *blocks) {
     if (!block.label.ends_with(label)) continue;
     if (block.encrypted || block.label.starts_with("ENCRYPTED"))
@@ -46,10 +46,9 @@ absl::StatusOr<std::vector<crypto::SecretBytes>> ReadDer(const fs::path& path,
 }
 
 absl::StatusOr<std::vector<Certificate>> ReadCertificates(const fs::path& path, std::string& pem) {
-  const auto blocks = ReadDer(path, "CERTIFICATE");
-  if (!blocks.ok()) return blocks.status();
+  ASSIGN_OR_RETURN(const auto blocks, ReadDer(path, "CERTIFICATE"));
   std::vector<Certificate> certificates;
-  for (const crypto::SecretBytes& der : *blocks) {
+  for (const SecretBytes& der : blocks) {
     const uint8_t* at = der.data();
     if (certificates.emplace_back(d2i_X509(nullptr, &at, der.size()), X509_free) == nullptr) {
       return BadFile(path, "it is not a whole X.509 certificate");
@@ -59,10 +58,10 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(const fs::path& path, 
   return certificates;
 }
 
-crypto::SecretBytes ToPem(EVP_PKEY* key) {
+SecretBytes ToPem(EVP_PKEY* key) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> buffer(BIO_new(BIO_s_secmem()), BIO_free);
   PEM_write_bio_PrivateKey(buffer.get(), key, nullptr, nullptr, 0, nullptr, nullptr);
-  crypto::SecretBytes pem(BIO_pending(buffer.get()) + 1);
+  SecretBytes pem(BIO_pending(buffer.get()) + 1);
   BIO_read(buffer.get(), pem.data(), pem.size() - 1);
   return pem;
 }
@@ -73,31 +72,27 @@ absl::StatusOr<TlsFiles> TlsFiles::Load(const TlsPaths& paths) {
   const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
   TlsFiles files;
   if (!paths.authorities.empty()) {
-    if (absl::Status status = ReadCertificates(paths.authorities, files.authorities).status();
-        !status.ok())
-      return status;
+    RETURN_IF_ERROR(ReadCertificates(paths.authorities, files.authorities).status());
   }
   if (paths.certificate.empty()) return files;
-  const auto chain = ReadCertificates(paths.certificate, files.certificate);
-  if (!chain.ok()) return chain.status();
-  const auto der = ReadDer(paths.key, "PRIVATE KEY");
-  if (!der.ok()) return der.status();
-  const uint8_t* at = der->front().data();
+  ASSIGN_OR_RETURN(const auto chain, ReadCertificates(paths.certificate, files.certificate));
+  ASSIGN_OR_RETURN(const auto der, ReadDer(paths.key, "PRIVATE KEY"));
+  const uint8_t* at = der.front().data();
   const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      d2i_AutoPrivateKey(nullptr, &at, der->front().size()), EVP_PKEY_free);
+      d2i_AutoPrivateKey(nullptr, &at, der.front().size()), EVP_PKEY_free);
   if (key == nullptr) return BadFile(paths.key, "it is not a whole private key");
-  X509* leaf = chain->front().get();
+  X509* leaf = chain.front().get();
   if (X509_check_private_key(leaf, key.get()) != 1) {
     return BadFile(paths.key, "it is not the key of the first certificate in " +
-                                  crypto::Quote(paths.certificate.native()));
+                                  Quote(paths.certificate.native()));
   }
 
   // What gRPC will do with them, which fails for keys and hashes that are too weak.
   const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> trial(SSL_CTX_new(TLS_server_method()),
                                                                 SSL_CTX_free);
   bool usable = SSL_CTX_use_certificate(trial.get(), leaf) == 1;
-  for (size_t i = 1; i < chain->size(); ++i)
-    usable = usable && SSL_CTX_add1_chain_cert(trial.get(), (*chain)[i].get()) == 1;
+  for (size_t i = 1; i < chain.size(); ++i)
+    usable = usable && SSL_CTX_add1_chain_cert(trial.get(), chain[i].get()) == 1;
   if (!usable)
     return BadFile(
         paths.certificate,
@@ -105,8 +100,7 @@ absl::StatusOr<TlsFiles> TlsFiles::Load(const TlsPaths& paths) {
                      absl::NullSafeStringView(ERR_reason_error_string(ERR_peek_last_error()))));
 
   if (X509_cmp_current_time(X509_get0_notAfter(leaf)) < 0)
-    LOG(WARNING) << "The certificate " << crypto::Quote(paths.certificate.native())
-                 << " has expired";
+    LOG(WARNING) << "The certificate " << Quote(paths.certificate.native()) << " has expired";
   files.key = ToPem(key.get());
   return files;
 }

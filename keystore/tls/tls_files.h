@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/wiping.h"
 #include "crypto/base/secret.h"
 
 namespace pathseal::keystore {
@@ -19,7 +20,7 @@ struct TlsFiles {
   static absl::StatusOr<TlsFiles> Load(const TlsPaths& paths);
 
   std::string certificate, authorities;
-  crypto::SecretBytes key;  // Ends with a zero.
+  SecretBytes key;  // Ends with a zero.
 };
 
 }  // namespace pathseal::keystore

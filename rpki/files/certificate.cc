@@ -12,10 +12,11 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "bgpsec/wire.h"
+#include "base/byte_reader.h"
+#include "base/escape.h"
+#include "base/status.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::rpki {
 namespace {
@@ -36,7 +37,7 @@ Certificate TakeCertificate(ByteView& der) {
 
 // Whether `der` starts like a certificate, a SEQUENCE of 128 bytes or more, but ends before it.
 bool IsCutShort(ByteView der) {
-  bgpsec::WireReader reader(der);
+  ByteReader reader(der);
   if (reader.U8() != 0x30) return false;
   const uint8_t form = reader.U8();
   if (form == 0x81 || form == 0x82) reader.Bytes(form == 0x81 ? reader.U8() : reader.U16());
@@ -65,7 +66,7 @@ std::string SkiOf(X509& certificate, std::string_view spki) {
 std::string NameOf(const X509& certificate) {
   std::array<char, 256> subject{};
   X509_NAME_oneline(X509_get_subject_name(&certificate), subject.data(), subject.size());
-  return absl::StrCat("the certificate ", crypto::Quote(subject.data()));
+  return absl::StrCat("the certificate ", Quote(subject.data()));
 }
 
 // The AS resources of RFC 3779.
@@ -136,9 +137,8 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
   if (IsCutShort(file)) return absl::InvalidArgumentError("a certificate is cut short");
   if (!certificates.empty()) return certificates;
 
-  const absl::StatusOr<std::vector<crypto::PemBlock>> blocks = crypto::ParsePem(file);
-  if (!blocks.ok()) return blocks.status();
-  for (const crypto::PemBlock& block : *blocks) {
+  ASSIGN_OR_RETURN(const std::vector<crypto::PemBlock> blocks, crypto::ParsePem(file));
+  for (const crypto::PemBlock& block : blocks) {
     if (!block.label.ends_with("CERTIFICATE")) continue;
     ByteView der(block.der.data(), block.der.size());
     certificates.push_back(TakeCertificate(der));
@@ -158,15 +158,13 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
 absl::Status ParseCertificates(ByteView file, KeyList& list,
                                const std::optional<Listing>& listing) {
   const absl::Cleanup forget_errors = ERR_clear_error;
-  const absl::StatusOr<std::vector<Certificate>> certificates = ReadCertificates(file);
-  if (!certificates.ok()) return certificates.status();
-  for (const Certificate& certificate : *certificates) {
+  ASSIGN_OR_RETURN(const std::vector<Certificate> certificates, ReadCertificates(file));
+  for (const Certificate& certificate : certificates) {
     if (listing) {
       list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)), ExpiryOf(*certificate),
                StartOf(*certificate));
-    } else if (absl::Status status = AddCertificate(*certificate, list); !status.ok()) {
-      return status;
-    }
+    } else
+      RETURN_IF_ERROR(AddCertificate(*certificate, list));
   }
   return absl::OkStatus();
 }

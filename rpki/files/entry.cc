@@ -7,19 +7,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/digits.h"
+#include "base/escape.h"
 #include "bgpsec/asn.h"
 #include "crypto/encoding/der.h"
-#include "crypto/encoding/text.h"
 
 namespace pathseal::rpki {
-namespace {
-
-// A SubjectPublicKeyInfo starts with M in base64, and with 30 or 0x30 in hex.
-std::optional<std::string> DecodeKey(std::string_view text) {
-  return absl::ascii_isdigit(text[0]) ? crypto::DecodeHex(text) : crypto::DecodeBase64(text);
-}
-
-}  // namespace
 
 std::optional<absl::Time> ParseTime(std::string_view text) {
   if (double seconds; absl::SimpleAtod(text, &seconds) && seconds >= 0) {
@@ -52,22 +45,15 @@ EntryField FieldNamed(std::string_view name) {
   return found == kNames.end() ? nullptr : found->second;
 }
 
-std::optional<std::string> DecodeSki(std::string_view text) {
-  // In base64 an SKI has 27 or 28 characters, which as hex would be too few.
-  std::optional<std::string> ski = crypto::DecodeHex(text);
-  return ski && ski->size() == sizeof(crypto::Ski) ? ski : crypto::DecodeBase64(text);
-}
-
 bool IsWhole(const TextEntry& entry) {
   return !entry.asn.empty() && !entry.key.empty() &&
-         DecodeSki(entry.ski).value_or("").size() == sizeof(crypto::Ski) &&
-         crypto::der::SoleSequence(AsBytes(DecodeKey(entry.key).value_or("")));
+         DecodeHexOrBase64(entry.ski).value_or("").size() == sizeof(crypto::Ski) &&
+         crypto::der::SoleSequence(AsBytes(DecodeHexOrBase64(entry.key).value_or("")));
 }
 
 void AddEntry(const TextEntry& entry, KeyList& list) {
   const auto skip = [&](std::string_view cause) {
-    list.Skip(absl::StrCat("the entry with AS ", crypto::Quote(entry.asn), " and SKI ",
-                           crypto::Quote(entry.ski)),
+    list.Skip(absl::StrCat("the entry with AS ", Quote(entry.asn), " and SKI ", Quote(entry.ski)),
               cause);
   };
   if (entry.asn.empty() || entry.ski.empty() || entry.key.empty()) {
@@ -75,12 +61,12 @@ void AddEntry(const TextEntry& entry, KeyList& list) {
   }
   const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(entry.asn);
   if (!asn.ok()) return skip(asn.status().message());
-  const std::optional<std::string> ski = DecodeSki(entry.ski);
-  if (!ski || ski->size() != sizeof(crypto::Ski)) {
+  const absl::StatusOr<std::string> ski = DecodeHexOrBase64(entry.ski);
+  if (!ski.ok() || ski->size() != sizeof(crypto::Ski)) {
     return skip("the SKI is not 20 bytes in hex or base64");
   }
-  const std::optional<std::string> key = DecodeKey(entry.key);
-  if (!key) return skip("the public key is neither base64 nor hex");
+  const absl::StatusOr<std::string> key = DecodeHexOrBase64(entry.key);
+  if (!key.ok()) return skip("the public key is neither base64 nor hex");
   const std::optional<absl::Time> expires =
       entry.expires.empty() ? absl::InfiniteFuture() : ParseTime(entry.expires);
   if (!expires) return skip("expires is neither seconds since 1970 nor an RFC 3339 time");

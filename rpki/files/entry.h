@@ -25,9 +25,6 @@ std::string FoldName(std::string_view name);
 // Takes seconds since 1970, or RFC 3339.
 std::optional<absl::Time> ParseTime(std::string_view text);
 
-// Takes hex or base64.
-std::optional<std::string> DecodeSki(std::string_view text);
-
 // Whether the SKI and the key are there to their ends, usable or not.
 bool IsWhole(const TextEntry& entry);
 

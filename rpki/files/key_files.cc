@@ -6,8 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/files.h"
+#include "base/watch.h"
+#include "rpki/files/folders.h"
 #include "rpki/files/load.h"
-#include "rpki/files/watch.h"
+#include "rpki/files/vault.h"
 
 namespace pathseal::rpki {
 namespace {
@@ -55,7 +58,7 @@ void KeyFiles::Load(const std::filesystem::path& path, File& file) const {
   }
   if (path == path_) return;
   for (std::string& warning : file.list.warnings) {
-    warning.insert(0, Printable(path.lexically_relative(path_)) + ": ");
+    warning.insert(0, PrintablePath(path.lexically_relative(path_)) + ": ");
   }
 }
 

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
 #include "crypto/scheme/keys.h"
 #include "rpki/key_list.h"
 
@@ -25,5 +27,8 @@ struct Slurm {
   KeyList assertions;                  // No filter removes these.
   absl::flat_hash_set<uint32_t> asns;  // Every AS that a filter or an assertion names.
 };
+
+// RFC 8416, in UTF-8. Refuses a member that the RFC does not define.
+absl::StatusOr<Slurm> ParseSlurm(std::string text);
 
 }  // namespace pathseal::rpki

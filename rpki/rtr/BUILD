@@ -19,9 +19,9 @@ cc_unity_library(
     ],
     deps = [
         "//base",
-        "//bgpsec",
+        "//base:addresses",
+        "//base:text",
         "//crypto/base",
-        "//crypto/encoding",
         "//rpki:key_list",
         "@deps//:absl",
     ],

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "base/address.h"
+#include "base/status.h"
 
 namespace pathseal::rpki::rtr {
 namespace {
@@ -27,7 +29,7 @@ Clock::duration RefreshInterval(const Timers& timers) {
 
 }  // namespace
 
-Client::Client(Address address, std::function<void()> on_change)
+Client::Client(HostPort address, std::function<void()> on_change)
     : address_(std::move(address)), on_change_(std::move(on_change)), thread_([this] { Run(); }) {}
 
 Client::~Client() {
@@ -64,25 +66,24 @@ void Client::Run() {
 
 // Runs one connection until it fails.
 absl::Status Client::Follow() {
-  absl::StatusOr<Connection> connection = Connection::Open(address_, interrupt_);
-  if (!connection.ok()) return connection.status();
+  ASSIGN_OR_RETURN(Connection connection, Connection::Open(address_, interrupt_));
   Session session;
   std::vector<uint8_t> buffer(64 << 10);
   Clock::time_point refresh_at;
   absl::Status status;
   while (true) {
     // After a protocol error, this is the Error Report.
-    status.Update(connection->Send(session.TakeOutput(), Clock::now() + kSilenceLimit));
-    if (!status.ok()) return status;
+    status.Update(connection.Send(session.TakeOutput(), Clock::now() + kSilenceLimit));
+    RETURN_IF_ERROR(status);
 
     const bool idle = !session.awaits_response();
     const absl::StatusOr<size_t> size =
-        connection->Receive(buffer, idle ? refresh_at : Clock::now() + kSilenceLimit);
+        connection.Receive(buffer, idle ? refresh_at : Clock::now() + kSilenceLimit);
     if (idle && absl::IsDeadlineExceeded(size.status())) {
       session.Refresh();
       continue;
     }
-    if (!size.ok()) return size.status();
+    RETURN_IF_ERROR(size.status());
     status = session.Receive(ByteView(buffer).first(*size));
     if (std::optional<Sync> sync = session.TakeSync()) {
       refresh_at = Clock::now() + RefreshInterval(sync->timers);

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "base/address.h"
 #include "rpki/key_list.h"
 #include "rpki/rtr/connection.h"
 #include "rpki/rtr/session.h"
@@ -27,7 +28,7 @@ struct CacheState {
 class Client {
  public:
   // `on_change` runs on the client's thread after state() has changed.
-  Client(Address address, std::function<void()> on_change);
+  Client(HostPort address, std::function<void()> on_change);
   ~Client();
 
   CacheState state() const;
@@ -37,7 +38,7 @@ class Client {
   absl::Status Follow();
   void Publish(Sync sync);
 
-  const Address address_;
+  const HostPort address_;
   const std::function<void()> on_change_;
   Interrupt interrupt_;
   std::optional<Timers> timers_;  // For the client's thread alone.

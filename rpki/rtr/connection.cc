@@ -1,6 +1,5 @@
 #include "rpki/rtr/connection.h"
 
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -10,15 +9,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <memory>
 #include <system_error>
 
 #include "absl/log/check.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "crypto/encoding/text.h"
+#include "base/address.h"
+#include "base/status.h"
 
 namespace pathseal::rpki::rtr {
 namespace {
@@ -41,10 +37,10 @@ void KeepAlive(int socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 6);
 }
 
-absl::StatusOr<Descriptor> Connect(const addrinfo& address, const Interrupt& interrupt) {
-  Descriptor fd(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+absl::StatusOr<Descriptor> Connect(const TcpAddress& address, const Interrupt& interrupt) {
+  Descriptor fd(socket(address.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (fd.get() < 0 ||
-      (connect(fd.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) {
+      (connect(fd.get(), address.get(), address.size) != 0 && errno != EINPROGRESS)) {
     return SocketError("cannot connect", errno);
   }
   absl::Status status = interrupt.Wait(fd.get(), POLLOUT, Clock::now() + kConnectTimeout);
@@ -58,23 +54,6 @@ absl::StatusOr<Descriptor> Connect(const addrinfo& address, const Interrupt& int
 }
 
 }  // namespace
-
-absl::StatusOr<Address> Address::Parse(std::string_view text) {
-  const size_t colon = text.rfind(':');
-  std::string_view host = text.substr(0, colon);
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
-  if (bracketed) host = host.substr(1, host.size() - 2);
-  uint32_t port = 0;
-  if (colon == std::string_view::npos || host.empty() ||
-      !std::ranges::all_of(host, absl::ascii_isgraph) ||
-      (!bracketed && absl::StrContains(host, ':')) ||
-      !absl::SimpleAtoi(text.substr(colon + 1), &port) || port == 0 || port > UINT16_MAX) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the RTR cache ", crypto::Quote(text),
-                     " is not HOST:PORT, such as 192.0.2.1:323 or [2001:db8::1]:323"));
-  }
-  return Address{.host = std::string(host), .port = absl::StrCat(port)};
-}
 
 Interrupt::Interrupt() : event_(eventfd(0, EFD_CLOEXEC)) { PCHECK(event_.get() >= 0); }
 
@@ -92,27 +71,21 @@ absl::Status Interrupt::Wait(int fd, int16_t events, Clock::time_point deadline)
   }
 }
 
-absl::StatusOr<Connection> Connection::Open(const Address& address, const Interrupt& interrupt) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(address.host.c_str(), address.port.c_str(), &hints, &found)) {
-    return absl::UnavailableError(absl::StrCat("cannot resolve the name: ", gai_strerror(error)));
-  }
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+absl::StatusOr<Connection> Connection::Open(const HostPort& address, const Interrupt& interrupt) {
+  ASSIGN_OR_RETURN(const std::vector<TcpAddress> found, address.Resolve());
   absl::Status status;
-  for (; found != nullptr && !absl::IsCancelled(status); found = found->ai_next) {
-    absl::StatusOr<Descriptor> socket = Connect(*found, interrupt);
+  for (const TcpAddress& each : found) {
+    absl::StatusOr<Descriptor> socket = Connect(each, interrupt);
     if (socket.ok()) return Connection(*std::move(socket), interrupt);
     status = socket.status();
+    if (absl::IsCancelled(status)) break;
   }
   return status;
 }
 
 absl::Status Connection::Send(std::string_view bytes, Clock::time_point deadline) {
   while (!bytes.empty()) {
-    if (absl::Status status = interrupt_->Wait(socket_.get(), POLLOUT, deadline); !status.ok()) {
-      return status;
-    }
+    RETURN_IF_ERROR(interrupt_->Wait(socket_.get(), POLLOUT, deadline));
     const ssize_t size = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (size >= 0) {
       bytes.remove_prefix(size);
@@ -125,9 +98,7 @@ absl::Status Connection::Send(std::string_view bytes, Clock::time_point deadline
 
 absl::StatusOr<size_t> Connection::Receive(std::span<uint8_t> buffer, Clock::time_point deadline) {
   while (true) {
-    if (absl::Status status = interrupt_->Wait(socket_.get(), POLLIN, deadline); !status.ok()) {
-      return status;
-    }
+    RETURN_IF_ERROR(interrupt_->Wait(socket_.get(), POLLIN, deadline));
     const ssize_t size = recv(socket_.get(), buffer.data(), buffer.size(), 0);
     if (size > 0) return size;
     if (size == 0) return absl::UnavailableError("the cache closed the connection");

@@ -11,18 +11,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/address.h"
 #include "base/descriptor.h"
 
 namespace pathseal::rpki::rtr {
 
 using Clock = std::chrono::steady_clock;
-
-struct Address {
-  // Takes HOST:PORT, with an IPv6 address in brackets.
-  static absl::StatusOr<Address> Parse(std::string_view text);
-
-  std::string host, port;
-};
 
 // Once raised, it ends every wait, now and later. Thread-safe.
 class Interrupt {
@@ -41,7 +35,7 @@ class Interrupt {
 class Connection {
  public:
   // Tries each address of the host in turn.
-  static absl::StatusOr<Connection> Open(const Address& address, const Interrupt& interrupt);
+  static absl::StatusOr<Connection> Open(const HostPort& address, const Interrupt& interrupt);
 
   absl::Status Send(std::string_view bytes, Clock::time_point deadline);
 

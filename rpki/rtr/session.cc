@@ -4,8 +4,9 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "bgpsec/wire.h"
-#include "crypto/encoding/text.h"
+#include "base/byte_reader.h"
+#include "base/escape.h"
+#include "base/status.h"
 
 namespace pathseal::rpki::rtr {
 
@@ -19,9 +20,6 @@ enum class Session::Error : uint16_t {
 };
 
 namespace {
-
-using bgpsec::LoadU16;
-using bgpsec::LoadU32;
 
 constexpr uint8_t kVersion = 1;
 constexpr size_t kHeaderSize = 8;
@@ -63,10 +61,10 @@ std::optional<bool> HasRightSize(ByteView pdu) {
 }
 
 void AppendHeader(std::string& out, PduType type, uint16_t field, size_t body_size) {
-  bgpsec::AppendU8(out, kVersion);
-  bgpsec::AppendU8(out, type);
-  bgpsec::AppendU16(out, field);
-  bgpsec::AppendU32(out, kHeaderSize + body_size);
+  AppendU8(out, kVersion);
+  AppendU8(out, type);
+  AppendU16(out, field);
+  AppendU32(out, kHeaderSize + body_size);
 }
 
 absl::Status OnlyVersionZero() {
@@ -85,16 +83,16 @@ absl::Status ReadErrorReport(ByteView pdu) {
   if ((pdu[0] == 0 && code != kNoData) || (pdu[0] <= kVersion && code == kUnsupportedVersion)) {
     return OnlyVersionZero();
   }
-  bgpsec::WireReader reader(pdu.subspan(kHeaderSize));
+  ByteReader reader(pdu.subspan(kHeaderSize));
   reader.Bytes(reader.U32());  // The PDU at fault.
   const std::string_view text = AsString(reader.Bytes(reader.U32()));
   return absl::UnavailableError(absl::StrCat("the cache reports error ", code, " (",
                                              code < kNames.size() ? kNames[code] : "unknown", ")",
-                                             text.empty() ? "" : ": " + crypto::Quote(text)));
+                                             text.empty() ? "" : ": " + Quote(text)));
 }
 
 // The upper bounds are those of section 6. Its lower bound on Expire is the cache's to keep.
-Timers ReadTimers(bgpsec::WireReader& reader) {
+Timers ReadTimers(ByteReader& reader) {
   const auto read = [&](uint32_t most) {
     return std::chrono::seconds(std::clamp<uint32_t>(reader.U32(), 1, most));
   };
@@ -113,7 +111,7 @@ absl::Status Session::Receive(ByteView bytes) {
                     absl::StrCat("a PDU claims ", size, " bytes; is this an RTR port?"));
     }
     if (rest.size() < size) break;
-    if (absl::Status status = Handle(rest.first(size)); !status.ok()) return status;
+    RETURN_IF_ERROR(Handle(rest.first(size)));
     rest = rest.subspan(size);
   }
   input_.erase(0, input_.size() - rest.size());
@@ -123,7 +121,7 @@ absl::Status Session::Receive(ByteView bytes) {
 void Session::Refresh() {
   if (state_ != State::kIdle) return;
   AppendHeader(output_, kSerialQuery, session_id_, 4);
-  bgpsec::AppendU32(output_, serial_);
+  AppendU32(output_, serial_);
   state_ = State::kQuerying;
   resetting_ = false;
 }
@@ -219,7 +217,7 @@ absl::Status Session::HandleEndOfData(ByteView pdu) {
   if (LoadU16(&pdu[2]) != session_id_) {
     return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
   }
-  bgpsec::WireReader reader(pdu.subspan(kHeaderSize));
+  ByteReader reader(pdu.subspan(kHeaderSize));
   serial_ = reader.U32();
   state_ = State::kIdle;
   if (!sync_) sync_.emplace();
@@ -229,7 +227,7 @@ absl::Status Session::HandleEndOfData(ByteView pdu) {
     KeyList& list = sync_->keys.emplace();
     list.keys.reserve(records_.size());
     for (const std::string& record : records_) {
-      bgpsec::WireReader fields(AsBytes(record));
+      ByteReader fields(AsBytes(record));
       const ByteView ski = fields.Bytes(sizeof(crypto::Ski));
       const uint32_t asn = fields.U32();
       list.Add(asn, ski, fields.rest());
@@ -244,9 +242,9 @@ absl::Status Session::Refuse(Error error, ByteView pdu, std::string_view cause) 
     pdu = pdu.first(std::min<size_t>(pdu.size(), 256));
     AppendHeader(output_, kErrorReport, static_cast<uint16_t>(error),
                  4 + pdu.size() + 4 + cause.size());
-    bgpsec::AppendU32(output_, pdu.size());
-    bgpsec::AppendBytes(output_, pdu);
-    bgpsec::AppendU32(output_, cause.size());
+    AppendU32(output_, pdu.size());
+    AppendBytes(output_, pdu);
+    AppendU32(output_, cause.size());
     output_ += cause;
   }
   return absl::DataLossError(cause);

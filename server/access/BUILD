@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_library(
     name = "access",
@@ -8,29 +8,30 @@ cc_unity_library(
     ),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//server:__pkg__",
+        "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [
         "//base",
-        "//client/io:escape",
-        "//crypto/base",
+        "//base:files",
+        "//base:json",
+        "//base:text",
         "//crypto/encoding",
         "//keystore",
         "//keystore/tls",
-        "//rpki/files",
         "@deps//:absl",
         "@deps//:openssl",
         "@deps//:simdjson",
     ],
 )
 
-cc_test(
+cc_unity_test(
     name = "policy_test",
     size = "small",
     srcs = ["policy_test.cc"],
     deps = [
         ":access",
+        "//crypto/curves:only_p256",
         "@deps//:gtest",
     ],
 )

@@ -6,10 +6,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/escape.h"
+#include "base/files.h"
 #include "base/status.h"
-#include "client/io/escape.h"
-#include "crypto/encoding/text.h"
-#include "keystore/folder.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 
 namespace pathseal::server {
 namespace {
@@ -18,17 +19,17 @@ constexpr size_t kLargestPolicy = 4 << 20;
 
 // Whether the file cannot be read, or is text that is blank or lacks `mark`.
 bool HoldsNothing(const std::filesystem::path& path, std::string_view mark = "") {
-  absl::StatusOr<crypto::SecretBytes> saved = keystore::ReadSecretFile(path, kLargestPolicy);
+  absl::StatusOr<SecretBytes> saved = ReadSecretFile(path, kLargestPolicy);
   if (!saved.ok()) return true;
-  saved = crypto::SecretToUtf8(*saved);
-  if (!saved.ok() || !io::IsUtf8(AsString(*saved))) return false;
+  saved = SecretToUtf8(*saved);
+  if (!saved.ok() || !IsUtf8(AsString(*saved))) return false;
   const std::string_view text = absl::StripAsciiWhitespace(AsString(*saved));
   return text.empty() || !absl::StrContains(text, mark);
 }
 
 absl::Status Withdrawn(const std::filesystem::path& path) {
-  return absl::NotFoundError(absl::StrCat(crypto::Quote(path.native()),
-                                          " is gone or empty, so no client on TCP may use a key"));
+  return absl::NotFoundError(
+      absl::StrCat(Quote(path.native()), " is gone or empty, so no client on TCP may use a key"));
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ absl::Status Withdrawn(const std::filesystem::path& path) {
 // Calls `load` if one of the files needs reading. NOT_FOUND from that means a withdrawal.
 absl::Status Access::Files::Refresh(bool force, absl::FunctionRef<absl::Status()> load) {
   bool changed = false;
-  for (rpki::FileWatch& watch : watches) changed |= watch.ShouldRead(force);
+  for (FileWatch& watch : watches) changed |= watch.ShouldRead(force);
   if (!changed) return absl::OkStatus();
   absl::Status status = load();
   good = status.ok();
@@ -105,10 +106,10 @@ absl::Status Access::LoadPolicy() {
     gate_.SetPolicy({});
     return Withdrawn(options_.policy);
   }
-  ASSIGN_OR_RETURN(const auto saved, keystore::ReadSecretFile(options_.policy, kLargestPolicy));
+  ASSIGN_OR_RETURN(const auto saved, ReadSecretFile(options_.policy, kLargestPolicy));
   absl::StatusOr<Policy> policy = Policy::Parse(std::string(AsString(saved)));
   if (!policy.ok()) {
-    return BadInput(crypto::Quote(options_.policy.native()), ": ", policy.status().message());
+    return BadInput(Quote(options_.policy.native()), ": ", policy.status().message());
   }
   gate_.SetPolicy(*std::move(policy));
   LOG(INFO) << "Loaded the policy";

@@ -10,8 +10,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "base/watch.h"
 #include "keystore/tls/tls_files.h"
-#include "rpki/files/watch.h"
 #include "server/access/audit_log.h"
 #include "server/access/gate.h"
 
@@ -47,7 +47,7 @@ class Access {
   struct Files {
     absl::Status Refresh(bool force, absl::FunctionRef<absl::Status()> load);
 
-    std::vector<rpki::FileWatch> watches;
+    std::vector<FileWatch> watches;
     std::atomic<bool> good = true;
     bool in_force = false;  // Whether some version of them is.
     absl::Status last;

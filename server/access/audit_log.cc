@@ -16,11 +16,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/escape.h"
+#include "base/files.h"
 #include "base/status.h"
-#include "client/io/escape.h"
 #include "crypto/encoding/private_key_signs.h"
-#include "crypto/encoding/text.h"
-#include "keystore/folder.h"
 
 namespace pathseal::server {
 namespace {
@@ -35,17 +34,17 @@ std::string Describe(const AuditEvent& event, absl::Time time) {
       R"({"time":")", absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone()),
       R"(","listener":")", kDoorNames[static_cast<size_t>(event.caller.door)], "\"");
   if (event.caller.door == Door::kTcp) {
-    io::AppendJsonString(event.caller.address, line += R"(,"address":)");
+    AppendJsonString(event.caller.address, line += R"(,"address":)");
     line += R"(,"identities":[)";
     for (const std::string& identity : event.caller.identities) {
-      io::AppendJsonString(identity, line += line.back() == '[' ? "" : ",");
+      AppendJsonString(identity, line += line.back() == '[' ? "" : ",");
     }
     line += "]";
   }
   absl::StrAppend(&line, R"(,"method":")", event.method, "\"");
   // A longer name may be a key that was pasted into the wrong field.
   if (event.key && event.key->size() <= kLongestKeyName)
-    io::AppendJsonString(*event.key, line += R"(,"key":)");
+    AppendJsonString(*event.key, line += R"(,"key":)");
   absl::StrAppend(&line, R"(,"items":)", event.items, R"(,"status":")",
                   absl::StatusCodeToString(event.code), "\"");
   return line;
@@ -54,7 +53,7 @@ std::string Describe(const AuditEvent& event, absl::Time time) {
 // A log of ours may quote anything, as a name that a client sent.
 bool IsKeyFile(const std::string& path) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
-  const auto saved = keystore::ReadSecretFile(path, 64 << 10);
+  const auto saved = ReadSecretFile(path, 64 << 10);
   return saved.ok() && !absl::StrContains(AsString(*saved), R"({"time":")") &&
          crypto::HoldsPrivateKey(*saved);
 }
@@ -76,14 +75,14 @@ absl::Status AuditLog::Open(const std::string& path) {
 
 absl::Status AuditLog::OpenFile() {
   if (path_ != "-" && IsKeyFile(path_)) {
-    return BadInput("the audit log ", crypto::Quote(path_), " holds a private key");
+    return BadInput("the audit log ", Quote(path_), " holds a private key");
   }
   // With O_NONBLOCK, a FIFO that has no reader fails to open, and does not hang.
   constexpr int kFlags = O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC;
   Descriptor file(path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                : open(path_.c_str(), kFlags, 0600));
   if (file.get() < 0) {
-    return absl::ErrnoToStatus(errno, "cannot open the audit log " + crypto::Quote(path_));
+    return absl::ErrnoToStatus(errno, "cannot open the audit log " + Quote(path_));
   }
   file_ = std::move(file);
   return absl::OkStatus();

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/escape.h"
 #include "base/status.h"
-#include "crypto/encoding/text.h"
 #include "keystore/stored_key.h"
 
 namespace pathseal::server {
@@ -42,9 +42,9 @@ absl::Status Gate::Check(const Caller& caller, Right right,
   RETURN_IF_ERROR(authorities->Check(caller.certificates));
   if (policy->Allows(caller.identities, right, key)) return absl::OkStatus();
 
-  const auto quote = [](std::string* out, const std::string& name) { *out += crypto::Quote(name); };
+  const auto quote = [](std::string* out, const std::string& name) { *out += Quote(name); };
   const std::string what = !key                                ? "any key"
-                           : keystore::CheckKeyName(*key).ok() ? crypto::Quote(*key)
+                           : keystore::CheckKeyName(*key).ok() ? Quote(*key)
                                                                : "a key of that name";
   return absl::PermissionDeniedError(absl::StrCat("the policy does not grant ", RightName(right),
                                                   " on ", what, " to ",

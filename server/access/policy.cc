@@ -12,14 +12,14 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "crypto/encoding/text.h"
+#include "base/escape.h"
+#include "base/json_object.h"
+#include "base/status.h"
+#include "base/unicode.h"
 #include "keystore/stored_key.h"
-#include "rpki/files/json_object.h"
 
 namespace pathseal::server {
 namespace {
-
-using crypto::Quote;
 
 constexpr std::array<std::string_view, 9> kRightNames = {
     "", "read", "sign", "path_sign", "ecdh", "create", "import", "delete", "csr"};
@@ -43,15 +43,14 @@ absl::Status ReadTexts(simdjson::dom::object grant, std::string_view where, std:
 }
 
 absl::StatusOr<Grant> ReadGrant(simdjson::dom::element element, std::string_view where) {
-  const auto object =
-      rpki::CheckedObject(element, where, {"identities", "operations", "keys", "comment"});
-  if (!object.ok()) return object.status();
+  ASSIGN_OR_RETURN(const auto object,
+                   CheckedObject(element, where, {"identities", "operations", "keys", "comment"}));
   Grant grant;
   std::vector<std::string> operations;
-  absl::Status status = ReadTexts(*object, where, "identities", grant.identities);
-  status.Update(ReadTexts(*object, where, "operations", operations));
-  status.Update(ReadTexts(*object, where, "keys", grant.keys));
-  if (!status.ok()) return status;
+  absl::Status status = ReadTexts(object, where, "identities", grant.identities);
+  status.Update(ReadTexts(object, where, "operations", operations));
+  status.Update(ReadTexts(object, where, "keys", grant.keys));
+  RETURN_IF_ERROR(status);
 
   for (const std::string& identity : grant.identities) {
     if (std::ranges::any_of(identity, [](uint8_t c) { return c <= ' ' || c > '~' || c == '*'; })) {
@@ -99,22 +98,17 @@ bool MatchesPattern(std::string_view pattern, std::string_view name) {
 }
 
 absl::StatusOr<Policy> Policy::Parse(std::string saved) {
-  absl::StatusOr<std::string> text = crypto::ToUtf8(std::move(saved));
-  if (!text.ok()) return text.status();
+  ASSIGN_OR_RETURN(std::string text, ToUtf8(std::move(saved)));
   simdjson::dom::parser parser;
-  const auto root = rpki::ParseDocument(parser, *text);
-  if (!root.ok()) return root.status();
-  if (absl::Status status = rpki::CheckMembers(*root, "the policy", {"grants", "comment"});
-      !status.ok())
-    return status;
+  ASSIGN_OR_RETURN(const auto root, ParseDocument(parser, text));
+  RETURN_IF_ERROR(CheckMembers(root, "the policy", {"grants", "comment"}));
   simdjson::dom::array grants;
-  if ((*root)["grants"].get(grants)) return BadPolicy("the policy needs a list of grants");
+  if (root["grants"].get(grants)) return BadPolicy("the policy needs a list of grants");
   Policy policy;
   for (const simdjson::dom::element element : grants) {
-    absl::StatusOr<Grant> grant =
-        ReadGrant(element, absl::StrCat("grant ", policy.grants_.size() + 1));
-    if (!grant.ok()) return grant.status();
-    policy.grants_.push_back(*std::move(grant));
+    ASSIGN_OR_RETURN(Grant grant,
+                     ReadGrant(element, absl::StrCat("grant ", policy.grants_.size() + 1)));
+    policy.grants_.push_back(std::move(grant));
   }
   return policy;
 }

@@ -16,6 +16,6 @@ exports_files(["command.py"])
         "//docs:cli.md",
         "//docs:grpc.md",
         "//docs:replicas.md",
-    ] if src == "manual_test.py" else []),
+    ] if src == "manual_test.py" else []) + (["//client/cli/demo:pathseal"] if src == "demo_test.py" else []),
     tags = ["no-sanitizer"] if src == "memory_test.py" else [],
 ) for src in glob(["*_test.py"])]

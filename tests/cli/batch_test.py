@@ -108,7 +108,8 @@ def test_no_row_overrules_the_command_line(cli, server, flag):
         ("curve", good | {"curve": "secp256k1"}),
     ]
     rows = [good | each for each in repeats] + [row for _, row in differing]
-    words = f"{VERIFY} {flag} {name if flag == '--key' else 'key.pem'} --hash sha256 --encoding der --sm2-id id"
+    key = name if flag == "--key" else "key.pem"
+    words = f"{VERIFY} {flag} {key} --hash sha256 --encoding der --sm2-id id"
     answers = cli(words, stdin=to_lines(rows), status=2).rows
     assert [row["verdict"] for row in answers] == ["valid"] * len(repeats) + ["error"] * len(
         differing

@@ -1,6 +1,7 @@
 """`demo`."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -86,3 +87,12 @@ def test_demo_explains_a_missing_or_failing_server(demo):
     assert "needs pathseald" in run()
     demo.write("pathseald", "#!/bin/sh\necho out of luck >&2").chmod(0o700)
     assert "did not start: out of luck" in run()
+
+
+def test_the_programs_of_run_demo_have_only_p256():
+    folder = Path("client/cli/demo")
+    figures = subprocess.check_output([folder / "pathseal", "demo", "--routes", "1000", "--json"])
+    assert json.loads(figures)["rejected"] == 1
+    for program in ("pathseal", "pathseald"):
+        assert b"Secp256k1Parameters" not in (folder / program).read_bytes()
+    assert b"Secp256k1Parameters" in PATHSEAL.read_bytes()

@@ -13,4 +13,23 @@ load("//bazel:pytest.bzl", "pytest_test")
         "//tests/e2e:harness",
     ],
     tags = ["no-sanitizer"] if src == "python_test.py" else [],
-) for src in glob(["*_test.py"])]
+) for src in glob(
+    ["*_test.py"],
+    exclude = ["cmake_test.py"],
+)]
+
+pytest_test(
+    name = "cmake_test",
+    size = "large",
+    src = "cmake_test.py",
+    data = [
+        "//base:client_sources",
+        "//client:sources",
+        "//client/examples:router.cc",
+        "//docs:cpp.md",
+        "//proto:sources",
+        "//server:pathseald",
+        "//tests/e2e:harness",
+    ],
+    tags = ["no-sanitizer"],
+)

@@ -3,6 +3,11 @@ load("//crypto/curves:curves.bzl", "MSAN_COPTS")
 
 # Everything here examines the optimised code, which another sanitizer would change.
 
+config_setting(
+    name = "cpu_has_ifma",
+    define_values = {"cpu_has_ifma": "1"},
+)
+
 cc_binary(
     name = "valgrind_probe",
     testonly = True,
@@ -11,6 +16,7 @@ cc_binary(
         "valgrind_probe.cc",
     ],
     deps = [
+        "//crypto/curves:all_curves",
         "//crypto/scheme",
         "//tests/support:subjects",
     ],
@@ -30,6 +36,7 @@ cc_binary(
         "-fsanitize=memory",
         "-fsanitize-link-c++-runtime",
     ],
+    tags = ["manual"],
     deps = [
         "//crypto/curves/binary:binary_msan",
         "//crypto/curves/prime:prime_msan",
@@ -39,10 +46,11 @@ cc_binary(
 pytest_test(
     name = "taint_test",
     src = "taint_test.py",
-    data = [
-        ":msan_probe",
-        ":valgrind_probe",
-    ],
+    # Its kernels take minutes to compile, and run on no other CPU.
+    data = [":valgrind_probe"] + select({
+        ":cpu_has_ifma": [":msan_probe"],
+        "//conditions:default": [],
+    }),
     shard_count = 4,
     tags = ["no-sanitizer"],
 )
@@ -53,6 +61,7 @@ cc_test(
     srcs = ["stack_test.cc"],
     tags = ["no-sanitizer"],
     deps = [
+        "//crypto/curves:all_curves",
         "//crypto/scheme",
         "//tests/support:subjects",
         "@deps//:gtest",

@@ -3,6 +3,7 @@
 import functools
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -23,8 +24,9 @@ def valgrind(*arguments):
 
 
 def msan(*arguments):
-    result = run(MSAN_PROBE, *arguments)
-    if result.stdout == "no IFMA\n":
+    has_ifma = "avx512ifma" in Path("/proc/cpuinfo").read_text()
+    result = run(MSAN_PROBE, *arguments) if has_ifma else None
+    if result is None or result.stdout == "no IFMA\n":
         pytest.skip("this CPU lacks AVX-512 IFMA; Valgrind checks the emulated back end")
     return result
 

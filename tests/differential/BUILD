@@ -1,4 +1,4 @@
-load("//bazel:unity.bzl", "cc_unity_test")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 cc_unity_test(
     name = "differential_test",
@@ -11,6 +11,7 @@ cc_unity_test(
     shard_count = 2,
     deps = [
         ":oracle",
+        "//crypto/curves:all_curves",
         "//crypto/field",
         "//crypto/scheme",
         "//engine",
@@ -20,7 +21,7 @@ cc_unity_test(
     ],
 )
 
-cc_library(
+cc_unity_library(
     name = "oracle",
     testonly = True,
     srcs = ["oracle.cc"],

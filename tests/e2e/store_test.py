@@ -101,12 +101,12 @@ def test_a_store_opens_only_with_its_key(folder):
     assert "at least 32" in message and "hunter2" not in message
     assert contents(folder) == before
 
-    (folder / "saved").write_bytes(
-        (folder / "one").read_text().replace("\n", "\r\n").encode("utf-16")
-    )
     systemd = os.environ | {"CREDENTIALS_DIRECTORY": str(folder)}
-    with serve("--store-key-credential", "saved", state_dir=folder, env=systemd) as server:
-        assert stored(server) == keys
+    text = (folder / "one").read_text().replace("\n", "\r\n")
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+        (folder / "saved").write_bytes(text.encode(encoding))
+        with serve("--store-key-credential", "saved", state_dir=folder, env=systemd) as server:
+            assert stored(server) == keys
     assert "--decrypt-keys" in refusal(
         "--convert-keys", "--previous-store-key", folder / "one", state_dir=folder
     )

@@ -19,9 +19,11 @@ cc_unity_library(
     srcs = glob(["*.cc"]),
     hdrs = ["target.h"],
     deps = [
+        "//base:text",
         "//bgpsec",
         "//bgpsec/mrt",
         "//bgpsec/testing:reference",
+        "//crypto/curves:all_curves",
         "//crypto/encoding",
         "//keystore",
         "//rpki:testing",

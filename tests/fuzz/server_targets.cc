@@ -1,12 +1,14 @@
 // The files that the server reads.
 #include "absl/log/check.h"
+#include "base/unicode.h"
+#include "base/wiping.h"
 #include "crypto/curves/registry.h"
-#include "crypto/encoding/text.h"
 #include "crypto/scheme/hash.h"
 #include "keystore/format.h"
 #include "rpki/files/certificate.h"
 #include "rpki/files/csv.h"
-#include "rpki/files/json.h"
+#include "rpki/files/json_feed.h"
+#include "rpki/files/slurm.h"
 #include "rpki/testing.h"
 #include "server/access/policy.h"
 #include "tests/fuzz/target.h"
@@ -31,7 +33,7 @@ Seeds KeyFileSeeds() {
       "a", keystore::Purpose::kBgpsec, 1,
       crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend()));
   for (const keystore::StoreKey* store_key : {&TheStoreKey(), {}}) {
-    const crypto::SecretBytes file = Serialize(key, store_key);
+    const SecretBytes file = Serialize(key, store_key);
     seeds.emplace_back(AsString(file).substr(0, file.size() - kChecksumSize));
   }
   return seeds;
@@ -50,7 +52,7 @@ void KeyFile(ByteView input) {
 
   rpki::KeyList list;
   ParseCertificates(input, list).IgnoreError();
-  if (const auto text = crypto::ToUtf8(std::string(AsString(input))); text.ok()) {
+  if (const auto text = ToUtf8(std::string(AsString(input))); text.ok()) {
     rpki::FeedPruner feed;
     feed.Append(*text);
     ParseJsonFeed(feed, list).IgnoreError();

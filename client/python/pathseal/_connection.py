@@ -13,11 +13,25 @@ import grpc
 
 from pathseal._errors import InvalidArgumentError, from_grpc
 from pathseal._types import Tls
-from pathseal.v1 import bgpsec_pb2_grpc, crypto_pb2_grpc, keys_pb2_grpc
+from pathseal.v1 import (
+    bgpsec_pb2,
+    bgpsec_pb2_grpc,
+    crypto_pb2,
+    crypto_pb2_grpc,
+    keys_pb2,
+    keys_pb2_grpc,
+)
 
 MAX_MESSAGE_BYTES = 32 << 20
 
-_CHANGES = ("CreateKey", "ImportKey", "DeleteKey")
+# By name, the methods that their definitions mark as safe to repeat.
+_REPEATABLE = {
+    method.name: service.full_name
+    for module in (bgpsec_pb2, crypto_pb2, keys_pb2)
+    for service in module.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+    if method.GetOptions().idempotency_level
+}
 _NEED_ROUTER_KEYS = ("ValidatePaths", "ListRouterKeys", "WatchRouterKeys")
 # gRPC does not retry a call whose answer had begun to arrive, so after these we make it once more.
 _CUT_OFF = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
@@ -47,8 +61,10 @@ def _replica_options(health_service: str) -> dict[str, Any]:
         "loadBalancingConfig": [{"round_robin": {}}],
         "healthCheckConfig": {"serviceName": health_service},
         "methodConfig": [
-            {"name": [{}], "retryPolicy": retry},
-            {"name": [{"service": "pathseal.v1.KeyService", "method": m} for m in _CHANGES]},
+            {
+                "name": [{"service": s, "method": m} for m, s in _REPEATABLE.items()],
+                "retryPolicy": retry,
+            }
         ],
     }
     return {
@@ -163,7 +179,7 @@ class Connection:
             try:
                 return first_try()
             except grpc.RpcError as error:
-                if not self._has_replicas or rpc in _CHANGES or error.code() not in _CUT_OFF:
+                if not self._has_replicas or rpc not in _REPEATABLE or error.code() not in _CUT_OFF:
                     raise
             return self._wait(rpc, request)
 

@@ -29,7 +29,7 @@ class AlreadyExistsError(Error):
 
 
 class FailedPreconditionError(Error):
-    """A key of another purpose or SKI, a weak curve, read-only keys, or no source of router keys."""
+    """A key of another purpose or SKI, a weak curve, read-only keys, or no router-key source."""
 
     code = "FAILED_PRECONDITION"
 

@@ -1,0 +1,59 @@
+// What our programs' command lines share: checks of values, and completion.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace pathseal {
+
+// An empty value, as from an unset shell variable, must not pass for an absent option.
+inline std::string RefuseEmpty(const std::string& value) {
+  return value.empty() ? "it is empty" : "";
+}
+
+// Decimal only: CLI11 would read 010 as 8.
+inline CLI::Validator Between(uint32_t low, uint32_t high) {
+  const auto rewrite = [=](std::string& text) {
+    uint32_t number = 0;
+    if (!absl::SimpleAtoi(text, &number) || number < low || number > high) {
+      return absl::StrCat("must be a whole number from ", low, " to ", high);
+    }
+    text = absl::StrCat(number);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
+
+// The shells' scripts ask this, so that they need no copy of the grammar.
+// For `PROGRAM --complete WORD...`: the commands or flags that begin with the last word, one on
+// each line. Where a value belongs there are none. Nullopt for any other command line.
+inline std::optional<std::string> Complete(const CLI::App& program, int argc, char** argv) {
+  if (argc < 3 || std::string_view(argv[1]) != "--complete") return std::nullopt;
+  const CLI::App* app = &program;
+  for (int i = 2; i < argc - 1; ++i) {
+    const std::string word = argv[i];
+    const CLI::Option* option = word.starts_with('-') ? app->get_option_no_throw(word) : nullptr;
+    if (option != nullptr && option->get_expected_min() > 0 && ++i == argc - 1) return "";
+    for (const CLI::App* command : app->get_subcommands({})) {
+      if (command->get_name() == word) app = command;
+    }
+  }
+  const std::string_view start = argv[argc - 1];
+  std::string offers;
+  const auto offer = [&](const std::string& word) {
+    if (word.starts_with(start)) offers += word + "\n";
+  };
+  for (const CLI::App* command : app->get_subcommands({})) offer(command->get_name());
+  if (!start.starts_with('-')) return offers;
+  for (const CLI::Option* option : app->get_options()) {
+    for (const std::string& name : option->get_lnames()) offer("--" + name);
+  }
+  return offers;
+}
+
+}  // namespace pathseal

@@ -1,0 +1,93 @@
+#include "client/cli/connect.h"
+
+#include <cerrno>
+#include <optional>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/address.h"
+#include "base/escape.h"
+#include "base/state_folder.h"
+#include "base/status.h"
+#include "client/environment.h"
+#include "keystore/tls/tls_files.h"
+
+namespace pathseal::cli {
+namespace {
+
+// Unlike the library, it checks the files, and takes them as DER and in UTF-16 too.
+absl::StatusOr<std::optional<client::TlsOptions>> ReadTls(const Common& common,
+                                                          std::string_view address) {
+  ASSIGN_OR_RETURN(const auto tls, client::FindTls(address, {common.server_ca, common.tls_cert,
+                                                             common.tls_key, common.server_name}));
+  if (!tls) return std::nullopt;
+  ASSIGN_OR_RETURN(const auto files,
+                   keystore::TlsFiles::Load({tls->certificate, tls->key, tls->server_ca}));
+  return client::TlsOptions{
+      files.authorities, files.certificate,
+      files.key.empty() ? "" : reinterpret_cast<const char*>(files.key.data()), tls->server_name};
+}
+
+// gRPC gives UNAVAILABLE for every failure to connect, so the kernel is asked for the cause.
+bool EveryPortIsClosed(std::string_view address) {
+  for (const std::string_view scheme : {"dns:", "ipv4:", "ipv6:"}) {
+    absl::ConsumePrefix(&address, scheme);
+  }
+  address.remove_prefix(address.rfind('/') + 1);  // As in dns:///HOST:PORT.
+  for (const std::string_view member : absl::StrSplit(address, ',')) {
+    const auto resolved = ResolveTcpAddress(absl::StripAsciiWhitespace(member));
+    if (!resolved.ok()) return false;
+    for (const TcpAddress& each : *resolved) {
+      // The second is for ::1 on a host without IPv6.
+      const int error = TryToConnect(each);
+      if (error != ECONNREFUSED && error != EADDRNOTAVAIL) return false;
+    }
+  }
+  return true;
+}
+
+absl::Status NoServer(std::string_view address, std::string_view flag) {
+  return absl::UnavailableError(absl::StrCat("no server answers at ", address,
+                                             "; start one with `pathseald", flag,
+                                             "`, or in a checkout with `./run serve", flag, "`"));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ServerAddress(const Common& common) {
+  if (common.server.empty() && !common.state_dir.empty()) return SocketAddress(common.state_dir);
+  return client::FindServer(common.server);
+}
+
+absl::StatusOr<client::Client> Connect(const Common& common) {
+  ASSIGN_OR_RETURN(const std::string address, ServerAddress(common));
+  ASSIGN_OR_RETURN(const auto tls, ReadTls(common, address));
+  client::Client client(address, {.tls = tls});
+  const absl::Status status = client.GetServerInfo().status();
+  if (status.ok()) return client;
+  if (!absl::IsUnavailable(status)) return At(address, status);
+
+  if (address.starts_with("unix:") && TryToConnect(PathOfUnixAddress(address)) == EACCES) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        "permission denied at ", address,
+        "; run as the user who runs pathseald, or join the group of its --client-socket"));
+  }
+  if (client::IsSocket(address)) {
+    return NoServer(address, common.state_dir.empty() ? "" : " --state-dir " + common.state_dir);
+  }
+  if (!EveryPortIsClosed(address)) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot talk to ", address, ": ", Printable(status.message()),
+        tls ? "; check that it uses TLS, and that each side trusts the other's certificate"
+            : "; if it uses TLS, give --server-ca"));
+  }
+  if (absl::StrContains(address, ',') || address.starts_with("dns:")) {
+    return absl::UnavailableError(absl::StrCat("no replica answers at ", address));
+  }
+  return NoServer(address, " --listen " + address);
+}
+
+}  // namespace pathseal::cli

@@ -1,0 +1,34 @@
+#include "client/cli/io/json.h"
+
+#include <simdjson.h>
+
+#include "base/status.h"
+
+namespace pathseal::io {
+
+struct JsonParser::State {
+  simdjson::dom::parser parser;
+};
+
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+JsonParser::~JsonParser() = default;
+
+absl::Status JsonParser::ForEachMember(
+    std::string_view object,
+    absl::FunctionRef<void(std::string_view name, std::string_view value)> visit) {
+  simdjson::dom::object members;
+  if (const auto error = state_->parser.parse(object.data(), object.size()).get(members)) {
+    return BadInput("not a whole JSON object",
+                    error == simdjson::UTF8_ERROR ? ": the text is not UTF-8" : "");
+  }
+  for (const auto [name, value] : members) {
+    if (std::string_view text; value.get(text) == simdjson::SUCCESS) {
+      visit(name, text);
+    } else if (!value.is_null()) {
+      visit(name, simdjson::minify(value));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace pathseal::io

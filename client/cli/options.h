@@ -1,0 +1,101 @@
+// The kinds of option that pathseal's commands declare, and the checks on their values.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/command_line.h"
+#include "bgpsec/asn.h"
+#include "client/cli/commands.h"
+
+namespace pathseal::cli {
+
+// Rewrites AS64496 and asdot as a plain number.
+inline CLI::Validator AsNumber() {
+  const auto rewrite = [](std::string& text) {
+    const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(text);
+    if (!asn.ok()) return std::string(asn.status().message());
+    text = absl::StrCat(*asn);
+    return std::string(*asn == 0 ? "AS 0 is reserved" : "");
+  };
+  return {rewrite, ""};
+}
+
+// One command, and the ways in which its options are declared.
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(app) {}
+
+  template <class T>
+  CLI::Option* Value(const char* names, const char* placeholder, T& value, const char* help) {
+    return app_.add_option(names, value, help)->type_name(placeholder)->check(RefuseEmpty);
+  }
+
+  CLI::Option* Flag(const char* names, bool& value, const char* help) {
+    return app_.add_flag(names, value, help);
+  }
+
+  CLI::Option* Choice(const char* names, std::string& value,
+                      const std::vector<std::string>& choices, const char* help) {
+    return Value(names, "NAME", value, help)
+        ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
+  }
+
+  template <class T>
+  CLI::Option* Asn(const char* names, T& value, const char* help) {
+    return Value(names, "AS", value, help)->transform(AsNumber());
+  }
+
+  CLI::Option* Number(const char* names, uint32_t& value, uint32_t low, uint32_t high,
+                      const char* help) {
+    return Value(names, "N", value, help)->transform(Between(low, high))->capture_default_str();
+  }
+
+  CLI::Option* Output(std::string& path,
+                      const char* help = "Where to write; by default standard output") {
+    return Value("-o,--output", "FILE", path, help);
+  }
+
+  CLI::Option* Nonce(std::string& nonce) {
+    return Value("--nonce", "SOURCE", nonce,
+                 "pooled, hedged or deterministic; by default as `pathseal info` says");
+  }
+
+  CLI::Option* RouteFiles(io::RouteFiles& files) {
+    Flag("--add-path", files.add_path, "The hex UPDATEs have RFC 7911 path identifiers");
+    return Value("FILE", "", files.paths, "MRT or hex UPDATEs; by default standard input");
+  }
+
+  void Session(bgpsec::Session& session) {
+    Asn("--local-as", session.local_as, "The receiver, for hex and for RIB dumps");
+    Asn("--peer-as", session.peer_as, "The sender, for hex; unchecked if absent");
+    Flag("--skip-peer-check", session.skip_peer_check, "The newest hop need not be the peer's");
+    Flag("--allow-pcount-zero", session.allow_pcount_zero, "The peer is a route server");
+    Flag("--peer-in-confederation", session.peer_in_confederation, "The peer is a fellow member");
+    Asn("--confederation-id", session.confederation_id, "The confederation's public AS");
+    Number("--allow-own-as", session.allow_own_as, 0, 65535,
+           "How often the local AS may be in a path");
+  }
+
+  // What `sign` and `verify` share. Returns --batch.
+  CLI::Option* Message(auto& options) {
+    CLI::Option* file = Value("FILE", "", options.file, "The message; by default standard input");
+    CLI::Option* digest =
+        Value("--digest", "HEX", options.digest, "A ready digest, in place of FILE")
+            ->excludes(file);
+    Value("--hash", "NAME", options.hash, "sha256, sha384, sha512...; by default the curve's");
+    Value("--encoding", "NAME", options.encoding, "der (default), or p1363 for r||s");
+    Value("--sm2-id", "TEXT", options.sm2_id, "On SM2, the signer; 1234567812345678 by default")
+        ->excludes(digest);
+    return Value("--batch", "FILE", options.batch, "Many messages, as CSV or JSON Lines")
+        ->excludes(file, digest);
+  }
+
+ private:
+  CLI::App& app_;
+};
+
+}  // namespace pathseal::cli

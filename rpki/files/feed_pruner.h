@@ -1,0 +1,34 @@
+// Cuts a validator's JSON down before it is parsed. A JSON library would hold the whole file, which
+// is hundreds of megabytes of ROAs around a few router keys.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pathseal::rpki {
+
+// Whether a top-level member of this name holds router keys.
+bool NamesKeyArray(std::string_view name);
+
+// Takes a validator's output in pieces, and keeps all but the contents of the top-level arrays
+// that hold no router keys. A million ROAs so cost no memory; they are checked only for balance.
+class FeedPruner {
+ public:
+  void Append(std::string_view piece);
+
+  // Whether every bracket and string so far has been closed.
+  bool whole() const { return depth_ == 0 && !in_string_; }
+
+  std::string& kept() { return kept_; }
+
+ private:
+  std::string kept_;
+  std::string name_;  // The last string at the top level.
+  int64_t depth_ = 0;
+  bool in_string_ = false;
+  bool escaped_ = false;
+  bool dropping_ = false;
+};
+
+}  // namespace pathseal::rpki

@@ -1,0 +1,245 @@
+#include "server/admission/scheduler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace pathseal::server {
+namespace {
+
+// How often blocked work is looked at, when no event would do so.
+constexpr auto kTick = std::chrono::milliseconds(50);
+
+}  // namespace
+
+struct Job::Connection {
+  const void* id;
+  std::list<Job*> open, waiting;  // Oldest first.
+  std::array<Load, 2> held;
+  size_t streams = 0, paused = 0, unread = 0;
+};
+
+Scheduler::Scheduler(size_t threads, size_t large_at_once, const Limits& limits)
+    : limits_(limits), large_places_(large_at_once) {
+  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+}
+
+Scheduler::~Scheduler() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+bool Scheduler::Open(Job& job, const void* connection) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Connection>& entry = connections_[connection];
+  if (entry == nullptr) entry = std::make_unique<Connection>(connection);
+  job.connection_ = entry.get();
+  entry->open.push_back(&job);
+  if (!job.is_stream_) return true;
+  job.cancelled_ = streams_ >= limits_.streams && !MakeRoomForStream(*entry);
+  if (job.cancelled_) return false;
+  ++entry->streams;
+  ++streams_;
+  return true;
+}
+
+bool Scheduler::MakeRoomForStream(const Connection& wanting) {
+  const Connection* most = &wanting;
+  for (const auto& [id, connection] : connections_) {
+    if (connection->streams > most->streams) most = connection.get();
+  }
+  if (most->streams <= wanting.streams + 1) return false;
+  Cancel(**std::ranges::find_if(most->open,
+                                [](Job* job) { return job->is_stream_ && !job->cancelled_; }));
+  return true;
+}
+
+void Scheduler::Cancel(Job& job) {
+  if (std::exchange(job.cancelled_, true)) return;
+  job.connection_->streams -= job.is_stream_;
+  streams_ -= job.is_stream_;
+  job.Cancel();
+}
+
+void Scheduler::Close(Job& job) {
+  Sent(job);
+  const std::lock_guard lock(mutex_);
+  Connection& connection = *job.connection_;
+  const bool counted = job.is_stream_ && !job.cancelled_;
+  connection.streams -= counted;
+  streams_ -= counted;
+  connection.open.erase(std::ranges::find(connection.open, &job));
+  if (connection.open.empty()) connections_.erase(connections_.find(connection.id));
+}
+
+// Whether one more request like the job's latest stays within the limits, on top of `more`.
+bool Scheduler::Fits(const Job& job, const Load& more) const {
+  return (job.connection_->held[job.is_stream_] + more + job.load_)
+             .Within(limits_.per_connection) &&
+         (held_[job.is_stream_] + more + job.load_).Within(limits_.per_listener);
+}
+
+bool Scheduler::MakeRoomForRequest(const Job& job) {
+  const Load& limit = limits_.per_connection;
+  const auto share = [&](const Load& load) {
+    return std::max({1.0 * load.requests / limit.requests, 1.0 * load.bytes / limit.bytes,
+                     1.0 * load.items / limit.items});
+  };
+  while (!Fits(job, {})) {
+    double most = share(job.connection_->held[false] + job.load_);
+    if (most > 1) return false;
+    Job* newest = nullptr;
+    for (Connection* connection : turns_) {
+      if (share(connection->held[false]) <= most) continue;
+      const auto found = std::find_if(connection->waiting.rbegin(), connection->waiting.rend(),
+                                      [](Job* other) { return !other->is_stream_; });
+      if (found == connection->waiting.rend()) continue;
+      most = share(connection->held[false]);
+      newest = *found;
+    }
+    if (newest == nullptr) return false;
+    Dequeue(*newest);
+    newest->Displace();
+  }
+  return true;
+}
+
+bool Scheduler::Submit(Job& job, const Load& load) {
+  const std::lock_guard lock(mutex_);
+  job.load_ = load;
+  if (!job.is_stream_ && !MakeRoomForRequest(job)) return false;
+  Connection& connection = *job.connection_;
+  for (Load* held : {&connection.held[job.is_stream_], &held_[job.is_stream_]})
+    *held = *held + load;
+  if (connection.waiting.empty()) turns_.push_back(&connection);
+  connection.waiting.push_back(&job);
+  changed_.notify_one();
+  return true;
+}
+
+void Scheduler::Release(Job& job) {
+  for (Load* held : {&job.connection_->held[job.is_stream_], &held_[job.is_stream_]})
+    *held = *held - job.load_;
+  ResumeStreams();
+}
+
+void Scheduler::Answered(Job& job, size_t response_bytes) {
+  const std::lock_guard lock(mutex_);
+  large_places_ += !job.load_.Within(limits_.small);
+  job.unread_ = response_bytes;
+  job.answered_ = std::chrono::steady_clock::now();
+  job.connection_->unread += response_bytes;
+  unread_ += response_bytes;
+  Release(job);
+}
+
+void Scheduler::Sent(Job& job) {
+  const std::lock_guard lock(mutex_);
+  const bool blocked = unread_ >= limits_.unread_per_listener ||
+                       job.connection_->unread >= limits_.unread_per_connection;
+  job.connection_->unread -= job.unread_;
+  unread_ -= std::exchange(job.unread_, 0);
+  if (blocked) changed_.notify_all();
+}
+
+// A connection that has nothing here may always read, so others cannot shut it out.
+bool Scheduler::MayRead(Job& job) {
+  const std::lock_guard lock(mutex_);
+  Connection& connection = *job.connection_;
+  if (connection.paused == 0 && (connection.held[true].requests == 0 || Fits(job, {}))) return true;
+  paused_.push_back(&job);
+  ++connection.paused;
+  changed_.notify_one();
+  return false;
+}
+
+void Scheduler::ResumeStreams() {
+  Load expected;
+  std::vector<const Connection*> served;
+  std::erase_if(paused_, [&](Job* job) {
+    Connection* connection = job->connection_;
+    const bool has_nothing =
+        connection->held[true].requests == 0 && std::ranges::count(served, connection) == 0;
+    if (!has_nothing && !Fits(*job, expected)) return false;
+    served.push_back(connection);
+    expected = expected + job->load_;
+    --connection->paused;
+    job->Resume();
+    return true;
+  });
+}
+
+bool Scheduler::WithdrawRequest(Job& job) {
+  const std::lock_guard lock(mutex_);
+  return Dequeue(job);
+}
+
+bool Scheduler::Dequeue(Job& job) {
+  if (job.connection_->waiting.remove(&job) == 0) return false;
+  if (job.connection_->waiting.empty()) turns_.remove(job.connection_);
+  Release(job);
+  return true;
+}
+
+bool Scheduler::WithdrawRead(Job& job) {
+  const std::lock_guard lock(mutex_);
+  const size_t found = paused_.remove(&job);
+  job.connection_->paused -= found;
+  return found > 0;
+}
+
+// Connections take turns.
+Job* Scheduler::TakeNext() {
+  if (unread_ >= limits_.unread_per_listener) return nullptr;
+  for (auto turn = turns_.begin(); turn != turns_.end(); ++turn) {
+    Connection& connection = **turn;
+    if (connection.unread >= limits_.unread_per_connection) continue;
+    const auto next = std::ranges::find_if(connection.waiting, [&](Job* job) {
+      return large_places_ > 0 || job->load_.Within(limits_.small);
+    });
+    if (next == connection.waiting.end()) continue;
+    Job* job = *next;
+    large_places_ -= !job->load_.Within(limits_.small);
+    connection.waiting.erase(next);
+    turns_.erase(turn);
+    if (!connection.waiting.empty()) turns_.push_back(&connection);
+    return job;
+  }
+  return nullptr;
+}
+
+void Scheduler::CancelUnread() {
+  const auto now = std::chrono::steady_clock::now();
+  for (const auto& [id, connection] : connections_) {
+    const bool blocks_all = unread_ >= limits_.unread_per_listener &&
+                            connection->unread * connections_.size() >= unread_;
+    const bool blocks_itself =
+        connection->unread >= limits_.unread_per_connection && !connection->waiting.empty();
+    if (!blocks_all && !blocks_itself) continue;
+    const auto patience = blocks_all ? limits_.listener_patience : limits_.connection_patience;
+    for (Job* job : connection->open) {
+      if (job->unread_ > 0 && now - job->answered_ > patience) Cancel(*job);
+    }
+  }
+}
+
+void Scheduler::Work() {
+  pthread_setname_np(pthread_self(), "request");
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    if (Job* job = TakeNext()) {
+      lock.unlock();
+      job->Run();
+      lock.lock();
+    } else if (turns_.empty() && paused_.empty()) {
+      changed_.wait(lock);
+    } else {
+      if (!turns_.empty()) CancelUnread();
+      if (changed_.wait_for(lock, kTick) == std::cv_status::timeout) ResumeStreams();
+    }
+  }
+}
+
+}  // namespace pathseal::server

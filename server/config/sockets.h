@@ -1,0 +1,33 @@
+// The folder and the files of the server's Unix sockets.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace pathseal::server {
+
+enum class StateUse {
+  kStore,       // The folders above it are checked too.
+  kSocket,      // The keys are elsewhere. A platform's scratch volume may be open to all.
+  kConversion,  // It must exist, and root acts for its owner.
+};
+
+// Makes the folder if need be, and checks its socket as CheckSocketPath does. Refuses one that
+// another user owns or can write to.
+absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse use);
+
+// gRPC replaces whatever has a socket's name, so this refuses all but a dead server's socket.
+absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag);
+
+// By name or number; empty for an empty name.
+absl::StatusOr<std::optional<gid_t>> FindGroup(const std::string& name);
+
+// Lets a group connect: the one given, or the one that the socket has.
+absl::Status OpenToGroup(const std::filesystem::path& socket, std::optional<gid_t> group);
+
+}  // namespace pathseal::server

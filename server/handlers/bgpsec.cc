@@ -1,0 +1,135 @@
+// BgpsecService.
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/status.h"
+#include "crypto/encoding/public_key.h"
+#include "engine/paths/sign.h"
+#include "engine/paths/validate.h"
+#include "server/handlers/handlers.h"
+
+namespace pathseal::server {
+namespace {
+
+using wire::Field;
+
+void ReadSession(const Field& field, bgpsec::Session& session) {
+  field.Read(1, session.local_as);
+  field.Read(2, session.peer_as);
+  field.Read(3, session.allow_pcount_zero);
+  field.Read(4, session.peer_in_confederation);
+  field.Read(5, session.confederation_id);
+  field.Read(6, session.skip_peer_check);
+  field.Read(7, session.allow_own_as);
+}
+
+void ReadRoute(const Field& field, bgpsec::Route& route) {
+  field.Read(1, route.update);
+  field.Read(2, route.afi);
+  field.Read(3, route.safi);
+  field.Read(4, route.nlri);
+  field.Read(5, route.bgpsec_path);
+  field.Read(6, route.originate);
+  field.Read(7, route.add_path);
+  field.Read(8, route.session, ReadSession);
+}
+
+void ReadTarget(const Field& field, bgpsec::Target& target) {
+  field.Read(1, target.asn);
+  field.Read(2, target.pcount);
+  field.Read(3, target.in_confederation);
+}
+
+// The API has the same order, after its PATH_STATE_UNSPECIFIED.
+uint32_t WireNumber(bgpsec::PathState state) { return static_cast<uint32_t>(state) + 1; }
+
+void WriteRouterKeys(uint32_t number, std::span<const rpki::RouterKey> keys, wire::Writer& out) {
+  for (const rpki::RouterKey& key : keys) {
+    out.Nested(number, [&] {
+      out.Number(1, key.asn);
+      out.Bytes(2, key.ski);
+      out.Bytes(3, AsBytes(crypto::EncodeSpki(key.key)));
+    });
+  }
+}
+
+}  // namespace
+
+absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out) {
+  std::vector<bgpsec::Route> routes;
+  engine::ValidatePathsRequest batch;
+  RETURN_IF_ERROR(request.Decode([&](const Field& field) {
+    field.Read(1, batch.session, ReadSession);
+    field.Append(2, "routes", routes, ReadRoute);
+  }));
+  batch.routes = routes;
+
+  const auto keys = core.router_keys.ForValidation();
+  ASSIGN_OR_RETURN(
+      const auto result,
+      core.metrics.Counted(Operation::kPathValidate, routes.size(),
+                           keys.ok() ? engine::ValidatePaths(core.engine.verifier(), request.call,
+                                                             (*keys)->finder(), batch)
+                                     : absl::StatusOr<engine::ValidatePathsResult>(keys.status())));
+  core.metrics.CountHops(result.hops);
+
+  out.Reserve(4 * routes.size());
+  for (const engine::PathResult& path : result.results) {
+    out.Nested(1, [&] {
+      out.Number(1, WireNumber(path.state));
+      out.Number(2, path.fault);
+      out.Number(3, path.failing_as);
+      out.Text(4, path.detail);
+    });
+  }
+  out.Bytes(2, (*keys)->id());
+  return absl::OkStatus();
+}
+
+absl::Status SignPaths(const Core& core, Request& request, wire::Writer& out) {
+  std::vector<bgpsec::Route> routes;
+  std::vector<bgpsec::Target> targets;
+  engine::SignPathsRequest batch;
+  RETURN_IF_ERROR(request.Decode([&](const Field& field) {
+    field.Read(1, batch.key_name);
+    field.Append(2, "routes", routes, ReadRoute);
+    field.Append(3, "targets", targets, ReadTarget);
+    field.Read(4, batch.nonce_source);
+    field.Read(5, batch.ski);
+  }));
+  batch.routes = routes;
+  batch.targets = targets;
+
+  ASSIGN_OR_RETURN(
+      const auto result,
+      core.metrics.Counted(Operation::kPathSign, routes.size() * targets.size(),
+                           request.Recorded(engine::SignPaths(core.engine, request.call, batch))));
+  out.Elements(1, result.paths);
+  WriteItemErrors(2, result.errors, out);
+  return absl::OkStatus();
+}
+
+absl::Status ListRouterKeys(const Core& core, Request& request, wire::Writer& out) {
+  ASSIGN_OR_RETURN(const PageRequest wanted, DecodePageRequest(request));
+
+  const auto keys = core.router_keys.Current();
+  ASSIGN_OR_RETURN(const auto page, keys->Page(wanted.size, wanted.token));
+  WriteRouterKeys(1, page.keys, out);
+  out.Text(2, page.next_token);
+  out.Bytes(3, keys->id());
+  return absl::OkStatus();
+}
+
+void WriteKeyChange(const rpki::KeySet* known, const rpki::KeySet& now, wire::Writer& out) {
+  out.Bytes(1, now.id());
+  if (known == nullptr) return;
+  if (const std::optional<rpki::KeyChange> change = now.ChangeSince(*known)) {
+    WriteRouterKeys(2, change->added, out);
+    WriteRouterKeys(3, change->removed, out);
+  } else {
+    out.Number(4, true);
+  }
+}
+
+}  // namespace pathseal::server

@@ -1,0 +1,149 @@
+#include "server/listeners/rpc_server.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/log/globals.h"
+#include "absl/log/log.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/limits.h"
+#include "grpc/grpc.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/impl/service_type.h"
+#include "grpcpp/resource_quota.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "server/listeners/services.h"
+#include "server/listeners/tls_credentials.h"
+
+namespace pathseal::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+// gRPC 1.78 takes a whole message in before it looks at the size, so only this stops a huge one.
+constexpr size_t kListenerMemory = size_t{160} << 20;
+constexpr long kMaxConnections = 1024;
+constexpr int kMaxStreamsPerConnection = 256;
+constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.
+constexpr auto kDrainLimit = 8s;           // Container runtimes kill after 10.
+constexpr auto kCloseLimit = 250ms;        // For streams of health and reflection.
+
+void SetLimits(grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  builder.SetMaxSendMessageSize(kMaxMessageBytes);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(kListenerMemory).SetMaxThreads(kMaxReflectionThreads));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
+  // Three listeners must leave descriptors for the files.
+  builder.AddChannelArgument(
+      GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
+      static_cast<int>(std::min(kMaxConnections, sysconf(_SC_OPEN_MAX) / 4)));
+  // Probing would let a client send megabytes on each stream that is not being read.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  // Clients of replicas ping, to notice a host that has gone.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
+  // gRPC would inflate a request whole before it looks at the size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  // Or a second server would share the port in silence.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+}
+
+}  // namespace
+
+void InitializeGrpc() {
+  grpc_init();
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);  // GRPC_VERBOSITY must not mute our log.
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+}
+
+class RpcServer::Listener {
+ public:
+  Listener(RpcServer& owner, const Core& core, Door door, std::span<const std::string> addresses)
+      : router_keys_(core.router_keys),
+        // More threads than workers, so that some requests are being decoded while others compute.
+        scheduler_(2 * owner.workers_ + 2, 2 + owner.workers_ / 8) {
+    const CallEnvironment environment{core, door, scheduler_, owner.open_calls_};
+    grpc::ServerBuilder builder;
+    SetLimits(builder);
+    if (door == Door::kTcp && owner.max_connection_age_ != 0s) {
+      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                                 static_cast<int>(owner.max_connection_age_.count()));
+    }
+    for (const std::string& address : addresses) {
+      const bool tls = door == Door::kTcp && core.access.tls() != nullptr;
+      builder.AddListeningPort(address,
+                               credentials_.emplace_back(tls ? TlsCredentials(core.access)
+                                                             : grpc::InsecureServerCredentials()));
+    }
+    for (const std::string_view name : kServices) {
+      builder.RegisterService(services_.emplace_back(MakeService(name, environment)).get());
+    }
+    server_ = builder.BuildAndStart();
+  }
+
+  bool started() const { return server_ != nullptr; }
+
+  void UpdateHealth() {
+    // Without any source of keys the service can still sign, and nothing is about to change.
+    const bool lacks_keys = absl::IsUnavailable(router_keys_.ForValidation().status());
+    for (const std::string_view name : kServices) {
+      health().SetServingStatus(std::string(name), !(lacks_keys && name == kBgpsecService));
+    }
+  }
+
+  void StopServing() { health().Shutdown(); }
+  void Close() { server_->Shutdown(std::chrono::system_clock::now() + kCloseLimit); }
+
+ private:
+  grpc::HealthCheckServiceInterface& health() { return *server_->GetHealthCheckService(); }
+
+  const rpki::RouterKeys& router_keys_;
+  Scheduler scheduler_;
+  std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+RpcServer::RpcServer(size_t workers, std::chrono::seconds max_connection_age)
+    : workers_(workers), max_connection_age_(max_connection_age) {}
+
+RpcServer::~RpcServer() = default;
+
+absl::Status RpcServer::Listen(const Core& core, Door door,
+                               std::span<const std::string> addresses) {
+  const std::lock_guard lock(mutex_);
+  auto listener = std::make_unique<Listener>(*this, core, door, addresses);
+  if (!listener->started()) {
+    return absl::UnavailableError(absl::StrCat("cannot listen on ", absl::StrJoin(addresses, ", "),
+                                               "; gRPC's message above says why"));
+  }
+  listener->UpdateHealth();
+  listeners_.push_back(std::move(listener));
+  return absl::OkStatus();
+}
+
+void RpcServer::OnRouterKeysChanged() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& listener : listeners_) listener->UpdateHealth();
+  open_calls_.Announce(&OpenCall::OnRouterKeysChanged);
+}
+
+void RpcServer::Stop() {
+  std::unique_lock lock(mutex_);
+  const auto listeners = std::exchange(listeners_, {});
+  lock.unlock();
+  for (const auto& listener : listeners) listener->StopServing();
+  if (!open_calls_.Drain(kDrainLimit)) LOG(WARNING) << "Cancelling calls that did not end in time";
+  for (const auto& listener : listeners) listener->Close();
+}
+
+}  // namespace pathseal::server
