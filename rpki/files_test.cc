@@ -43,7 +43,8 @@ class FilesTest : public testing::Test {
  protected:
   // Returns the keys, sorted, and leaves the rest in list_ and error_.
   std::vector<RouterKey> LoadPath(const fs::path& path) {
-    KeyFiles files(path);
+    size_t room = kMostKeysInFiles;
+    KeyFiles files(path, room);
     files.Read(/*force=*/false);
     error_.clear();
     list_ = {};
@@ -316,9 +317,9 @@ TEST_F(FilesTest, ReadsAKeyVault) {
 }
 
 TEST_F(FilesTest, SlurmFiltersByAsOrSkiOrBoth) {
-  const std::string filters = absl::Substitute(
-      R"({"asn": 1}, {"SKI": "$0"}, {"asn": 2, "SKI": "$1"}, {"asn": 3, "SKI": "Zm9v"})",
-      absl::WebSafeBase64Escape(a_.ski), absl::Base64Escape(b_.ski));
+  const std::string filters =
+      absl::Substitute(R"({"asn": 1}, {"SKI": "$0"}, {"asn": 2, "SKI": "$1"})",
+                       absl::WebSafeBase64Escape(a_.ski), absl::Base64Escape(b_.ski));
   const Slurm slurm =
       LoadSlurm(WriteFile(folder_ / "s", Utf16(SlurmOf(filters, {a_}), false))).value();
   const auto removes = [&](uint32_t asn, const Router& router) {
@@ -348,6 +349,57 @@ TEST_F(FilesTest, SlurmWithAMisspeltMemberIsRefused) {
   EXPECT_PRED2(Mentions, refusal(good.substr(0, 100)), "cut short");
 }
 
+TEST_F(FilesTest, SlurmAppliesWholeOrNotAtAll) {
+  const auto refusal = [&](const std::string& text) {
+    return std::string(LoadSlurm(WriteFile(folder_ / "local.json", text)).status().message());
+  };
+  const std::string ski = absl::Base64Escape(a_.ski);
+  for (const char* nothing : {"null", R"("")", R"(" ")"}) {
+    for (const char* filter : {R"({"asn": 1, "SKI": $0})", R"({"asn": $0, "SKI": "$1"})"}) {
+      EXPECT_PRED2(
+          Mentions,
+          refusal(SlurmOf(absl::StrReplaceAll(filter, {{"$0", nothing}, {"$1", ski}}), {})),
+          "empty or null");
+    }
+  }
+  EXPECT_PRED2(Mentions, refusal(SlurmOf(R"({"asn": 1}, {"SKI": "Zm9v"})", {})),
+               "entry 2 of bgpsecFilters: the SKI has 3 bytes");
+  Router impostor = b_;
+  impostor.ski = a_.ski;
+  EXPECT_PRED2(Mentions, refusal(SlurmOf("", {a_, impostor})), "not that of its key");
+  EXPECT_PRED2(Mentions, refusal(SlurmOf("", {a_, Router(4, "P-384")})), "not a P-256 key");
+}
+
+TEST_F(FilesTest, WhatOnlyResemblesAFeedIsRefused) {
+  for (const char* json : {R"({"metadata": {"name": "web"}, "kind": "Pod"})", R"({"roas": 3})"}) {
+    EXPECT_PRED2(Mentions, Refusal(json), "no validator's output");
+  }
+  const std::string row =
+      absl::StrCat(a_.asn, ",", absl::BytesToHexString(a_.ski), ",", absl::Base64Escape(a_.spki));
+  EXPECT_PRED2(Mentions, Refusal("ASN,SKI,SPKI,note\n" + row + ",\"open\n" + row + ",\n"),
+               "never closed");
+}
+
+TEST_F(FilesTest, KeysAreBoundedAcrossFilesAndTheLastGoodOnesStay) {
+  const std::string wide = CertificateOf(a_, "AS:1-400");
+  size_t room = 1000;
+  KeyFiles one(WriteFile(folder_ / "one", wide), room), two(WriteFile(folder_ / "two", wide), room);
+  one.Read(true);
+  two.Read(true);
+  EXPECT_EQ(room, 200U);
+  for (const std::string& more : {wide + wide, CertificateOf(a_, "AS:1-601")}) {
+    WriteFile(folder_ / "two", more);
+    two.Read(true);
+    const KeyFiles::File& file = two.files().begin()->second;
+    EXPECT_PRED2(Mentions, file.error.message(), "the limit is");
+    EXPECT_EQ(file.list.keys.size(), 400U);
+  }
+  WriteFile(folder_ / "two", CertificateOf(a_, "AS:1-600"));
+  two.Read(true);
+  EXPECT_TRUE(two.files().begin()->second.error.ok());
+  EXPECT_EQ(room, 0U);
+}
+
 TEST_F(FilesTest, ReadsWhatRealToolsWrote) {
   if (reference::PublicDataFolder().empty()) GTEST_SKIP() << "needs PATHSEAL_TEST_DATA";
   const fs::path data = reference::PublicDataFolder() + "/router-keys";
@@ -367,7 +419,8 @@ TEST_F(FilesTest, ReadsWhatRealToolsWrote) {
   }
   EXPECT_EQ(LoadSlurm(data / "rfc8608.slurm.json").value().assertions.keys.size(), 2u);
   EXPECT_EQ(LoadSlurm(data / "fort.slurm.json").value().filters.size(), 1u);
-  EXPECT_EQ(LoadSlurm(data / "stayrtr.slurm.json").value().filters.size(), 1u);
+  // Its filters have SKIs of 16 bytes.
+  EXPECT_PRED2(Mentions, LoadSlurm(data / "stayrtr.slurm.json").status().message(), "16 bytes");
 }
 
 }  // namespace

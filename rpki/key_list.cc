@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 
 namespace pathseal::rpki {
 
@@ -12,6 +13,11 @@ void KeyList::Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires,
   const absl::StatusOr<RouterKey> key = RouterKey::Create(asn, ski, spki);
   if (!key.ok()) return Skip(NameOfKey(asn, ski), key.status().message());
   keys.push_back({.key = *key, .expires = expires, .starts = starts});
+}
+
+absl::Status KeyList::CheckRoom(size_t more) const {
+  if (keys.size() + more <= room) return absl::OkStatus();
+  return BadInput("it has too many router keys; the limit is 1,000,000 in all files together");
 }
 
 void KeyList::Skip(std::string_view entry, std::string_view cause) {

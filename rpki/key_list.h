@@ -20,12 +20,18 @@ struct ListedKey {
   absl::Time starts = absl::InfinitePast();
 };
 
+// In all files together. A few kilobytes of certificates can name any number of ASes.
+inline constexpr size_t kMostKeysInFiles = 1'000'000;
+
 struct KeyList {
   static constexpr size_t kMaxWarnings = 1000;
 
   // Adds the key, or skips it if RouterKey::Create refuses it.
   void Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires = absl::InfiniteFuture(),
            absl::Time starts = absl::InfinitePast());
+
+  // Fails unless `more` keys fit beside those that it has.
+  absl::Status CheckRoom(size_t more) const;
 
   // Counts an unusable entry. `entry` holds no position, so that it reads the same after a reload.
   void Skip(std::string_view entry, std::string_view cause);
@@ -34,6 +40,7 @@ struct KeyList {
   void Warn(std::string warning);
 
   std::vector<ListedKey> keys;
+  size_t room = kMostKeysInFiles;
   size_t skipped = 0;
   std::vector<std::string> warnings;    // Escaped for the log.
   bool is_feed = false;                 // A validator's output, and not just some certificates.

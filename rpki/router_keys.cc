@@ -51,7 +51,7 @@ class RouterKeys::Impl {
   explicit Impl(RouterKeysOptions options)
       : options_(std::move(options)), slurm_(options_.slurm_files, options_.expiry, options_.log) {
     for (const std::string& path : options_.files)
-      files_.emplace_back(path, options_.expiry, options_.log);
+      files_.emplace_back(path, room_, options_.expiry, options_.log);
   }
 
   ~Impl() {
@@ -70,7 +70,7 @@ class RouterKeys::Impl {
       if (!source.error.empty()) return absl::InvalidArgumentError(source.error);
     }
     for (size_t i = 0; i < addresses.size(); ++i) {
-      caches_.emplace_back(options_.caches[i], addresses[i], options_.log,
+      caches_.emplace_back(options_.caches[i], addresses[i], options_.rtr, options_.log,
                            [this] { Signal(cache_changed_); });
     }
     Publish(/*keys_changed=*/true);
@@ -214,6 +214,7 @@ class RouterKeys::Impl {
   std::vector<SourceStatus> sources_;
 
   // For the thread alone. The caches call Signal, so they must end before the mutex does.
+  size_t room_ = kMostKeysInFiles;
   std::vector<FileTracker> files_;
   SlurmTracker slurm_;
   std::vector<CacheTracker> caches_;

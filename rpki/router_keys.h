@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "rpki/key_set.h"
+#include "rpki/rtr/session.h"
 #include "rpki/source.h"
 
 namespace pathseal::rpki {
@@ -18,6 +19,7 @@ struct RouterKeysOptions {
   std::vector<std::string> slurm_files;  // RFC 8416.
   std::vector<std::string> caches;       // HOST:PORT of RTR caches.
   ExpiryRules expiry;
+  rtr::Bounds rtr;
 
   // Runs after Current() or the status of ForValidation() has changed, on a background thread, one
   // call at a time, and never after the destructor has returned. It may run before Open returns.

@@ -92,6 +92,9 @@ class MockCache {
   void Send(std::string_view bytes) {
     ASSERT_EQ(send(peer_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), std::ssize(bytes));
   }
+  void Offer(std::string_view bytes) {
+    send(peer_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  }
   void HangUp() { peer_ = Descriptor(); }
 
   const std::string& address() const { return address_; }
@@ -142,7 +145,9 @@ class RouterKeysTest : public testing::Test {
 
   // Connects to cache_, which has a_ in session 7 with serial 1.
   void Sync(uint32_t refresh = 3600, uint32_t expire = 7200) {
-    ASSERT_TRUE(Open({.caches = {cache_.address()}}).ok());
+    ASSERT_TRUE(
+        Open({.caches = {cache_.address()}, .rtr = {.least_expire = std::chrono::seconds(1)}})
+            .ok());
     ASSERT_EQ(cache_.Accept(), ResetQuery());
     cache_.Send(Response(7, 1, KeyPdu(a_), refresh, expire));
     ASSERT_TRUE(ComesToHold({a_}));
@@ -397,7 +402,7 @@ TEST_F(RouterKeysTest, CachesAndFilesMergeOnceACacheHasData) {
   EXPECT_TRUE(ComesToHold({c_}));
   EXPECT_TRUE(Eventually([&] { return changes_ == 1; }));  // The set is the same, but now usable.
   ASSERT_EQ(second.Accept(), ResetQuery());
-  second.Send(Response(8, 1, KeyPdu(b_) + KeyPdu(c_) + KeyPdu(c_) + KeyPdu(Router(4, "P-384"))));
+  second.Send(Response(8, 1, KeyPdu(b_) + KeyPdu(c_) + KeyPdu(Router(4, "P-384"))));
   EXPECT_TRUE(ComesToHold({b_, c_}));
   EXPECT_EQ(keys_->Sources()[2].skipped, 1u);
 }
@@ -419,18 +424,41 @@ TEST_F(RouterKeysTest, FollowsNotificationsAndResets) {
   ASSERT_EQ(cache_.Receive(), ResetQuery());
   cache_.Send(Response(7, 4, KeyPdu(c_)));
   ASSERT_TRUE(ComesToHold({c_}));
+}
 
-  cache_.Send(Notify(9, 4));
-  ASSERT_EQ(cache_.Receive(), ResetQuery());
-  EXPECT_TRUE(Holds({c_}));
+TEST_F(RouterKeysTest, AnotherSessionIdFlushesTheKeys) {
+  const std::string refused = Pdu(10, 0, BigEndian(0, 8));
+  for (const std::string& answer :
+       {Notify(8, 2), Response(8, 2, ""), Pdu(3, 7) + Response(8, 2, "").substr(8), refused}) {
+    Sync();
+    cache_.Send(Notify(7, 2));
+    ASSERT_EQ(cache_.Receive(), SerialQuery(7, 1));
+    cache_.Send(answer);
+    EXPECT_EQ(cache_.Receive().substr(0, 4), answer == refused ? "" : refused.substr(0, 4));
+    ASSERT_EQ(cache_.Accept(), ResetQuery());
+    EXPECT_TRUE(Eventually([&] { return IsOut("no RTR cache has live"); }));
+    EXPECT_TRUE(keys_->Current()->keys().empty());
+    cache_.Send(Response(8, 1, KeyPdu(b_)));
+    EXPECT_TRUE(ComesToHold({b_}));
+  }
+}
+
+TEST_F(RouterKeysTest, ACacheThatTricklesIsCutOff) {
+  ASSERT_TRUE(
+      Open({.caches = {cache_.address()}, .rtr = {.response = std::chrono::seconds(1)}}).ok());
+  ASSERT_EQ(cache_.Accept(), ResetQuery());
+  cache_.Send(Pdu(3, 7));
+  EXPECT_TRUE(Eventually([&] {
+    cache_.Offer(Pdu(4, 0, std::string(12, '\1')));
+    return Logged("not finished its response in 1 s") == 1;
+  }));
 }
 
 TEST_F(RouterKeysTest, OldKeysServeUntilANewSetIsWhole) {
   Sync();
   cache_.Send(Notify(7, 2));
   ASSERT_EQ(cache_.Receive(), SerialQuery(7, 1));
-  cache_.Send(Response(8, 2, KeyPdu(b_)));  // Another session.
-  EXPECT_EQ(cache_.Receive().substr(0, 4), Pdu(10, 0).substr(0, 4));
+  cache_.HangUp();  // It restarts, and so the next session is another.
 
   ASSERT_EQ(cache_.Accept(), ResetQuery());
   cache_.Send(Pdu(3, 8) + KeyPdu(b_) + KeyPdu(c_).substr(0, 50));
@@ -480,6 +508,12 @@ TEST_F(RouterKeysTest, ASessionTakesAnySplitAndSurvivesAnyBytes) {
                                     {Pdu(3, 7, "", 2), 4},
                                     {Pdu(8, 0), 0},
                                     {KeyPdu(a_), 0},
+                                    {Response(7, 1, KeyPdu(a_) + KeyPdu(a_)), 7},
+                                    {Response(7, 1, KeyPdu(a_, false)), 6},
+                                    {Response(7, 1, "", 0), 0},
+                                    {Response(7, 1, "", 86'401), 0},
+                                    {Response(7, 1, "", 1, 599), 0},
+                                    {Response(7, 1, "", 1, 172'801), 0},
                                     {"HTTP/1.1 400 Bad Request", 0},
                                     {response + Notify(7, 2) + Pdu(3, 7) + KeyPdu(b_, false), 6}}) {
     rtr::Session refusing;
@@ -518,7 +552,7 @@ TEST_F(RouterKeysTest, AMillionPrefixesTakeNoMemory) {
                            : Pdu(4, 0, BigEndian(i, 8) + std::string(4, '\1'));
   }
   Sync();
-  cache_.Send(Notify(8, 1));
+  cache_.Send(Pdu(8, 0));
   ASSERT_EQ(cache_.Receive(), ResetQuery());
   const int before = heap();
   cache_.Send(Pdu(3, 8) + KeyPdu(b_));

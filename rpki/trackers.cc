@@ -69,11 +69,12 @@ void Reporter::Failed(const absl::Status& error) {
   }
 }
 
-FileTracker::FileTracker(const std::string& path, const ExpiryRules& expiry, const Logger& log)
+FileTracker::FileTracker(const std::string& path, size_t& room, const ExpiryRules& expiry,
+                         const Logger& log)
     : expiry_(expiry),
       log_(log),
       watch_(path, ListFilesAndParts),
-      files_(path),
+      files_(path, room),
       reporter_(SourceKind::kFile, path, log) {}
 
 bool FileTracker::Update(bool force) {
@@ -258,10 +259,10 @@ absl::Status SlurmTracker::CheckOverlap() const {
   return absl::OkStatus();
 }
 
-CacheTracker::CacheTracker(const std::string& name, HostPort address, const Logger& log,
-                           std::function<void()> wake)
+CacheTracker::CacheTracker(const std::string& name, HostPort address, rtr::Bounds bounds,
+                           const Logger& log, std::function<void()> wake)
     : reporter_(SourceKind::kRtr, name, log),
-      client_(std::make_unique<rtr::Client>(std::move(address), std::move(wake))) {}
+      client_(std::make_unique<rtr::Client>(std::move(address), bounds, std::move(wake))) {}
 
 bool CacheTracker::Update() {
   const rtr::CacheState state = client_->state();
@@ -274,7 +275,9 @@ bool CacheTracker::Update() {
 
   if (live && state.updated != status.updated) reporter_.Loaded(*live);
   if (!live && changed) {
-    reporter_.Say(LogSeverity::kError, "its data has expired, and its keys are dropped");
+    reporter_.Say(LogSeverity::kError,
+                  state.keys ? "its data has expired, and its keys are dropped"
+                             : "its keys are dropped, since they belong to another session");
     status.state = SourceState::kDown;
     status.keys = status.skipped = 0;
   }

@@ -50,7 +50,7 @@ class Reporter {
 
 class FileTracker {
  public:
-  FileTracker(const std::string& path, const ExpiryRules& expiry, const Logger& log);
+  FileTracker(const std::string& path, size_t& room, const ExpiryRules& expiry, const Logger& log);
 
   bool Update(bool force);
 
@@ -113,7 +113,7 @@ class SlurmTracker {
 class CacheTracker {
  public:
   // `wake` runs on another thread when Update is due.
-  CacheTracker(const std::string& name, HostPort address, const Logger& log,
+  CacheTracker(const std::string& name, HostPort address, rtr::Bounds bounds, const Logger& log,
                std::function<void()> wake);
 
   bool Update();

@@ -15,8 +15,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "base/digits.h"
-#include "base/escape.h"
-#include "base/unicode.h"
 #include "base/wiping.h"
 #include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"

@@ -119,6 +119,7 @@ absl::Status AddCertificate(X509& certificate, KeyList& list) {
     return absl::InvalidArgumentError(
         absl::StrCat(NameOf(certificate), " covers ", count, " ASes; the limit is 65,536"));
   }
+  RETURN_IF_ERROR(list.CheckRoom(count));
   ListedKey listed = {*key, ExpiryOf(certificate), StartOf(certificate)};
   for (const AsRange& range : *ranges) {
     for (uint64_t asn = range.first; asn <= range.last; ++asn) {
@@ -163,8 +164,9 @@ absl::Status ParseCertificates(ByteView file, KeyList& list,
     if (listing) {
       list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)), ExpiryOf(*certificate),
                StartOf(*certificate));
-    } else
+    } else {
       RETURN_IF_ERROR(AddCertificate(*certificate, list));
+    }
   }
   return absl::OkStatus();
 }

@@ -96,6 +96,7 @@ absl::Status ParseCsvFeed(std::string_view text, KeyList& list) {
       return absl::InvalidArgumentError("the CSV is cut short: its last row is not a whole key");
     }
     AddEntry(entry, list);
+    RETURN_IF_ERROR(list.CheckRoom(0));
   }
   return absl::OkStatus();
 }

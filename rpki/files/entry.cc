@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/digits.h"
 #include "base/escape.h"
+#include "base/status.h"
 #include "bgpsec/asn.h"
 #include "crypto/encoding/der.h"
 
@@ -51,26 +52,34 @@ bool IsWhole(const TextEntry& entry) {
          crypto::der::SoleSequence(AsBytes(DecodeHexOrBase64(entry.key).value_or("")));
 }
 
-void AddEntry(const TextEntry& entry, KeyList& list) {
-  const auto skip = [&](std::string_view cause) {
-    list.Skip(absl::StrCat("the entry with AS ", Quote(entry.asn), " and SKI ", Quote(entry.ski)),
-              cause);
-  };
+absl::StatusOr<ListedKey> KeyOf(const TextEntry& entry) {
   if (entry.asn.empty() || entry.ski.empty() || entry.key.empty()) {
-    return skip("it needs an AS number, an SKI and a public key");
+    return BadInput("it needs an AS number, an SKI and a public key");
   }
-  const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(entry.asn);
-  if (!asn.ok()) return skip(asn.status().message());
-  const absl::StatusOr<std::string> ski = DecodeHexOrBase64(entry.ski);
-  if (!ski.ok() || ski->size() != sizeof(crypto::Ski)) {
-    return skip("the SKI is not 20 bytes in hex or base64");
-  }
-  const absl::StatusOr<std::string> key = DecodeHexOrBase64(entry.key);
-  if (!key.ok()) return skip("the public key is neither base64 nor hex");
+  ASSIGN_OR_RETURN(const uint32_t asn, bgpsec::ParseAsn(entry.asn));
+  const std::string ski = DecodeHexOrBase64(entry.ski).value_or("");
+  if (ski.size() != sizeof(crypto::Ski))
+    return BadInput("the SKI is not 20 bytes in hex or base64");
+  const absl::StatusOr<std::string> spki = DecodeHexOrBase64(entry.key);
+  if (!spki.ok()) return BadInput("the public key is neither base64 nor hex");
   const std::optional<absl::Time> expires =
       entry.expires.empty() ? absl::InfiniteFuture() : ParseTime(entry.expires);
-  if (!expires) return skip("expires is neither seconds since 1970 nor an RFC 3339 time");
-  list.Add(*asn, AsBytes(*ski), AsBytes(*key), *expires);
+  if (!expires) return BadInput("expires is neither seconds since 1970 nor an RFC 3339 time");
+  ASSIGN_OR_RETURN(const RouterKey key, RouterKey::Create(asn, AsBytes(ski), AsBytes(*spki)));
+  return ListedKey{key, *expires};
+}
+
+void AddEntry(const TextEntry& entry, KeyList& list) {
+  const absl::StatusOr<ListedKey> listed = KeyOf(entry);
+  if (listed.ok()) return list.keys.push_back(*listed);
+  // Where it can, it names the key as RTR and certificates do.
+  const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(entry.asn);
+  const std::string ski = DecodeHexOrBase64(entry.ski).value_or("");
+  list.Skip(
+      asn.ok() && ski.size() == sizeof(crypto::Ski)
+          ? NameOfKey(*asn, AsBytes(ski))
+          : absl::StrCat("the entry with AS ", Quote(entry.asn), " and SKI ", Quote(entry.ski)),
+      listed.status().message());
 }
 
 }  // namespace pathseal::rpki

@@ -28,6 +28,8 @@ std::optional<absl::Time> ParseTime(std::string_view text);
 // Whether the SKI and the key are there to their ends, usable or not.
 bool IsWhole(const TextEntry& entry);
 
+absl::StatusOr<ListedKey> KeyOf(const TextEntry& entry);
+
 // Adds the entry to `list`, or skips it with the cause.
 void AddEntry(const TextEntry& entry, KeyList& list);
 

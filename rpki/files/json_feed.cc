@@ -20,6 +20,7 @@ absl::Status AddFeedKeys(std::string_view name, Element value, KeyList& list) {
   if (value.get(entries)) {
     return absl::InvalidArgumentError(absl::StrCat(Quote(name), " is not an array"));
   }
+  RETURN_IF_ERROR(list.CheckRoom(entries.size()));
   if (list.keys.empty()) list.keys.reserve(entries.size());
   for (const Element element : entries) {
     if (simdjson::dom::object object; element.get(object)) {
@@ -60,12 +61,15 @@ absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
     if (name == "slurmVersion") {
       return BadInput("this is a SLURM file; give it with --slurm");
     }
-    if (name == "metadata") RETURN_IF_ERROR(ReadMetadata(value, list));
-    list.is_feed |= NamesKeyArray(name) || name == "roas" || name == "metadata";
+    list.is_feed |=
+        NamesKeyArray(name) || (name == "roas" && (value.is_array() || value.is_null()));
     if (!NamesKeyArray(name)) continue;
     RETURN_IF_ERROR(AddFeedKeys(name, value, list));
   }
-  if (list.is_feed) return absl::OkStatus();
+  if (list.is_feed) {
+    Element metadata;
+    return root["metadata"].get(metadata) ? absl::OkStatus() : ReadMetadata(metadata, list);
+  }
   return absl::UnimplementedError(
       "the JSON is no validator's output: it lacks bgpsec_keys, routerKeys, router-keys and roas");
 }

@@ -41,16 +41,18 @@ void KeyFiles::Read(bool force) {
       MarkUnreadable(files_.insert(before.extract(below++)).position->second, file.error);
     }
   }
+  for (const auto& [path, gone] : before) room_ += gone.list.keys.size();
 }
 
-void KeyFiles::Load(const std::filesystem::path& path, File& file) const {
-  absl::StatusOr<KeyList> list = LoadKeys(path);
+void KeyFiles::Load(const std::filesystem::path& path, File& file) {
+  absl::StatusOr<KeyList> list = LoadKeys(path, room_ + file.list.keys.size());
   // A folder may hold files of other kinds. But one that held keys is being rewritten.
   if (absl::IsUnimplemented(list.status()) && path != path_ && !file.has_loaded) {
     file = {.stamp = file.stamp};
     return file.list.Warn(absl::StrCat("ignored ", list.status().message()));
   }
   if (!list.ok()) return MarkUnreadable(file, list.status());
+  room_ = room_ + file.list.keys.size() - list->keys.size();
   file = {.list = *std::move(list), .has_loaded = true, .stamp = file.stamp};
   // A wrong clock must not keep a feed alive once its validator has stopped.
   if (struct stat facts{}; file.list.generated > absl::Now() && stat(path.c_str(), &facts) == 0) {

@@ -24,7 +24,8 @@ class KeyFiles {
     size_t stamp = 0;
   };
 
-  explicit KeyFiles(std::filesystem::path path) : path_(std::move(path)) {}
+  // `room` is how many more keys may be loaded. All sources share it, and each keeps it up to date.
+  KeyFiles(std::filesystem::path path, size_t& room) : path_(std::move(path)), room_(room) {}
 
   // Reads the files that have changed or have failed, or with `force` all. One that has left its
   // folder is forgotten.
@@ -33,9 +34,10 @@ class KeyFiles {
   const std::map<std::filesystem::path, File>& files() const { return files_; }
 
  private:
-  void Load(const std::filesystem::path& path, File& file) const;
+  void Load(const std::filesystem::path& path, File& file);
 
   std::filesystem::path path_;
+  size_t& room_;
   std::map<std::filesystem::path, File> files_;
 };
 

@@ -62,8 +62,8 @@ absl::Status ReadKeyFile(const fs::path& path, KeyList& list) {
 
 }  // namespace
 
-absl::StatusOr<KeyList> LoadKeys(const fs::path& file) {
-  KeyList list;
+absl::StatusOr<KeyList> LoadKeys(const fs::path& file, size_t room) {
+  KeyList list{.room = room};
   RETURN_IF_ERROR(At(PrintablePath(file), ReadKeyFile(file, list)));
   return list;
 }

@@ -9,8 +9,8 @@
 
 namespace pathseal::rpki {
 
-// Reads one file. Errors name it. Unimplemented if it is of no known kind.
-absl::StatusOr<KeyList> LoadKeys(const std::filesystem::path& file);
+// Reads one file, of at most `room` keys. Errors name it. Unimplemented if it is of no known kind.
+absl::StatusOr<KeyList> LoadKeys(const std::filesystem::path& file, size_t room);
 
 absl::StatusOr<Slurm> LoadSlurm(const std::filesystem::path& path);
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/digits.h"
-#include "base/escape.h"
 #include "base/json_object.h"
 #include "base/status.h"
 #include "bgpsec/asn.h"
@@ -18,7 +18,7 @@ using Element = simdjson::dom::element;
 
 // Calls `visit` on each entry of the list `name` in `section`. An absent list is empty.
 absl::Status ForEachEntry(simdjson::dom::object section, std::string_view name, Names allowed,
-                          absl::FunctionRef<absl::Status(const TextEntry&)> visit) {
+                          absl::FunctionRef<absl::Status(simdjson::dom::object)> visit) {
   if (section[name].error()) return absl::OkStatus();
   simdjson::dom::array entries;
   if (section[name].get(entries)) {
@@ -28,48 +28,52 @@ absl::Status ForEachEntry(simdjson::dom::object section, std::string_view name, 
   for (const Element element : entries) {
     const std::string where = absl::StrCat("entry ", ++number, " of ", name);
     ASSIGN_OR_RETURN(const simdjson::dom::object object, CheckedObject(element, where, allowed));
-    if (const absl::Status status = visit(EntryOf(object)); !status.ok()) {
+    if (const absl::Status status = visit(object); !status.ok()) {
       return absl::InvalidArgumentError(absl::StrCat(where, ": ", status.message()));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status AddFilter(const TextEntry& entry, Slurm& slurm) {
-  if (entry.asn.empty() && entry.ski.empty()) {
-    return absl::InvalidArgumentError("a filter needs asn, SKI or both");
+// A member that is null or empty must not pass for an absent one: that would widen a filter.
+absl::StatusOr<TextEntry> FilledEntryOf(simdjson::dom::object object) {
+  for (const auto [name, value] : object) {
+    if (FieldNamed(name) != nullptr && absl::StripAsciiWhitespace(TextOf(value)).empty()) {
+      return BadInput(name, " is empty or null");
+    }
   }
+  return EntryOf(object);
+}
+
+absl::Status AddFilter(simdjson::dom::object object, Slurm& slurm) {
+  ASSIGN_OR_RETURN(const TextEntry entry, FilledEntryOf(object));
+  if (entry.asn.empty() && entry.ski.empty()) return BadInput("a filter needs asn, SKI or both");
   Slurm::Filter filter;
   if (!entry.asn.empty()) {
-    ASSIGN_OR_RETURN(const uint32_t asn, bgpsec::ParseAsn(entry.asn));
-    filter.first = asn;
-    slurm.asns.insert(asn);
+    ASSIGN_OR_RETURN(filter.first, bgpsec::ParseAsn(entry.asn));
+    slurm.asns.insert(*filter.first);
   }
   if (!entry.ski.empty()) {
-    const absl::StatusOr<std::string> ski = DecodeHexOrBase64(entry.ski);
-    if (!ski.ok()) return absl::InvalidArgumentError("the SKI is neither base64 nor hex");
-    if (ski->size() != sizeof(crypto::Ski)) {  // The RFC's own example has such filters.
-      slurm.assertions.Skip(absl::StrCat("the filter with SKI ", Quote(entry.ski)),
-                            "an SKI has 20 bytes, so it matches no key");
-      return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::string ski, At("the SKI", DecodeHexOrBase64(entry.ski)));
+    if (ski.size() != sizeof(crypto::Ski)) {
+      return BadInput("the SKI has ", ski.size(), " bytes, not ", sizeof(crypto::Ski));
     }
-    std::ranges::copy(*ski, filter.second.emplace().begin());
+    std::ranges::copy(ski, filter.second.emplace().begin());
   }
   slurm.filters.insert(filter);
   return absl::OkStatus();
 }
 
-absl::Status AddAssertion(const TextEntry& entry, Slurm& slurm) {
-  if (entry.asn.empty() || entry.ski.empty() || entry.key.empty()) {
-    return absl::InvalidArgumentError("an assertion needs asn, SKI and routerPublicKey");
-  }
-  ASSIGN_OR_RETURN(const uint32_t asn, bgpsec::ParseAsn(entry.asn));
-  slurm.asns.insert(asn);
-  AddEntry(entry, slurm.assertions);
+// A file applies whole or not at all (RFC 8416, section 4.1), so nothing is skipped.
+absl::Status AddAssertion(simdjson::dom::object object, Slurm& slurm) {
+  ASSIGN_OR_RETURN(const TextEntry entry, FilledEntryOf(object));
+  ASSIGN_OR_RETURN(const ListedKey listed, KeyOf(entry));
+  slurm.asns.insert(listed.key.asn);
+  slurm.assertions.keys.push_back(listed);
   return absl::OkStatus();
 }
 
-absl::Status Ignore(const TextEntry&) { return absl::OkStatus(); }
+absl::Status Ignore(simdjson::dom::object) { return absl::OkStatus(); }
 
 // The ASPA lists come with version 2.
 absl::Status ReadFilters(Element value, Slurm& slurm) {
@@ -79,7 +83,7 @@ absl::Status ReadFilters(Element value, Slurm& slurm) {
   absl::Status status =
       ForEachEntry(section, "prefixFilters", {"prefix", "asn", "comment"}, Ignore);
   status.Update(ForEachEntry(section, "bgpsecFilters", {"asn", "SKI", "comment"},
-                             [&](const TextEntry& entry) { return AddFilter(entry, slurm); }));
+                             [&](auto entry) { return AddFilter(entry, slurm); }));
   return status;
 }
 
@@ -91,7 +95,7 @@ absl::Status ReadAssertions(Element value, Slurm& slurm) {
                                      {"prefix", "asn", "maxPrefixLength", "comment"}, Ignore);
   status.Update(ForEachEntry(section, "bgpsecAssertions",
                              {"asn", "SKI", "routerPublicKey", "comment"},
-                             [&](const TextEntry& entry) { return AddAssertion(entry, slurm); }));
+                             [&](auto entry) { return AddAssertion(entry, slurm); }));
   return status;
 }
 

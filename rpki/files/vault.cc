@@ -13,6 +13,7 @@
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/files.h"
+#include "base/status.h"
 #include "bgpsec/asn.h"
 #include "rpki/files/certificate.h"
 #include "rpki/files/entry.h"
@@ -77,6 +78,7 @@ absl::Status ParseVaultList(const fs::path& path, std::string_view text, KeyList
     const std::string ski = DecodeHex(parts.second).value_or("");
     if (asn.ok() && ski.size() == sizeof(crypto::Ski)) {
       AddVaultKey(path.parent_path(), {*asn, AsBytes(ski)}, list);
+      RETURN_IF_ERROR(list.CheckRoom(0));
     } else if (whole_line.end() == text.end()) {
       return absl::InvalidArgumentError("the list is cut short: its last line is not whole");
     } else {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/address.h"
 #include "base/status.h"
@@ -29,8 +30,11 @@ Clock::duration RefreshInterval(const Timers& timers) {
 
 }  // namespace
 
-Client::Client(HostPort address, std::function<void()> on_change)
-    : address_(std::move(address)), on_change_(std::move(on_change)), thread_([this] { Run(); }) {}
+Client::Client(HostPort address, Bounds bounds, std::function<void()> on_change)
+    : address_(std::move(address)),
+      bounds_(bounds),
+      on_change_(std::move(on_change)),
+      thread_([this] { Run(); }) {}
 
 Client::~Client() {
   interrupt_.Raise();
@@ -67,9 +71,9 @@ void Client::Run() {
 // Runs one connection until it fails.
 absl::Status Client::Follow() {
   ASSIGN_OR_RETURN(Connection connection, Connection::Open(address_, interrupt_));
-  Session session;
+  Session session(bounds_);
   std::vector<uint8_t> buffer(64 << 10);
-  Clock::time_point refresh_at;
+  Clock::time_point refresh_at, response_due = Clock::now() + bounds_.response;
   absl::Status status;
   while (true) {
     // After a protocol error, this is the Error Report.
@@ -77,17 +81,28 @@ absl::Status Client::Follow() {
     RETURN_IF_ERROR(status);
 
     const bool idle = !session.awaits_response();
+    const Clock::time_point due = idle ? refresh_at : response_due;
     const absl::StatusOr<size_t> size =
-        connection.Receive(buffer, idle ? refresh_at : Clock::now() + kSilenceLimit);
-    if (idle && absl::IsDeadlineExceeded(size.status())) {
-      session.Refresh();
-      continue;
+        connection.Receive(buffer, idle ? due : std::min(due, Clock::now() + kSilenceLimit));
+    // By the clock, since a cache that keeps sending never lets the wait run out.
+    const bool is_late = Clock::now() >= due;
+    if (!idle && is_late) {
+      return absl::DeadlineExceededError(absl::StrCat("the cache has not finished its response in ",
+                                                      bounds_.response.count(), " s"));
     }
+    if (idle) response_due = Clock::now() + bounds_.response;
+    if (idle && is_late) session.Refresh();
+    if (idle && absl::IsDeadlineExceeded(size.status())) continue;
     RETURN_IF_ERROR(size.status());
     status = session.Receive(ByteView(buffer).first(*size));
     if (std::optional<Sync> sync = session.TakeSync()) {
       refresh_at = Clock::now() + RefreshInterval(sync->timers);
+      response_due = Clock::now() + bounds_.response;
       Publish(*std::move(sync));
+    }
+    if (session.must_flush()) {
+      const std::lock_guard lock(mutex_);
+      state_.keys = nullptr;  // Run announces it, with the error.
     }
   }
 }

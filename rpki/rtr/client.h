@@ -18,7 +18,7 @@
 namespace pathseal::rpki::rtr {
 
 struct CacheState {
-  std::shared_ptr<const KeyList> keys;  // As of the last whole response; null before the first.
+  std::shared_ptr<const KeyList> keys;  // Of the last whole response, unless flushed since.
   Clock::time_point expires;            // The keys must not be used from then on.
   std::optional<absl::Time> updated;
   std::string error;  // Of the last attempt; empty if it succeeded.
@@ -28,7 +28,7 @@ struct CacheState {
 class Client {
  public:
   // `on_change` runs on the client's thread after state() has changed.
-  Client(HostPort address, std::function<void()> on_change);
+  Client(HostPort address, Bounds bounds, std::function<void()> on_change);
   ~Client();
 
   CacheState state() const;
@@ -39,6 +39,7 @@ class Client {
   void Publish(Sync sync);
 
   const HostPort address_;
+  const Bounds bounds_;
   const std::function<void()> on_change_;
   Interrupt interrupt_;
   std::optional<Timers> timers_;  // For the client's thread alone.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "base/byte_reader.h"
@@ -16,6 +17,7 @@ enum class Session::Error : uint16_t {
   kUnsupportedVersion = 4,
   kUnsupportedPduType = 5,
   kUnknownWithdrawal = 6,
+  kDuplicateAnnouncement = 7,
   kUnexpectedVersion = 8,
 };
 
@@ -91,14 +93,6 @@ absl::Status ReadErrorReport(ByteView pdu) {
                                              text.empty() ? "" : ": " + Quote(text)));
 }
 
-// The upper bounds are those of section 6. Its lower bound on Expire is the cache's to keep.
-Timers ReadTimers(ByteReader& reader) {
-  const auto read = [&](uint32_t most) {
-    return std::chrono::seconds(std::clamp<uint32_t>(reader.U32(), 1, most));
-  };
-  return {.refresh = read(86'400), .retry = read(7'200), .expire = read(172'800)};
-}
-
 }  // namespace
 
 absl::Status Session::Receive(ByteView bytes) {
@@ -137,7 +131,12 @@ void Session::SendResetQuery() {
 
 absl::Status Session::Handle(ByteView pdu) {
   const uint8_t version = pdu[0], type = pdu[1];
-  if (type == kErrorReport) return ReadErrorReport(pdu);
+  if (type == kErrorReport) {
+    // That is how a cache answers a Serial Query whose session is not its own.
+    must_flush_ =
+        state_ == State::kQuerying && !resetting_ && Error{LoadU16(&pdu[2])} == Error::kCorruptData;
+    return ReadErrorReport(pdu);
+  }
   if (type == kSerialNotify && !negotiated_) return absl::OkStatus();  // Section 7.
   if (version != kVersion) {
     if (version == 0 && !negotiated_) return OnlyVersionZero();
@@ -169,7 +168,15 @@ absl::Status Session::Handle(ByteView pdu) {
   return Refuse(Error::kCorruptData, pdu, absl::StrCat("a PDU of type ", type, " is out of turn"));
 }
 
+absl::Status Session::CheckSessionId(ByteView pdu) {
+  must_flush_ = LoadU16(&pdu[2]) != session_id_;
+  if (!must_flush_) return absl::OkStatus();
+  return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
+}
+
 absl::Status Session::HandleNotify(ByteView pdu) {
+  // The answer to a Reset Query sets the ID anew.
+  if (state_ != State::kQuerying || !resetting_) RETURN_IF_ERROR(CheckSessionId(pdu));
   notified_ = {LoadU16(&pdu[2]), LoadU32(&pdu[kHeaderSize])};
   CatchUp();
   return absl::OkStatus();
@@ -179,17 +186,11 @@ absl::Status Session::HandleNotify(ByteView pdu) {
 void Session::CatchUp() {
   if (state_ != State::kIdle || !notified_) return;
   const auto [session_id, serial] = *std::exchange(notified_, std::nullopt);
-  if (session_id != session_id_) {
-    SendResetQuery();
-  } else if (serial != serial_) {
-    Refresh();
-  }
+  if (session_id == session_id_ && serial != serial_) Refresh();
 }
 
 absl::Status Session::HandleResponse(ByteView pdu) {
-  if (!resetting_ && LoadU16(&pdu[2]) != session_id_) {
-    return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
-  }
+  if (!resetting_) RETURN_IF_ERROR(CheckSessionId(pdu));
   session_id_ = LoadU16(&pdu[2]);
   state_ = State::kReceiving;
   return absl::OkStatus();
@@ -200,28 +201,39 @@ absl::Status Session::HandleRouterKey(ByteView pdu) {
   const std::string_view record = AsString(pdu.subspan(kHeaderSize));
   records_changed_ = true;
   if (announces) {
-    // A repeat does no harm, and refusing it would keep such a cache from ever being read.
-    if (records_.emplace(record).second) record_bytes_ += record.size();
+    if (!records_.emplace(record).second) {
+      return Refuse(Error::kDuplicateAnnouncement, pdu, "the cache announces a key twice");
+    }
+    record_bytes_ += record.size();
     if (record_bytes_ > kMaxRecordBytes) {
       return Refuse(Error::kInternalError, pdu, "the cache sends over 128 MiB of router keys");
     }
   } else if (records_.erase(record) > 0) {
     record_bytes_ -= record.size();
-  } else if (!resetting_) {
+  } else {
     return Refuse(Error::kUnknownWithdrawal, pdu, "the cache withdraws a key that it never sent");
   }
   return absl::OkStatus();
 }
 
 absl::Status Session::HandleEndOfData(ByteView pdu) {
-  if (LoadU16(&pdu[2]) != session_id_) {
-    return Refuse(Error::kCorruptData, pdu, "the cache has changed its session ID");
-  }
+  RETURN_IF_ERROR(CheckSessionId(pdu));
   ByteReader reader(pdu.subspan(kHeaderSize));
   serial_ = reader.U32();
+  using std::chrono::seconds;
+  const Timers timers{seconds(reader.U32()), seconds(reader.U32()), seconds(reader.U32())};
+  for (const auto& [name, value, least, most] :
+       {std::tuple("Refresh", timers.refresh, seconds(1), seconds(86'400)),
+        std::tuple("Retry", timers.retry, seconds(1), seconds(7'200)),
+        std::tuple("Expire", timers.expire, bounds_.least_expire, seconds(172'800))}) {
+    if (value >= least && value <= most) continue;
+    return Refuse(Error::kCorruptData, pdu,
+                  absl::StrCat("the ", name, " Interval is ", value.count(), " s; it must be from ",
+                               least.count(), " to ", most.count()));
+  }
   state_ = State::kIdle;
   if (!sync_) sync_.emplace();
-  sync_->timers = ReadTimers(reader);
+  sync_->timers = timers;
 
   if (std::exchange(records_changed_, false)) {
     KeyList& list = sync_->keys.emplace();

@@ -20,6 +20,12 @@ struct Timers {
   std::chrono::seconds refresh, retry, expire;
 };
 
+// What a cache must keep to. Tests shorten these.
+struct Bounds {
+  std::chrono::seconds least_expire{600};  // Section 6.
+  std::chrono::seconds response{120};      // From a query to its End of Data.
+};
+
 // What a whole response has brought.
 struct Sync {
   std::optional<KeyList> keys;  // All of them; empty if they have not changed.
@@ -30,7 +36,7 @@ struct Sync {
 // may drop such an attempt without a word.
 class Session {
  public:
-  Session() { SendResetQuery(); }
+  explicit Session(Bounds bounds = {}) : bounds_(bounds) { SendResetQuery(); }
 
   // Takes bytes from the cache, split anywhere. After an error, send the output and close.
   // Unimplemented means that the cache speaks only version 0.
@@ -40,6 +46,9 @@ class Session {
   void Refresh();
 
   bool awaits_response() const { return state_ != State::kIdle; }
+
+  // After an error: whether the keys learnt from this cache must be dropped (section 5.1).
+  bool must_flush() const { return must_flush_; }
 
   // What to send to the cache.
   std::string TakeOutput() { return std::exchange(output_, {}); }
@@ -58,11 +67,14 @@ class Session {
   absl::Status HandleResponse(ByteView pdu);
   absl::Status HandleRouterKey(ByteView pdu);
   absl::Status HandleEndOfData(ByteView pdu);
+  absl::Status CheckSessionId(ByteView pdu);
   absl::Status Refuse(Error error, ByteView pdu, std::string_view cause);
 
+  const Bounds bounds_;
   State state_ = State::kQuerying;
   bool resetting_ = true;  // The open query is a Reset Query.
   bool negotiated_ = false;
+  bool must_flush_ = false;
   uint16_t session_id_ = 0;
   uint32_t serial_ = 0;
   std::optional<std::pair<uint16_t, uint32_t>> notified_;  // A session and serial to catch up with.
