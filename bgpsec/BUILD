@@ -5,6 +5,7 @@ cc_unity_library(
     srcs = [
         "as_path.cc",
         "asn.cc",
+        "attribute_rules.cc",
         "extend.cc",
         "path.cc",
         "prefix.cc",
@@ -14,6 +15,7 @@ cc_unity_library(
     hdrs = [
         "as_path.h",
         "asn.h",
+        "attribute_rules.h",
         "extend.h",
         "path.h",
         "prefix.h",

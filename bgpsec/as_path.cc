@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/byte_reader.h"
+#include "base/status.h"
 
 namespace pathseal::bgpsec {
 namespace {
@@ -62,16 +63,30 @@ AsPath ReconstructAsPath(const Path& path) {
   return as_path;
 }
 
+AsPathForm InspectAsPath(ByteView value, size_t asn_size) {
+  AsPathForm form = AsPathForm::kGood;
+  for (ByteReader reader(value); !reader.empty();) {
+    const Type type{reader.U8()};
+    const size_t count = reader.U8();
+    for (size_t i = 0; i < count; ++i) {
+      if ((asn_size == 2 ? reader.U16() : reader.U32()) == 0) form = AsPathForm::kHasAsZero;
+    }
+    if (!reader.ok() || count == 0 || type < Type::kSet || type > Type::kConfedSet)
+      return AsPathForm::kBroken;
+  }
+  return form;
+}
+
 absl::StatusOr<AsPath> ParseAsPath(ByteView value, size_t asn_size) {
+  if (InspectAsPath(value, asn_size) == AsPathForm::kBroken) {
+    return BadInput("the AS_PATH does not parse with AS numbers of ", asn_size, " octets");
+  }
   AsPath as_path;
   for (ByteReader reader(value); !reader.empty();) {
-    const uint8_t type = reader.U8();
+    const Type type{reader.U8()};
     std::vector<uint32_t> asns(reader.U8());
     for (uint32_t& asn : asns) asn = asn_size == 2 ? reader.U16() : reader.U32();
-    if (!reader.ok() || type < 1 || type > 4 || asns.empty()) {
-      return absl::InvalidArgumentError("the AS_PATH has a malformed segment");
-    }
-    as_path.push_back({.type = static_cast<Type>(type), .asns = std::move(asns)});
+    as_path.push_back({type, std::move(asns)});
   }
   return as_path;
 }

@@ -27,6 +27,11 @@ using AsPath = std::vector<AsPathSegment>;
 // RFC 8205, section 4.4.
 AsPath ReconstructAsPath(const Path& path);
 
+enum class AsPathForm { kGood, kHasAsZero, kBroken };
+
+// Whether an attribute's value is whole segments of known types (RFC 7606, section 7.2).
+AsPathForm InspectAsPath(ByteView value, size_t asn_size);
+
 // Reads an attribute's value, whose AS numbers have `asn_size` octets: 2 or 4.
 absl::StatusOr<AsPath> ParseAsPath(ByteView value, size_t asn_size = 4);
 

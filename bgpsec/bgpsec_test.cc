@@ -157,7 +157,8 @@ TEST_F(RouteTest, ChecksTheUpdate) {
   EXPECT_TRUE(Ends(OfAttributes(FromHex("40010103") + signed_), kMalformed, "undefined"));
   EXPECT_TRUE(Ends(OfAttributes(FromHex("400100") + signed_), kMalformed, "0 bytes"));
   EXPECT_TRUE(Ends(OfAttributes(Origin() + signed_ + FromHex("40630100")), kMalformed, "unknown"));
-  EXPECT_TRUE(Ends(OfAttributes(Origin() + signed_ + path_.PathAttribute()), kMalformed, "twice"));
+  EXPECT_TRUE(
+      Ends(OfAttributes(Origin() + signed_ + reference::Attribute(0x80, 33, "junk")), kValid, ""));
   EXPECT_TRUE(Ends(OfAttributes(Origin() + signed_ + path_.MpReach()), kMalformed, "twice"));
   EXPECT_TRUE(
       Ends(OfAttributes(Origin() + path_.MpReach() + reference::Attribute(0xd0, 33, path_.Value())),
@@ -169,8 +170,106 @@ TEST_F(RouteTest, ChecksTheUpdate) {
   EXPECT_TRUE(Ends(OfUpdate(path_.Update() + "x"), kMalformed, "header says"));
 }
 
+std::string_view Cost(const ParsedRoute& route) {
+  if (route.state != kMalformed) return route.resets_session ? "?" : "nothing";
+  return route.resets_session ? "reset" : "withdraw";
+}
+
+TEST_F(RouteTest, EachAttributeCostsWhatRfc7606Says) {
+  struct Case {
+    uint8_t flags, type;
+    size_t size;
+    std::string_view outside, member = outside, own_as = member;
+  };
+  std::vector<Case> cases = {{0x40, 1, 9, "nothing"},  // A repeat.
+                             {0x80, 3, 9, "nothing"},  // NEXT_HOP, beside MP_REACH_NLRI.
+                             {0x80, 4, 4, "nothing"},
+                             {0x80, 4, 3, "withdraw"},
+                             {0xc0, 4, 4, "withdraw"},
+                             {0x40, 5, 4, "nothing"},
+                             {0x40, 5, 3, "nothing", "withdraw"},
+                             {0x80, 5, 4, "nothing", "withdraw"},
+                             {0x40, 6, 1, "nothing"},
+                             {0xc0, 7, 5, "nothing"},
+                             {0x40, 7, 8, "withdraw"},
+                             {0x80, 9, 4, "nothing"},
+                             {0x80, 9, 8, "nothing", "nothing", "withdraw"},
+                             {0x80, 10, 8, "nothing"},
+                             {0x80, 10, 0, "nothing", "nothing", "withdraw"},
+                             {0x80, 14, 9, "reset"},
+                             {0x80, 15, 3, "nothing"},
+                             {0x80, 15, 2, "reset"},
+                             {0xc0, 15, 3, "reset"},
+                             {0x40, 17, 1, "nothing"},
+                             {0xc0, 18, 1, "nothing"},
+                             {0xc0, 99, 0, "nothing"},
+                             {0x40, 99, 0, "reset"}};
+  for (const auto& [type, unit] : {std::pair<uint8_t, size_t>(8, 4), {16, 8}, {25, 20}, {32, 12}}) {
+    cases.insert(cases.end(), {{0xc0, type, 2 * unit, "nothing"},
+                               {0xe0, type, unit, "nothing"},
+                               {0xc0, type, 0, "withdraw"},
+                               {0xc0, type, unit + unit / 2, "withdraw"},
+                               {0x80, type, unit, "withdraw"},
+                               {0x40, type, unit, "withdraw"}});
+  }
+  const SignedPath flagged = first_.Extend(peer_, 30, 1, 0x80);
+  for (const Case& each : cases) {
+    SCOPED_TRACE(testing::Message() << +each.flags << " " << +each.type << " " << each.size);
+    const auto cost = [&](const SignedPath& path, const Session& session) {
+      return Cost(OfUpdate(
+          reference::Update(Origin() + path.MpReach() + path.PathAttribute() +
+                            reference::Attribute(each.flags, each.type, std::string(each.size, 0))),
+          session));
+    };
+    EXPECT_EQ(cost(path_, kSession), each.outside);
+    EXPECT_EQ(cost(flagged, {.local_as = 30, .peer_as = 20, .peer_in_confederation = true}),
+              each.member);
+    EXPECT_EQ(cost(path_, {.local_as = 30, .peer_as = 30}), each.own_as);
+  }
+}
+
+TEST_F(RouteTest, ResetsOnlyWhereTheRoutesCannotBeFound) {
+  const std::string overrun = FromHex("c06305"), too_long = FromHex("21c000020000");
+  EXPECT_EQ(Cost(OfAttributes(Origin() + signed_ + overrun)), "withdraw");
+  EXPECT_EQ(Cost(OfAttributes(overrun, path_.nlri)), "withdraw");
+  EXPECT_EQ(Cost(OfAttributes(signed_)), "withdraw");
+  EXPECT_EQ(Cost(OfValue("junk")), "withdraw");
+  EXPECT_EQ(Cost(OfAttributes(overrun)), "reset");
+  EXPECT_EQ(Cost(OfAttributes(FromHex("40010103"))), "reset");
+  EXPECT_EQ(Cost(OfAttributes(overrun, too_long)), "reset");
+  EXPECT_EQ(Cost(OfAttributes(FromHex("40010103") + signed_ + FromHex("406300"))), "reset");
+  EXPECT_EQ(Cost(OfUpdate(reference::Update(Origin() + signed_, "", too_long))), "reset");
+  EXPECT_EQ(Cost(OfAttributes(reference::Attribute(0x80, 15, FromHex("000101") + too_long))),
+            "reset");
+  EXPECT_EQ(
+      Cost(OfAttributes(Origin() + reference::Attribute(0x80, 14, FromHex("00010103c000020000")))),
+      "reset");
+  EXPECT_EQ(Cost(OfUpdate(path_.Update() + "x")), "reset");
+}
+
+TEST_F(RouteTest, AsZeroIsMalformedAndNeverExtended) {
+  const std::string update = SignedPath().Extend(Router(0), 20).Extend(peer_, 30).Update();
+  EXPECT_TRUE(Ends(OfUpdate(update), kMalformed, "AS 0"));
+  EXPECT_PRED2(Mentions, PrepareToSign({.update = AsBytes(update)}).status().message(), "AS 0");
+  const auto of_as_path = [&](const char* hex) {
+    return OfAttributes(Origin() + path_.MpReach() + reference::Attribute(0x40, 2, FromHex(hex)));
+  };
+  EXPECT_TRUE(Ends(of_as_path("02020000001400000000"), kMalformed, "AS 0"));
+  EXPECT_TRUE(Ends(of_as_path("020200140000"), kMalformed, "AS 0"));
+  EXPECT_TRUE(Ends(of_as_path("02020014000a"), kUnsigned, ""));
+  for (const char* broken : {"0200", "050100000014", "020300000014"}) {
+    EXPECT_TRUE(Ends(of_as_path(broken), kMalformed, "segments")) << broken;
+  }
+}
+
 TEST_F(RouteTest, TellsUnsignedFromEmptyFromMistaken) {
-  EXPECT_TRUE(Ends(OfAttributes(Origin(), path_.nlri + path_.nlri), kUnsigned, "no BGPsec_PATH"));
+  const std::string as_path = FromHex("400206020100000014"), next_hop = FromHex("400304c0000201");
+  EXPECT_TRUE(Ends(OfAttributes(Origin() + as_path + next_hop, path_.nlri + path_.nlri), kUnsigned,
+                   "no BGPsec_PATH"));
+  EXPECT_TRUE(
+      Ends(OfAttributes(Origin() + next_hop, path_.nlri), kMalformed, "AS_PATH is missing"));
+  EXPECT_TRUE(
+      Ends(OfAttributes(Origin() + as_path, path_.nlri), kMalformed, "NEXT_HOP is missing"));
   EXPECT_TRUE(
       Ends(OfAttributes(Origin() + path_.MpReach() + reference::Attribute(0x90, 30, path_.Value())),
            kUnsigned, "33"));
@@ -299,9 +398,9 @@ TEST_F(RouteTest, SignsOnlyWhatMayBeSigned) {
     return std::string(
         PrepareToSign({.update = AsBytes(update), .originate = originate}).status().message());
   };
-  const std::string own = reference::Update(Origin() + FromHex("400200"), path_.nlri);
+  const std::string own = reference::Update(Origin() + FromHex("400200400304c0000201"), path_.nlri);
   const std::string learnt =
-      reference::Update(Origin() + FromHex("400206020100000014"), path_.nlri);
+      reference::Update(Origin() + FromHex("400206020100000014400304c0000201"), path_.nlri);
   const std::string unsupported =
       reference::Update(Origin() + path_.MpReach() +
                         reference::Attribute(0x90, 33, path_.SecurePath() + path_.Block(2)));
@@ -333,6 +432,14 @@ TEST_F(RouteTest, RefusesBadExtensions) {
   EXPECT_PRED2(Mentions,
                refusal(SignedPath().Extend(origin_, 20, 1, 0x80).Extend(peer_, 30), {.asn = 40}),
                "confederation");
+
+  const Router own(30);
+  EXPECT_PRED2(Mentions, refusal(path_.Extend(own, 40), {.asn = 50}), "already AS30's");
+  EXPECT_PRED2(Mentions,
+               refusal(path_.Extend(own, 40, 1, 0x80), {.asn = 50, .in_confederation = true}),
+               "already AS30's");
+  EXPECT_EQ(refusal(path_.Extend(own, 30, 0, 0x80), {.asn = 50, .in_confederation = true}), "");
+  EXPECT_EQ(refusal(path_.Extend(own, 30, 1, 0x80), {.asn = 50}), "");  // That hop is removed.
 
   SignedPath full = first_;
   full.signatures[0] = origin_.ski + BigEndian(65'400, 2) + std::string(65'400, 's');

@@ -70,6 +70,14 @@ absl::StatusOr<Extension> Extension::Create(const OutgoingRoute& route, uint32_t
     ASSIGN_OR_RETURN(const Path outside, LeaveConfederation(route.path));
     extension.route_.path = outside;
   }
+  if (const Path& older = extension.route_.path; older.size() > 0) {
+    // The hop with which a route enters a confederation may bear its first member's number.
+    const Segment newest = older.segment(0);
+    if (newest.asn == signer_as && !(newest.in_confederation() && newest.pcount == 0)) {
+      return BadInput("the newest hop is already AS", signer_as,
+                      "'s; sign the route as it was received, and prepend with pcount");
+    }
+  }
   if (extension.max_size() > MaxPathSize(route.prefix)) {
     return absl::InvalidArgumentError("with one more hop the path would not fit a BGP message");
   }

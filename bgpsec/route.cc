@@ -3,7 +3,9 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "base/byte_reader.h"
 #include "base/status.h"
+#include "bgpsec/attribute_rules.h"
 #include "bgpsec/update.h"
 
 namespace pathseal::bgpsec {
@@ -20,6 +22,10 @@ void ReadPath(ByteView value, ParsedRoute& route) {
   const absl::StatusOr<Path> path = Path::Parse(value);
   if (!path.ok()) return Reject(route, PathState::kMalformed, path.status().message());
   route.path = *path;
+  for (size_t i = 0; i < path->size(); ++i) {  // RFC 7607.
+    if (path->segment(i).asn == 0)
+      return Reject(route, PathState::kMalformed, "the path holds AS 0");
+  }
   if (!path->is_signed()) {
     Reject(route, PathState::kUnsigned, "no Signature_Block is in a supported algorithm suite");
   }
@@ -37,69 +43,111 @@ void ReadFields(const Route& fields, ParsedRoute& route) {
   ReadPath(fields.bgpsec_path, route);
 }
 
-// Checks every prefix, and keeps it if it is the only one.
-absl::Status ReadPrefixes(const Update& update, bool add_path, ParsedRoute& route) {
-  const MpReach classic{.afi = kAfiIpv4, .safi = kSafiUnicast, .nlri = update.nlri};
+// Counts the prefixes of `list`, and leaves the last in `last`. Other families cannot be read, and
+// count as several.
+absl::StatusOr<size_t> ReadPrefixes(MpReach list, bool add_path, std::optional<Prefix>& last) {
+  if (!IsPrefixFamily(list.afi, list.safi)) return 2 * list.nlri.size();
   size_t count = 0;
-  for (MpReach list : {update.mp_reach, classic}) {
-    // Other families cannot be read, and need not be unless they claim to be signed.
-    if (!IsPrefixFamily(list.afi, list.safi) && !update.attributes.bgpsec_path) {
-      count += list.nlri.size();
-      continue;
-    }
-    for (; !list.nlri.empty(); ++count) {
-      const absl::StatusOr<Prefix> prefix =
-          Prefix::Consume(list.afi, list.safi, add_path, list.nlri);
-      if (!prefix.ok()) {
-        route.prefix.reset();
-        if (!IsPrefixFamily(list.afi, list.safi)) return prefix.status();
-        return absl::InvalidArgumentError(absl::StrFormat(
-            "%s, or ADD-PATH is not set as on its session", prefix.status().message()));
-      }
-      route.prefix = *prefix;
-    }
+  for (; !list.nlri.empty(); ++count) {
+    const absl::StatusOr<Prefix> prefix = Prefix::Consume(list.afi, list.safi, add_path, list.nlri);
+    if (!prefix.ok())
+      return BadInput(prefix.status().message(), ", or ADD-PATH is not set as on its session");
+    last = *prefix;
   }
-  if (count != 1) route.prefix.reset();
-  return absl::OkStatus();
+  return count;
+}
+
+// The UPDATE's prefix, if it announces just one. After an error nobody can tell which routes it
+// concerns (RFC 7606, sections 5.3 and 7.11).
+absl::StatusOr<std::optional<Prefix>> FindRoutes(const Update& update, bool add_path) {
+  const auto classic = [](ByteView nlri) {
+    return MpReach{.afi = kAfiIpv4, .safi = kSafiUnicast, .nlri = nlri};
+  };
+  std::optional<Prefix> last;
+  RETURN_IF_ERROR(
+      At("the withdrawn routes", ReadPrefixes(classic(update.withdrawn), add_path, last).status()));
+  if (update.attributes.mp_unreach) {
+    ByteReader reader(*update.attributes.mp_unreach);
+    const MpReach unreach{.afi = reader.U16(), .safi = reader.U8(), .nlri = reader.rest()};
+    if (!reader.ok()) return BadInput("MP_UNREACH_NLRI is cut short");
+    RETURN_IF_ERROR(At("MP_UNREACH_NLRI", ReadPrefixes(unreach, add_path, last).status()));
+  }
+  const MpReach& reach = update.mp_reach;
+  if (const size_t size = reach.next_hop.size(); IsPrefixFamily(reach.afi, reach.safi) &&
+                                                 size != AddressSize(reach.afi) && size != 16 &&
+                                                 size != 32) {
+    return BadInput("the next hop has ", size, " bytes");
+  }
+  ASSIGN_OR_RETURN(const size_t in_reach, ReadPrefixes(reach, add_path, last));
+  ASSIGN_OR_RETURN(const size_t at_end, ReadPrefixes(classic(update.nlri), add_path, last));
+  return in_reach + at_end == 1 ? last : std::nullopt;
 }
 
 absl::Status CheckSignedUpdate(const Update& update, bool has_one_prefix) {
-  if (update.attributes.as_path) {
-    return absl::InvalidArgumentError("the UPDATE has both BGPsec_PATH and AS_PATH");
+  if (update.attributes.as_path) return BadInput("the UPDATE has both BGPsec_PATH and AS_PATH");
+  if (!update.nlri.empty()) return BadInput("a signed prefix must be in MP_REACH_NLRI");
+  if (!IsPrefixFamily(update.mp_reach.afi, update.mp_reach.safi)) {
+    return BadInput("AFI ", update.mp_reach.afi, " with SAFI ", update.mp_reach.safi,
+                    " cannot be signed");
   }
-  if (!update.nlri.empty()) {
-    return absl::InvalidArgumentError("a signed prefix must be in MP_REACH_NLRI");
-  }
-  if (!has_one_prefix) {
-    return absl::InvalidArgumentError(
-        "a signed UPDATE has several prefixes, or ADD-PATH is not set as on its session");
-  }
-  const size_t next_hop = update.mp_reach.next_hop.size();
-  if (next_hop != AddressSize(update.mp_reach.afi) && next_hop != 16 && next_hop != 32) {
-    return absl::InvalidArgumentError(absl::StrFormat("the next hop has %d bytes", next_hop));
-  }
-  return CheckAttributes(update.attributes);
+  if (has_one_prefix) return absl::OkStatus();
+  return BadInput("a signed UPDATE has several prefixes, or ADD-PATH is not set as on its session");
 }
 
-void ReadUpdate(const Route& source, ParsedRoute& route) {
-  const absl::StatusOr<Update> update = ParseUpdate(source.update);
-  if (!update.ok()) return Reject(route, PathState::kMalformed, update.status().message());
-  if (update->nlri.empty() && update->mp_reach.nlri.empty()) {
-    return Reject(route, PathState::kNoRoute, "the UPDATE announces nothing");
+// One that is about to be originated needs neither.
+absl::Status CheckUnsignedUpdate(const Update& update) {
+  if (!update.attributes.as_path) return BadInput("AS_PATH is missing");
+  if (!update.nlri.empty() && !update.attributes.next_hop) return BadInput("NEXT_HOP is missing");
+  return absl::OkStatus();
+}
+
+void ReadUpdate(const Route& source, Sender sender, ParsedRoute& route) {
+  const auto refuse = [&](const absl::Status& status, bool resets_session) {
+    route.resets_session = resets_session;
+    Reject(route, PathState::kMalformed, status.message());
+  };
+  const absl::StatusOr<Update> update = SplitUpdate(source.update);
+  if (!update.ok()) return refuse(update.status(), true);
+  const absl::StatusOr<std::optional<Prefix>> prefix = FindRoutes(*update, source.add_path);
+  if (!prefix.ok()) return refuse(prefix.status(), true);
+  route.prefix = *prefix;
+  if (const absl::Status status = CheckAttributes(*update, sender); !status.ok()) {
+    return refuse(status, absl::IsDataLoss(status));
   }
+  if (!update->announces())
+    return Reject(route, PathState::kNoRoute, "the UPDATE announces nothing");
+
   const Attributes& attributes = update->attributes;
   route.has_as_path = attributes.as_path && !attributes.as_path->empty();
-
-  absl::Status status = ReadPrefixes(*update, source.add_path, route);
-  if (status.ok() && attributes.bgpsec_path) {
-    status = CheckSignedUpdate(*update, route.prefix.has_value());
+  if (attributes.bgpsec_path) {
+    const absl::Status status = CheckSignedUpdate(*update, route.prefix.has_value());
+    return status.ok() ? ReadPath(*attributes.bgpsec_path, route) : refuse(status, false);
   }
-  if (!status.ok()) return Reject(route, PathState::kMalformed, status.message());
-  if (attributes.bgpsec_path) return ReadPath(*attributes.bgpsec_path, route);
-  Reject(route, PathState::kUnsigned,
-         attributes.has_misprinted_path
-             ? "no BGPsec_PATH: its type is 33, not the 30 that RFC 8608 prints"
-             : kNoPath);
+  if (attributes.has_misprinted_path) {
+    return Reject(route, PathState::kUnsigned,
+                  "no BGPsec_PATH: its type is 33, not the 30 that RFC 8608 prints");
+  }
+  const absl::Status status = source.originate ? absl::OkStatus() : CheckUnsignedUpdate(*update);
+  status.ok() ? Reject(route, PathState::kUnsigned, kNoPath) : refuse(status, false);
+}
+
+ParsedRoute ReadRoute(const Route& route, Sender sender) {
+  ParsedRoute parsed;
+  if (route.update.empty()) {
+    ReadFields(route, parsed);
+  } else if (route.afi != 0 || route.safi != 0 || !route.nlri.empty() ||
+             !route.bgpsec_path.empty()) {
+    Reject(parsed, PathState::kError,
+           "a route has either update, or afi, safi, nlri and bgpsec_path; not both");
+  } else {
+    ReadUpdate(route, sender, parsed);
+  }
+  return parsed;
+}
+
+Sender SenderOn(const Session& session) {
+  if (session.peer_as == session.local_as) return Sender::kOwnAs;
+  return session.peer_in_confederation ? Sender::kConfederation : Sender::kOutside;
 }
 
 // Checks 2, 6 and 7 of section 5.2, which concern the external peer that added `newest`.
@@ -158,25 +206,15 @@ absl::Status CheckSession(const Session& session) {
   return absl::OkStatus();
 }
 
-ParsedRoute ParseRoute(const Route& route) {
-  ParsedRoute parsed;
-  if (route.update.empty()) {
-    ReadFields(route, parsed);
-  } else if (route.afi != 0 || route.safi != 0 || !route.nlri.empty() ||
-             !route.bgpsec_path.empty()) {
-    Reject(parsed, PathState::kError,
-           "a route has either update, or afi, safi, nlri and bgpsec_path; not both");
-  } else {
-    ReadUpdate(route, parsed);
-  }
-  return parsed;
-}
+ParsedRoute ParseRoute(const Route& route) { return ReadRoute(route, Sender::kOutside); }
 
 ParsedRoute ReceiveRoute(const Route& route, const Session& session) {
-  ParsedRoute parsed = ParseRoute(route);
+  ParsedRoute parsed = ReadRoute(route, SenderOn(session));
   if (absl::Status status = CheckSession(session); !status.ok()) {
+    parsed.resets_session = false;
     Reject(parsed, PathState::kError, status.message());
-  } else if (parsed.path.size() > 0) {  // Also a path in unsupported suites.
+  } else if (parsed.path.size() > 0 && parsed.state != PathState::kMalformed) {
+    // Also a path in unsupported suites.
     status = CheckAgainstSession(parsed.path, session);
     if (!status.ok()) Reject(parsed, PathState::kMalformed, status.message());
   }

@@ -53,6 +53,7 @@ struct ParsedRoute {
   std::string detail;                   // The cause of any other state.
   std::optional<Prefix> prefix;         // Set if the route parsed and has exactly one.
   Path path;                            // Has hops if the route has a BGPsec_PATH that parsed.
+  bool resets_session = false;          // With kMalformed: withdrawing the routes is not enough.
   bool has_as_path = false;             // One that is not empty.
 };
 

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <string_view>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 
@@ -15,65 +13,34 @@ namespace {
 constexpr size_t kMarkerSize = 16;
 constexpr size_t kEmptyUpdateSize = kMessageHeaderSize + 2 + 2;
 constexpr std::array<uint8_t, 1> kOriginIgp = {0};
-constexpr uint8_t kOriginIncomplete = 2;
-
-struct AttributeRule {
-  std::string_view name;  // Empty for an attribute that is unknown here.
-  uint8_t flags = 0;      // The optional and transitive bits.
-  std::optional<size_t> size;
-};
-
-constexpr AttributeRule RuleFor(uint8_t type) {
-  switch (type) {
-    case kOrigin:
-      return {"ORIGIN", kTransitiveFlag, 1};
-    case kAsPath:
-      return {"AS_PATH", kTransitiveFlag};
-    case kNextHop:
-      return {"NEXT_HOP", kTransitiveFlag, 4};
-    case kMultiExitDisc:
-      return {"MULTI_EXIT_DISC", kOptionalFlag, 4};
-    // A bad length discards these two, not the route; LOCAL_PREF at least from an external peer.
-    case kLocalPref:
-      return {"LOCAL_PREF", kTransitiveFlag};
-    case kAtomicAggregate:
-      return {"ATOMIC_AGGREGATE", kTransitiveFlag};
-    case kMpReachNlri:
-      return {"MP_REACH_NLRI", kOptionalFlag};
-    case kMpUnreachNlri:
-      return {"MP_UNREACH_NLRI", kOptionalFlag};
-    case kBgpsecPath:
-      return {"BGPsec_PATH", kOptionalFlag};
-    default:
-      return {};
-  }
-}
-
-absl::Status CheckAttribute(const Attribute& attribute) {
-  const AttributeRule rule = RuleFor(attribute.type);
-  if (rule.name.empty()) {
-    if ((attribute.flags & kOptionalFlag) != 0) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrFormat("attribute %d is unknown, yet not flagged optional", attribute.type));
-  }
-  if ((attribute.flags & (kOptionalFlag | kTransitiveFlag)) != rule.flags) {
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "%s has flags 0x%02x, but is %s", rule.name, attribute.flags,
-        rule.flags == kOptionalFlag ? "optional and non-transitive" : "well-known and transitive"));
-  }
-  if (rule.size && attribute.value.size() != *rule.size) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s has %d bytes, not %d", rule.name, attribute.value.size(), *rule.size));
-  }
-  if (attribute.type == kOrigin && attribute.value[0] > kOriginIncomplete) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("ORIGIN has the undefined value %d", attribute.value[0]));
-  }
-  return absl::OkStatus();
-}
 
 absl::Status TooLong() {
   return absl::InvalidArgumentError("the route does not fit a BGP message of 65,535 bytes");
+}
+
+// The first of each type counts (RFC 7606, section 3). After an error, `found` has those before it.
+absl::Status FindAttributes(Attributes& found) {
+  for (ByteReader reader(found.all); !reader.empty();) {
+    const Attribute attribute = ReadAttribute(reader);
+    if (!reader.ok())
+      return BadInput("attribute ", attribute.type, " runs past the end of the attributes");
+    found.has_misprinted_path |= attribute.type == kMisprintedBgpsecPath;
+    for (const auto& [type, slot] : {std::pair(kAsPath, &found.as_path),
+                                     {kAs4Path, &found.as4_path},
+                                     {kNextHop, &found.next_hop},
+                                     {kMpReachNlri, &found.mp_reach},
+                                     {kMpUnreachNlri, &found.mp_unreach},
+                                     {kBgpsecPath, &found.bgpsec_path}}) {
+      if (type != attribute.type) continue;
+      if (!*slot) {
+        *slot = attribute.value;
+      } else if (type == kMpReachNlri || type == kMpUnreachNlri) {
+        return absl::DataLossError(type == kMpReachNlri ? "MP_REACH_NLRI comes twice"
+                                                        : "MP_UNREACH_NLRI comes twice");
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -95,54 +62,8 @@ void AppendAttribute(std::string& out, const Attribute& attribute) {
 
 absl::StatusOr<Attributes> ParseAttributes(ByteView bytes) {
   Attributes attributes{.all = bytes};
-  for (ByteReader reader(bytes); !reader.empty();) {
-    const Attribute attribute = ReadAttribute(reader);
-    if (!reader.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("attribute %d runs past the end of the attributes", attribute.type));
-    }
-    std::optional<ByteView>* slot = nullptr;
-    switch (attribute.type) {
-      case kAsPath:
-        slot = &attributes.as_path;
-        break;
-      case kAs4Path:
-        slot = &attributes.as4_path;
-        break;
-      case kNextHop:
-        slot = &attributes.next_hop;
-        break;
-      case kMpReachNlri:
-        slot = &attributes.mp_reach;
-        break;
-      case kBgpsecPath:
-        slot = &attributes.bgpsec_path;
-        break;
-      default:
-        attributes.has_misprinted_path |= attribute.type == kMisprintedBgpsecPath;
-        continue;
-    }
-    if (!*slot) {
-      *slot = attribute.value;
-    } else if (attribute.type == kMpReachNlri || attribute.type == kBgpsecPath) {
-      return absl::InvalidArgumentError(absl::StrCat(RuleFor(attribute.type).name, " comes twice"));
-    }
-  }
+  RETURN_IF_ERROR(FindAttributes(attributes));
   return attributes;
-}
-
-absl::Status CheckAttributes(const Attributes& attributes) {
-  std::bitset<256> seen;
-  for (ByteReader reader(attributes.all); !reader.empty();) {
-    const Attribute attribute = ReadAttribute(reader);
-    if (seen[attribute.type]) {  // A repeat is discarded (RFC 7606, section 3).
-      if (attribute.type != kMpUnreachNlri) continue;
-      return absl::InvalidArgumentError("MP_UNREACH_NLRI comes twice");
-    }
-    seen[attribute.type] = true;
-    RETURN_IF_ERROR(CheckAttribute(attribute));
-  }
-  return seen[kOrigin] ? absl::OkStatus() : absl::InvalidArgumentError("ORIGIN is missing");
 }
 
 absl::StatusOr<MpReach> ParseMpReach(ByteView value) {
@@ -154,7 +75,7 @@ absl::StatusOr<MpReach> ParseMpReach(ByteView value) {
   return reach;
 }
 
-absl::StatusOr<Update> ParseUpdate(ByteView message) {
+absl::StatusOr<Update> SplitUpdate(ByteView message) {
   ByteReader reader(message);
   const ByteView marker = reader.Bytes(kMarkerSize);
   const size_t length = reader.U16();
@@ -170,18 +91,24 @@ absl::StatusOr<Update> ParseUpdate(ByteView message) {
   if (type != kUpdateMessage) {
     return absl::InvalidArgumentError(absl::StrFormat("message type %d is not UPDATE", type));
   }
-  reader.Bytes(reader.U16());  // Withdrawn routes.
+  const ByteView withdrawn = reader.Bytes(reader.U16());
   const ByteView attribute_bytes = reader.Bytes(reader.U16());
   if (!reader.ok()) {
     return absl::InvalidArgumentError("the withdrawn routes or attributes run past the message");
   }
-  ASSIGN_OR_RETURN(const Attributes attributes, ParseAttributes(attribute_bytes));
-
-  Update update{.attributes = attributes, .nlri = reader.rest()};
-  if (attributes.mp_reach) {
-    ASSIGN_OR_RETURN(const MpReach reach, ParseMpReach(*attributes.mp_reach));
-    update.mp_reach = reach;
+  Update update{
+      .withdrawn = withdrawn, .attributes = {.all = attribute_bytes}, .nlri = reader.rest()};
+  update.overrun = FindAttributes(update.attributes);
+  if (absl::IsDataLoss(update.overrun)) return update.overrun;
+  if (update.attributes.mp_reach) {
+    ASSIGN_OR_RETURN(update.mp_reach, ParseMpReach(*update.attributes.mp_reach));
   }
+  return update;
+}
+
+absl::StatusOr<Update> ParseUpdate(ByteView message) {
+  ASSIGN_OR_RETURN(Update update, SplitUpdate(message));
+  RETURN_IF_ERROR(update.overrun);
   return update;
 }
 

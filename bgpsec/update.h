@@ -25,10 +25,18 @@ enum AttributeType : uint8_t {
   kMultiExitDisc = 4,
   kLocalPref = 5,
   kAtomicAggregate = 6,
+  kAggregator = 7,
+  kCommunities = 8,
+  kOriginatorId = 9,
+  kClusterList = 10,
   kMpReachNlri = 14,
   kMpUnreachNlri = 15,
+  kExtendedCommunities = 16,
   kAs4Path = 17,
+  kAs4Aggregator = 18,
+  kIpv6ExtendedCommunities = 25,
   kMisprintedBgpsecPath = 30,  // Deprecated, but RFC 8608 prints its examples with it.
+  kLargeCommunities = 32,
   kBgpsecPath = 33,
 };
 
@@ -51,15 +59,12 @@ void AppendAttribute(std::string& out, const Attribute& attribute);
 // The values of the attributes that matter here.
 struct Attributes {
   ByteView all;
-  std::optional<ByteView> as_path, as4_path, next_hop, mp_reach, bgpsec_path;
+  std::optional<ByteView> as_path, as4_path, next_hop, mp_reach, mp_unreach, bgpsec_path;
   bool has_misprinted_path = false;
 };
 
-// Checks the framing, and that MP_REACH_NLRI and BGPsec_PATH come once at most.
+// Checks the framing, and that MP_REACH_NLRI and MP_UNREACH_NLRI come once at most.
 absl::StatusOr<Attributes> ParseAttributes(ByteView bytes);
-
-// The checks of RFC 4271, section 6.3, on flags, lengths and ORIGIN, as RFC 7606 revises them.
-absl::Status CheckAttributes(const Attributes& attributes);
 
 // The value of MP_REACH_NLRI.
 struct MpReach {
@@ -73,13 +78,20 @@ absl::StatusOr<MpReach> ParseMpReach(ByteView value);
 
 // Views into one message.
 struct Update {
+  bool announces() const { return !nlri.empty() || !mp_reach.nlri.empty(); }
+
+  ByteView withdrawn;
   Attributes attributes;
-  MpReach mp_reach;  // Empty where the attribute is absent.
-  ByteView nlri;     // The IPv4 prefixes at the end of the message.
+  MpReach mp_reach;      // Empty where the attribute is absent.
+  ByteView nlri;         // The IPv4 prefixes at the end of the message.
+  absl::Status overrun;  // Of the last attribute. Those before it are known.
 };
 
 // Takes one whole message, marker included.
 absl::StatusOr<Update> ParseUpdate(ByteView message);
+
+// The same, but an overrun is no error, since the routes to withdraw may still be found.
+absl::StatusOr<Update> SplitUpdate(ByteView message);
 
 // An UPDATE that announces `prefix` in MP_REACH_NLRI, with `attributes` but their own
 // MP_REACH_NLRI. An empty `next_hop` becomes zeros.

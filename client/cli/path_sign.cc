@@ -1,6 +1,8 @@
 // `path sign`: UPDATEs in, UPDATEs with one more hop out.
 #include <arpa/inet.h>
 
+#include <bitset>
+
 #include "base/byte_reader.h"
 #include "base/escape.h"
 #include "base/status.h"
@@ -26,10 +28,13 @@ absl::StatusOr<std::string> Forward(std::string_view received, const bgpsec::Pre
   if (received.empty()) return bgpsec::BuildSignedUpdate(prefix, AsBytes(next_hop), AsBytes(path));
   ASSIGN_OR_RETURN(const bgpsec::Update update, bgpsec::ParseUpdate(AsBytes(received)));
   std::string attributes;
+  std::bitset<256> dropped;  // Repeats too.
+  dropped[bgpsec::kMpUnreachNlri] = dropped[bgpsec::kNextHop] = true;
   for (ByteReader reader(update.attributes.all); !reader.empty();) {
     bgpsec::Attribute attribute = bgpsec::ReadAttribute(reader);
     if (attribute.type == bgpsec::kBgpsecPath) attribute.value = AsBytes(path);
-    if (attribute.type != bgpsec::kMpUnreachNlri) bgpsec::AppendAttribute(attributes, attribute);
+    if (!dropped[attribute.type]) bgpsec::AppendAttribute(attributes, attribute);
+    dropped[attribute.type] = true;
   }
   return bgpsec::BuildUpdate(
       prefix, next_hop.empty() ? update.mp_reach.next_hop : AsBytes(next_hop), AsBytes(attributes));

@@ -201,6 +201,7 @@ absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call
                       .rest = parsed.path,
                       .target_as = bgpsec::ReceiverOf(parsed.path, session)});
     } else {
+      out.results[i].resets_session = parsed.resets_session;
       out.results[i].detail = std::move(parsed.detail);
     }
     if (open.size() == kRoutesPerGroup || i + 1 == count) {

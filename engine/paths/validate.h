@@ -26,6 +26,7 @@ enum class PathFault : uint8_t { kNone, kBadSignature, kKeyNotFound };
 struct PathResult {
   bgpsec::PathState state = bgpsec::PathState::kError;
   PathFault fault = PathFault::kNone;  // With kNotValid.
+  bool resets_session = false;         // With kMalformed.
   uint32_t failing_as = 0;             // With kNotValid: the newest hop that fails.
   std::string detail;                  // Empty when valid.
 };

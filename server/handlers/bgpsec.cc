@@ -81,6 +81,7 @@ absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out
       out.Number(2, path.fault);
       out.Number(3, path.failing_as);
       out.Text(4, path.detail);
+      out.Number(5, path.resets_session);
     });
   }
   out.Bytes(2, (*keys)->id());

@@ -132,6 +132,7 @@ class PathResult:
     failing_as: int
     detail: str
     key_set_id: bytes
+    resets_session: bool = False
 
     def __bool__(self) -> bool:
         return self.state == "valid"

@@ -121,4 +121,6 @@ def router_key(found: bgpsec_pb2.RouterKey) -> types.RouterKey:
 def path_result(result: bgpsec_pb2.PathResult, key_set_id: bytes) -> types.PathResult:
     state = enum_name(bgpsec_pb2.PathState, result.state)
     fault = enum_name(bgpsec_pb2.PathFault, result.fault)
-    return types.PathResult(state, fault, result.failing_as, result.detail, key_set_id)
+    return types.PathResult(
+        state, fault, result.failing_as, result.detail, key_set_id, result.resets_session
+    )
