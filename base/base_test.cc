@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "base/address.h"
 #include "base/csv.h"
 #include "base/digits.h"
@@ -41,14 +42,28 @@ TEST(TextTest, ConvertsUtf16WholeOrInPieces) {
 }
 
 TEST(TextTest, DecodesHexAndBase64InAnyDress) {
-  for (const char* hex : {"fbff", "FB:FF", " 0xFbfF\n", "fb ff"}) {
+  for (const char* hex : {"fbff", "FB:FF", " 0xFbfF\n", "fb ff", "FB-FF", "\\xfbff", "X'FBFF'"}) {
     EXPECT_EQ(DecodeHex(hex), "\xfb\xff") << hex;
   }
   for (const char* base64 : {"+/8=", "+/8", "-_8=", "-_8", " +/\r\n8=\n"}) {
     EXPECT_EQ(DecodeBase64(base64), "\xfb\xff") << base64;
   }
-  for (const char* bad : {"fbf", "f:bff", "fg"}) EXPECT_FALSE(DecodeHex(bad)) << bad;
+  for (const char* bad : {"fbf", "f:bff", "fg", "-fbff", "x'"}) EXPECT_FALSE(DecodeHex(bad)) << bad;
   for (const char* bad : {"+", "+/8.", "+_8=", "a!bc"}) EXPECT_FALSE(DecodeBase64(bad)) << bad;
+}
+
+TEST(TextTest, NeverTakesHexForBase64) {
+  std::mt19937 random(2);
+  for (int i = 0; i < 2000; ++i) {
+    std::string bytes(20 + i % 50, 0);
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    EXPECT_EQ(DecodeHexOrBase64(absl::Base64Escape(bytes)).value(), bytes);
+    EXPECT_EQ(DecodeHexOrBase64(absl::WebSafeBase64Escape(bytes)).value(), bytes);
+    std::string hex = absl::BytesToHexString(bytes);
+    EXPECT_FALSE(DecodeHexOrBase64(hex + "  name").ok()) << hex;
+    hex[random() % hex.size()] = 'O';
+    EXPECT_FALSE(DecodeHexOrBase64(hex).ok()) << hex;
+  }
 }
 
 TEST(TextTest, NamesTheEncodingThatItRefuses) {

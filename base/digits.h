@@ -9,13 +9,15 @@
 
 namespace pathseal {
 
-// Takes either case, a leading 0x, and colons and white space between bytes.
+// Takes either case; 0xAB, \xAB or X'AB', as databases print it; and colons, dashes and white space
+// between bytes.
 std::optional<std::string> DecodeHex(std::string_view text);
 
 // Takes either alphabet, with or without padding, and white space.
 std::optional<std::string> DecodeBase64(std::string_view text);
 
-// Tells the two apart by their characters, which is safe from about 16 bytes up.
+// Tells the two apart by their characters, which is safe from about 16 bytes up. Damaged hex is an
+// error, even where it would pass for base64.
 absl::StatusOr<std::string> DecodeHexOrBase64(std::string_view text);
 
 }  // namespace pathseal

@@ -55,7 +55,7 @@ absl::Status SetInput(const io::Record& record, Item& item) {
                     absl::StrJoin(std::span(kColumns).first(kId), ", "));
   }
   if (inputs[kDigest]) {
-    ASSIGN_OR_RETURN(*item.mutable_digest(), At("digest", DecodeHexOrBase64(*inputs[kDigest])));
+    ASSIGN_OR_RETURN(*item.mutable_digest(), At("digest", io::DecodeDigest(*inputs[kDigest])));
     return absl::OkStatus();
   }
   if (inputs[kMessage]) {
@@ -118,7 +118,8 @@ using Chunk = std::shared_ptr<std::vector<Row>>;
 // Feeds `job` a chunk at a time: Add for each row that could be read, and then Send.
 absl::Status RunJob(const std::string& path, size_t columns, const std::string& label, auto& job) {
   ASSIGN_OR_RETURN(io::Input input, io::Input::Open(path));
-  io::RecordReader reader(std::move(input), std::span(kColumns).first(columns), kId);
+  io::RecordReader reader(std::move(input), std::span(kColumns).first(columns), kId,
+                          columns > kSignature ? std::optional<size_t>(kSignature) : std::nullopt);
   const std::string& name = reader.input().name();
   RETURN_IF_ERROR(At(name, reader.Start()));
   io::Progress progress(label, "row");

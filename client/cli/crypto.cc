@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 
-#include "base/digits.h"
 #include "base/escape.h"
 #include "base/status.h"
 #include "client/cli/api.h"
@@ -69,7 +68,7 @@ absl::Status SetDigest(const auto& options, const std::optional<crypto::PublicKe
     wire.set_hash(hash);
   }
   if (options.digest) {
-    ASSIGN_OR_RETURN(*request.mutable_digest(), At("--digest", DecodeHexOrBase64(*options.digest)));
+    ASSIGN_OR_RETURN(*request.mutable_digest(), At("--digest", io::DecodeDigest(*options.digest)));
     return absl::OkStatus();
   }
   crypto::Digest prefix{};

@@ -1,5 +1,6 @@
 #include "crypto/encoding/container.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -20,6 +21,10 @@ using absl::InvalidArgumentError;
 // Room for a chain of certificates. Anyone may send a public key, so this bounds their work.
 constexpr size_t kMaxContainerBytes = 64 << 10;
 
+constexpr size_t kLongestChain = 16;
+
+constexpr std::string_view kNoLeaf =
+    "the certificates are not one chain, so it is unclear whose key is meant; send just that one";
 constexpr std::string_view kEncrypted =
     "the private key is encrypted; decrypt it first, for example with `openssl pkey`";
 constexpr std::string_view kOpenSsh =
@@ -88,6 +93,28 @@ absl::Status ExplainUnknown(ByteView data) {
   return InvalidArgumentError(absl::StrCat(seen, ": ", kExpected));
 }
 
+// Chains come in either order. The leaf is the one certificate that has issued none of the others.
+absl::StatusOr<const PemBlock*> FindLeaf(const std::vector<const PemBlock*>& chain) {
+  if (chain.size() > kLongestChain)
+    return BadInput("the PEM text holds ", chain.size(), " certificates; send one, or its chain");
+  const auto parts = [](const PemBlock* block) {
+    return SplitCertificate(der::SoleSequence(block->der).value_or(ByteView()))
+        .value_or(CertificateParts());
+  };
+  const PemBlock* leaf = nullptr;
+  for (const PemBlock* each : chain) {
+    const auto is_its_child = [&](const PemBlock* other) {
+      return other->der != each->der &&
+             AsString(parts(other).issuer) == AsString(parts(each).subject);
+    };
+    if (std::ranges::any_of(chain, is_its_child)) continue;
+    if (leaf != nullptr && leaf->der != each->der) return BadInput(kNoLeaf);
+    leaf = each;
+  }
+  if (leaf == nullptr) return BadInput(kNoLeaf);
+  return leaf;
+}
+
 absl::StatusOr<const PemBlock*> Choose(const std::vector<PemBlock>& blocks, Prefer prefer) {
   const auto labelled = [&](std::string_view ending) {
     std::vector<const PemBlock*> found;
@@ -107,12 +134,26 @@ absl::StatusOr<const PemBlock*> Choose(const std::vector<PemBlock>& blocks, Pref
         absl::StrCat("the PEM text holds ", keys.size(), " keys; send one at a time"));
   }
   if (!keys.empty()) return keys.front();
-  if (!certificates.empty()) return certificates.front();
+  if (!certificates.empty()) return FindLeaf(certificates);
   return InvalidArgumentError(
       absl::StrCat("the PEM text holds ", blocks.front().label, ", but no key or certificate"));
 }
 
 }  // namespace
+
+// RFC 5280, section 4.1.
+std::optional<CertificateParts> SplitCertificate(ByteView fields) {
+  der::Reader certificate(fields);
+  der::Reader body(certificate.Read(der::kSequence).value_or(ByteView()));
+  body.Read(der::kContext0);  // The version, if it is not 1.
+  // The signature after the body; then the body's serial number and algorithm.
+  const bool starts_well = certificate.Read(der::kSequence) && certificate.Read(der::kBitString) &&
+                           body.Read(der::kInteger) && body.Read(der::kSequence);
+  const auto issuer = body.Read(der::kSequence), validity = body.Read(der::kSequence),
+             subject = body.Read(der::kSequence), spki = body.Read(der::kSequence);
+  if (!starts_well || !issuer || !validity || !subject || !spki) return std::nullopt;
+  return CertificateParts{*issuer, *subject, *spki};
+}
 
 absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
   if (data.size() > kMaxContainerBytes) {

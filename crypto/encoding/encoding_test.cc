@@ -65,11 +65,16 @@ std::string Traditional(const Pkey& key, const char* format = "DER", bool encryp
   return Encode(key, EVP_PKEY_KEYPAIR, format, "type-specific", encrypt);
 }
 
-std::string Certificate(const Pkey& key, int version = X509_VERSION_3) {
+std::string Certificate(const Pkey& key, int version = X509_VERSION_3,
+                        std::string_view subject = "self", std::string_view issuer = "self") {
   const std::shared_ptr<X509> certificate(X509_new(), X509_free);
   X509_set_version(certificate.get(), version);
   X509_gmtime_adj(X509_getm_notBefore(certificate.get()), 0);
   X509_gmtime_adj(X509_getm_notAfter(certificate.get()), 1);
+  for (const auto& [name, text] : {std::pair(X509_get_subject_name(certificate.get()), subject),
+                                   {X509_get_issuer_name(certificate.get()), issuer}}) {
+    X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, AsBytes(text).data(), text.size(), -1, 0);
+  }
   X509_set_pubkey(certificate.get(), key.get());
   X509_sign(certificate.get(), key.get(), EVP_sha256());
   std::string der(i2d_X509(certificate.get(), nullptr), 0);
@@ -112,10 +117,17 @@ bool Says(const std::string& message, const char* words) {
 TEST(PublicKeyTest, ReadsEveryForm) {
   const Pkey key = NewEc();
   const std::string spki = Spki(key);
-  const std::string chain =
-      Pem("CERTIFICATE", Certificate(key)) + Pem("CERTIFICATE", Certificate(NewEc()));
+  const auto link = [](const Pkey& own, const char* subject, const char* issuer) {
+    return Pem("CERTIFICATE", Certificate(own, X509_VERSION_3, subject, issuer));
+  };
+  const std::string leaf = link(key, "leaf", "ca"), ca = link(NewEc(), "ca", "root"),
+                    root = link(NewEc(), "root", "root");
+  for (const std::string& unclear : {root + leaf, leaf + link(NewEc(), "other", "ca") + ca}) {
+    EXPECT_SAYS(ReadPublic(unclear), "not one chain");
+  }
   for (const std::string& form :
-       {spki, Spki(key, "PEM"), Certificate(key), Certificate(key, X509_VERSION_1), chain}) {
+       {spki, Spki(key, "PEM"), Certificate(key), Certificate(key, X509_VERSION_1),
+        leaf + ca + root, root + ca + leaf, ca + leaf + leaf}) {
     EXPECT_EQ(ReadPublic(form), spki);
     EXPECT_EQ(ReadPublic(form, "prime256v1"), spki);
     EXPECT_EQ(Read(form), spki);

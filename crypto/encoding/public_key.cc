@@ -37,19 +37,10 @@ absl::StatusOr<PublicKey> FromSpkiFields(ByteView fields) {
   return PublicKey::FromSec1(*curve, *point);
 }
 
-// RFC 5280, section 4.1.
 absl::StatusOr<PublicKey> FromCertificateFields(ByteView fields) {
-  der::Reader certificate(fields);
-  der::Reader body(certificate.Read(der::kSequence).value_or(ByteView()));
-  body.Read(der::kContext0);  // The version, if it is not 1.
-  // Skips the serial number, signature algorithm, issuer, validity and subject.
-  const bool well_formed = certificate.Read(der::kSequence) && certificate.Read(der::kBitString) &&
-                           body.Read(der::kInteger) && body.Read(der::kSequence) &&
-                           body.Read(der::kSequence) && body.Read(der::kSequence) &&
-                           body.Read(der::kSequence);
-  const std::optional<ByteView> spki = body.Read(der::kSequence);
-  if (!well_formed || !spki) return InvalidArgumentError("the certificate is malformed");
-  return FromSpkiFields(*spki);
+  const std::optional<CertificateParts> parts = SplitCertificate(fields);
+  if (!parts) return InvalidArgumentError("the certificate is malformed");
+  return FromSpkiFields(parts->spki);
 }
 
 // SEC 1 also has a lone zero for infinity, and hybrid forms; FromSec1 says why it refuses them.

@@ -53,10 +53,12 @@ std::optional<SecretBytes> DecodeSecretBase64(std::string_view text, Alphabet al
 
 std::optional<SecretBytes> DecodeSecretHex(std::string_view text) {
   while (!text.empty() && Blank(text.front()) > 0) text.remove_prefix(1);
-  if (text.size() >= 2 && (text[1] | 0x20) == 'x' && text[0] == '0') text.remove_prefix(2);
+  if (text.size() >= 2 && (text[1] | 0x20) == 'x' && (text[0] == '0' || text[0] == '\\'))
+    text.remove_prefix(2);
   // Base64 is tried after hex, so the place of its first letter beyond f must not show.
   size_t strangers = 0;
-  for (const uint8_t c : text) strangers += HexDigit(c) + Blank(c) + InRun(c, ':', ':') < 0;
+  for (const uint8_t c : text)
+    strangers += HexDigit(c) + Blank(c) + InRun(c, ':', ':') + InRun(c, '-', '-') < 0;
   if (strangers > 0) return std::nullopt;
   SecretBytes bytes;
   bytes.reserve(text.size());

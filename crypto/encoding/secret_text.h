@@ -16,7 +16,7 @@ enum class Alphabet { kStandard, kAlsoUrlSafe };
 std::optional<SecretBytes> DecodeSecretBase64(std::string_view text,
                                               Alphabet alphabet = Alphabet::kAlsoUrlSafe);
 
-// Takes either case, a leading 0x, and colons and white space between bytes.
+// Takes either case, a leading 0x or \x, and colons, dashes and white space between bytes.
 std::optional<SecretBytes> DecodeSecretHex(std::string_view text);
 
 // Whether all is printable ASCII or white space. Binary keys never are.

@@ -242,3 +242,13 @@ def test_a_private_key_is_not_sent_where_it_does_not_belong():
             with pytest.raises(pathseal.InvalidArgumentError, match="private key"):
                 client.verify(key, b"m", b"")
         assert server.metric("pathseal_requests_total") == 0
+
+
+def test_none_is_no_signature_or_digest(client):
+    for call in [
+        lambda: client.verify(KEY.spki, b"m", None),
+        lambda: list(client.verify_many([(KEY.spki, b"m", None)])),
+        lambda: client.verify(KEY.spki, pathseal.Digest(None), b""),
+    ]:
+        with pytest.raises(TypeError, match="not NoneType"):
+            call()

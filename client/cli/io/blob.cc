@@ -28,6 +28,17 @@ std::optional<SecretBytes> AsText(ByteView saved) {
 
 bool IsPem(std::string_view text) { return absl::StrContains(text, "-----BEGIN"); }
 
+// OpenSSL prints "EC-SHA2-256(file)= 3045...", and BSD's tools "SHA256 (file) = 2cf2...". Several
+// such lines keep their labels, and so decode as nothing.
+std::string_view WithoutLabel(std::string_view text) {
+  for (const std::string_view end : {")= ", ") = "}) {
+    const size_t at = text.rfind(end);
+    if (at != std::string_view::npos && at < text.find_first_of("\r\n"))
+      return text.substr(at + end.size());
+  }
+  return text;
+}
+
 // RFC 7518, section 6.2.1.
 absl::StatusOr<KeyData> DecodeJwk(SecretBytes json) {
   const std::string_view text = AsString(json);
@@ -40,7 +51,7 @@ absl::StatusOr<KeyData> DecodeJwk(SecretBytes json) {
   }
   std::string type, curve, x, y;
   JsonParser parser;
-  const auto keep = [&](std::string_view name, std::string_view value) {
+  const auto keep = [&](std::string_view name, std::string_view value, bool) {
     if (name == "kty") type = value;
     if (name == "crv") curve = value;
     if (name == "x") x = DecodeBase64(value).value_or("");
@@ -71,9 +82,22 @@ absl::StatusOr<std::string> DecodeSignature(ByteView saved) {
     }
     return std::string(AsString(blocks[0].der));
   }
-  // OpenSSL prints "EC-SHA2-256(file)= 3045...".
-  const size_t label = text.rfind(")= ");
-  return DecodeHexOrBase64(text.substr(label == std::string::npos ? 0 : label + 3));
+  return DecodeHexOrBase64(WithoutLabel(text));
+}
+
+absl::StatusOr<std::string> DecodeDigest(std::string_view text) {
+  constexpr size_t kSha1Digits = 40;
+  text = absl::StripAsciiWhitespace(text);
+  const size_t digits = std::ranges::find_if_not(text, absl::ascii_isxdigit) - text.begin();
+  const std::string_view rest = text.substr(digits);
+  if (digits < kSha1Digits || !(rest.starts_with("  ") || rest.starts_with(" *"))) {
+    return DecodeHexOrBase64(WithoutLabel(text));
+  }
+  if (DecodeHex(rest))
+    return BadInput("what follows the two spaces could be a file's name, or more hex");
+  if (rest.find_first_of("\r\n") != std::string_view::npos)
+    return BadInput("it has several lines; give one digest");
+  return DecodeHexOrBase64(text.substr(0, digits));
 }
 
 absl::StatusOr<KeyData> DecodeKey(ByteView saved) {

@@ -14,6 +14,9 @@ namespace pathseal::io {
 // Takes binary, hex, base64, PEM and the output of `openssl dgst -hex`.
 absl::StatusOr<std::string> DecodeSignature(ByteView saved);
 
+// Takes hex, base64, and a line of `sha256sum` and its kin or of `openssl dgst`.
+absl::StatusOr<std::string> DecodeDigest(std::string_view text);
+
 struct KeyData {
   SecretBytes bytes;   // As the server takes it: DER, PEM or a SEC 1 point.
   std::string curve;   // Set if the key came as a JWK.

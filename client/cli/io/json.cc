@@ -15,7 +15,7 @@ JsonParser::~JsonParser() = default;
 
 absl::Status JsonParser::ForEachMember(
     std::string_view object,
-    absl::FunctionRef<void(std::string_view name, std::string_view value)> visit) {
+    absl::FunctionRef<void(std::string_view name, std::string_view value, bool is_string)> visit) {
   simdjson::dom::object members;
   if (const auto error = state_->parser.parse(object.data(), object.size()).get(members)) {
     return BadInput("not a whole JSON object",
@@ -23,9 +23,9 @@ absl::Status JsonParser::ForEachMember(
   }
   for (const auto [name, value] : members) {
     if (std::string_view text; value.get(text) == simdjson::SUCCESS) {
-      visit(name, text);
+      visit(name, text, true);
     } else if (!value.is_null()) {
-      visit(name, simdjson::minify(value));
+      visit(name, simdjson::minify(value), false);
     }
   }
   return absl::OkStatus();

@@ -18,7 +18,7 @@ class JsonParser {
   // Visits each member that is not null: a string as its text, and any other value as JSON.
   absl::Status ForEachMember(
       std::string_view object,
-      absl::FunctionRef<void(std::string_view name, std::string_view value)> visit);
+      absl::FunctionRef<void(std::string_view name, std::string_view value, bool is_string)> visit);
 
  private:
   struct State;

@@ -40,6 +40,19 @@ absl::Status RefusePrivateKey(const std::string& path) {
                   " holds a private key, and is not replaced; choose another name for the output");
 }
 
+// Where the links at `path` lead, which need not exist. Empty if they pass through /proc, as
+// /dev/stdout does: such a link stands for a file that is open, and not for its name.
+std::filesystem::path FollowLinks(std::filesystem::path path) {
+  constexpr int kMostLinks = 40;  // As in Linux.
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && is_symlink(path, error); ++links) {
+    const std::filesystem::path folder = canonical(absolute(path, error).parent_path(), error);
+    if (folder.native().starts_with("/proc/")) return {};
+    path = folder / read_symlink(path, error);
+  }
+  return path;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, Secrecy secrecy,
@@ -55,18 +68,26 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, 
   const mode_t mode = secrecy == Secrecy::kSecret ? 0600 : 0666;
   constexpr int kFlags = O_WRONLY | O_CREAT | O_CLOEXEC;
   struct stat facts{};
+  // Through the kernel first, which refuses loops, and links that others have planted in /tmp.
+  const bool exists = path != "-" && stat(path.c_str(), &facts) == 0;
+  if (path != "-" && !exists && errno != ENOENT) return output->Failure();
+  const std::string target = FollowLinks(path);
   if (path == "-") {
     output->descriptor_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-  } else if (lstat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode)) {
-    // A device, pipe or link must stay what it is.
+  } else if (target.empty() || (exists && !S_ISREG(facts.st_mode))) {
+    // A device or pipe must stay what it is.
     output->descriptor_ = Descriptor(open(path.c_str(), kFlags | O_TRUNC, mode));
   } else {
-    const std::string temporary = absl::StrCat(path, ".", getpid(), ".part");
-    output->descriptor_ = Descriptor(open(temporary.c_str(), kFlags | O_EXCL, mode));
+    const std::string temporary = absl::StrCat(target, ".", getpid(), ".part");
+    // No more open than the file that it replaces.
+    output->descriptor_ =
+        Descriptor(open(temporary.c_str(), kFlags | O_EXCL, exists ? mode & facts.st_mode : mode));
     if (output->descriptor_.get() >= 0) output->temporary_ = temporary;
+    output->target_ = target;
   }
-  if (output->descriptor_.get() < 0 || fstat(output->descriptor_.get(), &facts) != 0)
+  if (output->descriptor_.get() < 0 || fstat(output->descriptor_.get(), &facts) != 0) {
     return output->Failure();
+  }
   // This also covers a file that the shell has opened for us.
   if (secrecy == Secrecy::kSecret && S_ISREG(facts.st_mode) &&
       fchmod(output->descriptor_.get(), mode) != 0) {
@@ -91,12 +112,17 @@ absl::Status Output::Write(std::string_view bytes) {
 
 absl::Status Output::Commit(std::string_view last_bytes) {
   RETURN_IF_ERROR(Write(last_bytes));
+  if (!temporary_.empty() && fsync(descriptor_.get()) != 0) return Failure();
   if (!descriptor_.Close()) return Failure();
   if (temporary_.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(RefusePrivateKey(path_));  // A long job gives one time to appear.
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) return Failure();
+  RETURN_IF_ERROR(RefusePrivateKey(target_));  // A long job gives one time to appear.
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) return Failure();
   temporary_.clear();
-  return absl::OkStatus();
+  // A folder that may be written but not read cannot be synced.
+  const std::filesystem::path above = (std::filesystem::path(".") / target_).parent_path();
+  const Descriptor folder(open(above.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return folder.get() < 0 || fsync(folder.get()) == 0 || errno == EINVAL ? absl::OkStatus()
+                                                                         : Failure();
 }
 
 bool Output::is_terminal() const { return isatty(descriptor_.get()) == 1; }

@@ -14,7 +14,7 @@ namespace pathseal::io {
 enum class Secrecy { kPublic, kSecret };  // A secret's file gets mode 0600.
 
 // A file, or standard output for the path "-". A regular file appears whole at Commit or not at
-// all, so a failure leaves an older one as it was.
+// all, behind a link too, so a failure leaves an older one as it was.
 class Output {
  public:
   // Refuses a path that is also among `inputs`, and a file that holds a private key.
@@ -33,7 +33,7 @@ class Output {
   absl::Status Failure() const;
 
   std::string path_;
-  std::string temporary_;  // Empty when writing in place.
+  std::string temporary_, target_;  // The first becomes the second. Empty when writing in place.
   Descriptor descriptor_;
 };
 

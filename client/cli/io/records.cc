@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/csv.h"
@@ -17,6 +16,18 @@ namespace {
 constexpr size_t kMostWarnings = 20;
 
 bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
+
+// Whether each delimiter outside quotes has a space after it.
+bool IsSpaced(std::string_view line, char delimiter) {
+  bool is_quoted = false, is_spaced = false;
+  for (size_t i = 0; i + 1 < line.size(); ++i) {
+    is_quoted ^= line[i] == '"';
+    if (is_quoted || line[i] != delimiter) continue;
+    is_spaced = line[i + 1] == ' ';
+    if (!is_spaced) break;
+  }
+  return is_spaced;
+}
 
 }  // namespace
 
@@ -32,8 +43,14 @@ absl::Status RecordReader::Start() {
       return absl::OkStatus();
     }
     if (!IsHeader(line)) continue;
-    for (size_t i = 0; i <= titles; ++i) RETURN_IF_ERROR(input_.ReadLine().status());
-    return ReadHeader();
+    RETURN_IF_ERROR(ReadHeader());
+    for (size_t i = 0; i <= titles; ++i) {
+      ASSIGN_OR_RETURN(const auto above, input_.ReadLine());
+      if (i == titles || !CouldBeRow(above.value_or(""))) continue;
+      return BadInput("line ", i + 1,
+                      " is above the header, but could be a row; move it below, or remove it");
+    }
+    return absl::OkStatus();
   }
   if (is_array) return BadInput("it is a JSON array; put one object on each line: jq -c '.[]'");
   return BadInput("it is neither JSON Lines nor CSV with a header that names one of: ",
@@ -100,7 +117,7 @@ bool RecordReader::IsHeader(std::string_view line) {
     if (!SplitRow(line, delimiter, false, header_).ok()) continue;
     if (std::ranges::none_of(header_, is_required)) continue;
     delimiter_ = delimiter;
-    is_spaced_ = absl::StrContains(line, std::string{delimiter, ' '});
+    is_spaced_ = IsSpaced(line, delimiter);
     return SplitRow(line, delimiter, is_spaced_, header_).ok();
   }
   return false;
@@ -117,12 +134,63 @@ absl::Status RecordReader::ReadHeader() {
   return absl::OkStatus();
 }
 
+bool RecordReader::CouldBeRow(std::string_view title) {
+  if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok()) return false;
+  const auto filled = [](const auto& cells) {
+    return cells.size() - std::ranges::count_if(cells, IsBlank);
+  };
+  // A spreadsheet pads a title with empty cells.
+  if (filled(cells_) == 1 && !IsBlank(cells_[0]) && filled(header_) > 1) return false;
+  bool has_required = false, has_other = !also_required_;
+  for (size_t i = 0; i < std::min(cells_.size(), header_.size()); ++i) {
+    if (IsBlank(cells_[i]) || !column_of_cell_[i]) continue;
+    has_required |= *column_of_cell_[i] < required_;
+    has_other |= column_of_cell_[i] == also_required_;
+  }
+  return has_required && has_other;
+}
+
+// Files that were joined repeat their header, and its byte-order mark. Sets the record's status
+// unless the row is certainly that.
+bool RecordReader::IsAnotherHeader(Record& record) {
+  const auto column_of = [&](std::string_view cell) {
+    if (absl::ConsumePrefix(&cell, "\xef\xbb\xbf") && absl::ConsumePrefix(&cell, "\""))
+      absl::ConsumeSuffix(&cell, "\"");
+    return FindColumn(cell);
+  };
+  size_t named = 0;
+  bool has_required = false, is_same = true;
+  for (size_t i = 0; i < std::max(cells_.size(), header_.size()); ++i) {
+    const std::optional<size_t> column = i < cells_.size() ? column_of(cells_[i]) : std::nullopt;
+    named += column.has_value();
+    has_required |= column.value_or(required_) < required_;
+    is_same &= column == (i < header_.size() ? column_of_cell_[i] : std::nullopt);
+  }
+  if (!has_required) return false;
+  if (named > 1 || (cells_.size() > 1 && cells_ == header_)) {
+    other_header_ = is_same ? 0 : record.line;
+    if (!is_same) record.status = BadInput("this header has other columns than the first");
+    return true;
+  }
+  if (!is_same && cells_.size() > 1) return false;
+  if (!is_same) other_header_ = record.line;
+  record.status = BadInput("this could be a row or another header; remove it, or add an id column");
+  return true;
+}
+
 bool RecordReader::ParseJson(std::string_view line, Record& record) {
   if (IsBlank(line)) return false;
-  const auto keep = [&](std::string_view name, std::string_view value) {
+  const auto keep = [&](std::string_view name, std::string_view value, bool is_string) {
     const std::optional<size_t> column = FindColumnOrWarn(name);
     if (!column) return;
     if (record.values[*column]) record.status = BadInput(columns_[*column], " is given twice");
+    // The parser keeps no number's spelling. Elsewhere a whole one has only one, and an object is a
+    // JWK.
+    const bool is_exact =
+        *column >= required_ && (columns_[*column] == "id" || value.starts_with('{') ||
+                                 std::ranges::all_of(value, absl::ascii_isdigit));
+    if (!is_string && !is_exact)
+      record.status = BadInput(columns_[*column], " must be a JSON string");
     record.values[*column] = value;
   };
   record.status.Update(json_.ForEachMember(line, keep));
@@ -130,9 +198,12 @@ bool RecordReader::ParseJson(std::string_view line, Record& record) {
 }
 
 bool RecordReader::ParseCsv(Record& record) {
-  // Files that were joined repeat their header.
-  if (std::ranges::all_of(cells_, IsBlank) || (cells_.size() > 1 && cells_ == header_))
-    return false;
+  if (std::ranges::all_of(cells_, IsBlank)) return false;
+  if (IsAnotherHeader(record)) return !record.status.ok();
+  if (other_header_ != 0) {
+    record.status = BadInput("the row is under the other header of line ", other_header_);
+    return true;
+  }
   // A footer or a stray line must not pass for a message.
   if (cells_.size() == 1 && header_.size() > 1 && !IsBlank(header_[1])) {
     record.status = BadInput("the row has 1 cell and the header ", header_.size());

@@ -28,8 +28,13 @@ class RecordReader {
  public:
   // Column names match in any letter case, and with spaces or hyphens for underscores. Others get
   // one warning. A CSV header is the first line that names one of the first `required` columns.
-  RecordReader(Input input, std::span<const std::string_view> columns, size_t required)
-      : input_(std::move(input)), columns_(columns), required_(required) {}
+  // A whole row has one of those, and the column `also_required` if there is one.
+  RecordReader(Input input, std::span<const std::string_view> columns, size_t required,
+               std::optional<size_t> also_required)
+      : input_(std::move(input)),
+        columns_(columns),
+        required_(required),
+        also_required_(also_required) {}
 
   // Tells the format from the content, and reads past the header.
   absl::Status Start();
@@ -45,6 +50,8 @@ class RecordReader {
   std::optional<size_t> FindColumnOrWarn(std::string_view name);
   bool IsHeader(std::string_view line);
   absl::Status ReadHeader();
+  bool CouldBeRow(std::string_view title);
+  bool IsAnotherHeader(Record& record);
   // These return false for a row that holds nothing.
   bool ParseJson(std::string_view line, Record& record);
   bool ParseCsv(Record& record);
@@ -52,10 +59,12 @@ class RecordReader {
   Input input_;
   const std::span<const std::string_view> columns_;
   const size_t required_;
+  const std::optional<size_t> also_required_;
   char delimiter_ = 0;      // 0 for JSON Lines.
   bool is_spaced_ = false;  // The header is written "a, b", so the rows are too.
   std::vector<std::string> header_;
   std::vector<std::optional<size_t>> column_of_cell_;
+  uint64_t other_header_ = 0;  // The line of a later header with other columns, while it rules.
   std::vector<std::string> cells_;
   std::set<std::string, std::less<>> ignored_;
   JsonParser json_;

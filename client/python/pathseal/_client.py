@@ -148,7 +148,7 @@ class Client:
         """A str is a stored key's name. A wrong signature gives False, and raises nothing."""
         request = crypto_pb2.VerifyRequest(
             key=wire.key_ref(key),
-            signature=signature,
+            signature=wire.as_bytes(signature, "a signature"),
             options=wire.verify_options(options),
             **wire.input_field(message),
         )
@@ -165,7 +165,9 @@ class Client:
         def encode() -> Iterator[tuple[Any, int]]:
             for key, message, signature in items:
                 ref = wire.key_ref(key).SerializeToString()
-                item = crypto_pb2.VerifyItem(signature=signature, **wire.input_field(message))
+                item = crypto_pb2.VerifyItem(
+                    signature=wire.as_bytes(signature, "a signature"), **wire.input_field(message)
+                )
                 yield (ref, item), len(ref) + item.ByteSize()
 
         def pack(batch: list[Any]) -> Any:

@@ -34,12 +34,17 @@ def enum_name(enum: Any, value: int) -> Any:
     return enum.Name(value).removeprefix(_prefix(enum)).lower() if value else None
 
 
+def as_bytes(value: object, what: str, wanted: str = "bytes") -> bytes:
+    """Protobuf would take None for empty bytes, and the server would then judge those."""
+    if not isinstance(value, bytes | bytearray | memoryview):
+        raise TypeError(f"{what} must be {wanted}, not {type(value).__name__}")
+    return bytes(value)
+
+
 def input_field(message: types.Message) -> dict[str, Any]:
     if isinstance(message, types.Digest):
-        return {"digest": message.value}
-    if not isinstance(message, bytes | bytearray | memoryview):
-        raise TypeError(f"a message must be bytes or a Digest, not {type(message).__name__}")
-    return {"message": bytes(message)}
+        return {"digest": as_bytes(message.value, "a digest")}
+    return {"message": as_bytes(message, "a message", "bytes or a Digest")}
 
 
 def _unless_private(data: bytes) -> bytes:
@@ -100,7 +105,7 @@ def verify_options(options: types.VerifyOptions) -> crypto_pb2.VerifyOptions:
 
 def route(given: types.Route | bytes) -> bgpsec_pb2.Route:
     if not isinstance(given, types.Route):
-        return bgpsec_pb2.Route(update=given)
+        return bgpsec_pb2.Route(update=as_bytes(given, "a route", "bytes or a Route"))
     fields: dict[str, Any] = vars(given) | {"session": given.session and vars(given.session)}
     return bgpsec_pb2.Route(**fields)
 
