@@ -358,6 +358,15 @@ TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
                     "deleted meanwhile"));
 }
 
+TEST_F(EngineTest, AKeysPublicHalfDoesNotKeepItsCallsAlive) {
+  const keystore::KeyHandle key = keys().Get("rfc").value();
+  const Call call = keys().WhileStored({}, *key);
+  EXPECT_TRUE(call.Check().ok());
+  ASSERT_TRUE(keys().Delete("rfc", key->ski).ok());
+  ASSERT_EQ(keys().Import("rfc", AsBytes(spki_), Purpose::kVerify, 0).value()->ski, key->ski);
+  EXPECT_TRUE(absl::IsNotFound(call.Check()));
+}
+
 TEST(SignerOptionsTest, AFaultySignatureNeverLeaves) {
   const EngineOptions options{.keys_dir = testing::TempDir() + "faulty",
                               .signing = {.pool = PoolUse::kNever, .verify = true}};

@@ -97,6 +97,11 @@ def test_signatures_as_databases_print_them(cli, server):
     assert [row["verdict"] for row in rows] == ["valid", "valid", "valid", "error"]
 
 
+def test_a_signature_in_utf_16_needs_its_mark(cli, server):
+    cli.write("s", KEY.sign(b"m").hex().encode("utf-16-le"))
+    assert "byte-order mark" in cli.error(f"verify --key {server.key} -s s", stdin=b"m")
+
+
 def test_output_through_a_link_is_whole_or_not_at_all(cli, server):
     cli.write("m", "m")
     cli.write("old", "as it was")

@@ -28,7 +28,7 @@ from tests.e2e.wire import nested
 CAP_MIB = 512
 MAX_ITEMS, MAX_BYTES = 65536, 32 << 20
 BAD_ARGUMENT, EXHAUSTED = StatusCode.INVALID_ARGUMENT, StatusCode.RESOURCE_EXHAUSTED
-KEY, ROUTER = Key(), Key(64496)
+KEY, ROUTER, KEY_OF_A_PEER = Key(), Key(64496), Key(64497)
 ITEM = {"message": b"m", "signature": KEY.sign(b"m")}
 
 
@@ -101,7 +101,7 @@ def long_paths(server, targets):
     """A small request whose response has about 20 kB for each target."""
     path = SignedPath()
     for _ in range(200):
-        path = path.extended(ROUTER, 1, signature=bytes(72))
+        path = path.extended(KEY_OF_A_PEER, 1, signature=bytes(72))
     return bgpsec_pb2.SignPathsRequest(
         key_name=ROUTER.store(server), routes=[path.route()], targets=[{"asn": 1}] * targets
     )

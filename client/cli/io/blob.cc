@@ -73,6 +73,8 @@ absl::StatusOr<KeyData> DecodeJwk(SecretBytes json) {
 absl::StatusOr<std::string> DecodeSignature(ByteView saved) {
   if (crypto::HoldsPrivateKey(saved)) return BadInput("this is a private key, not a signature");
   const std::optional<SecretBytes> ascii = AsText(saved);
+  // Other errors prove nothing: a binary signature may start as a mark does.
+  if (!ascii && AsText(WithMissingMark(saved))) return SecretToUtf8(saved).status();
   if (!ascii) return std::string(AsString(saved));
   const std::string_view text = absl::StripAsciiWhitespace(AsString(*ascii));
   if (IsPem(text)) {
