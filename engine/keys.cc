@@ -145,7 +145,8 @@ absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name
 Call Keys::WhileStored(Call call, const StoredKey& key) const {
   call.precondition = [this, &key] {
     const absl::StatusOr<KeyHandle> stored = store_->Find(key.name);
-    if (stored.ok() && (*stored)->ski == key.ski && (*stored)->purpose == key.purpose) return absl::OkStatus();
+    if (stored.ok() && (*stored)->ski == key.ski && (*stored)->purpose == key.purpose)
+      return absl::OkStatus();
     return absl::NotFoundError(absl::StrCat("the key ", Quote(key.name), " was deleted meanwhile"));
   };
   return call;

@@ -57,7 +57,8 @@ class Keys {
   absl::StatusOr<keystore::KeyHandle> GetToSign(keystore::Purpose purpose, std::string_view name,
                                                 ByteView ski, NonceSource source) const;
 
-  // `call`, which also ends with NOT_FOUND once no stored key has the name, the SKI and the purpose of `key`: its public half alone will not do. Check it before results leave.
+  // `call`, which also ends with NOT_FOUND once no stored key has the name, the SKI and the purpose
+  // of `key`: its public half alone will not do. Check it before results leave.
   Call WhileStored(Call call, const keystore::StoredKey& key) const;
 
   // FAILED_PRECONDITION if private keys on `curve` are not allowed; INTERNAL if it fails its test.

@@ -25,7 +25,7 @@ def cli():
     ):
         cli = Cli(folder, server.target)
         cli("key import signer -", stdin=SIGNER.pkcs8)
-        cli("key import router - --as 64497", stdin=ROUTER.pkcs8)
+        cli(f"key import router - --as {LOCAL}", stdin=ROUTER.pkcs8)
         yield cli
 
 
