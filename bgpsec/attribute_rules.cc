@@ -127,4 +127,24 @@ absl::Status CheckAttributes(const Update& update, Sender sender) {
   return seen[kOrigin] ? absl::OkStatus() : BadInput("ORIGIN is missing");
 }
 
+bool IsPassedOn(const Attribute& attribute, bool in_confederation) {
+  switch (attribute.type) {
+    case kNextHop:
+    case kOriginatorId:
+    case kClusterList:
+    case kMpUnreachNlri:
+    case kAs4Path:
+    case kAs4Aggregator:
+      return false;
+    case kLocalPref:
+      return in_confederation && CheckAttribute(attribute, Sender::kConfederation).ok();
+    case kAtomicAggregate:
+      return attribute.value.empty();
+    case kAggregator:  // BGPsec has AS numbers of four octets.
+      return attribute.value.size() == 8 && LoadU32(attribute.value.data()) != 0;
+    default:
+      return true;
+  }
+}
+
 }  // namespace pathseal::bgpsec

@@ -15,4 +15,8 @@ enum class Sender : uint8_t { kOutside, kConfederation, kOwnAs };
 // withdraws the UPDATE's routes; DataLoss resets the session, and wins over it.
 absl::Status CheckAttributes(const Update& update, Sender sender);
 
+// Whether an attribute of a good signed route goes on to a peer in another AS. What was only
+// discarded does not, nor what means nothing there.
+bool IsPassedOn(const Attribute& attribute, bool in_confederation);
+
 }  // namespace pathseal::bgpsec

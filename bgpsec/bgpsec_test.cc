@@ -235,6 +235,7 @@ TEST_F(RouteTest, ResetsOnlyWhereTheRoutesCannotBeFound) {
   EXPECT_EQ(Cost(OfAttributes(signed_)), "withdraw");
   EXPECT_EQ(Cost(OfValue("junk")), "withdraw");
   EXPECT_EQ(Cost(OfAttributes(overrun)), "reset");
+  EXPECT_EQ(Cost(OfAttributes(Origin() + FromHex("800e40000201"), path_.nlri)), "reset");
   EXPECT_EQ(Cost(OfAttributes(FromHex("40010103"))), "reset");
   EXPECT_EQ(Cost(OfAttributes(overrun, too_long)), "reset");
   EXPECT_EQ(Cost(OfAttributes(FromHex("40010103") + signed_ + FromHex("406300"))), "reset");

@@ -19,11 +19,15 @@ absl::Status TooLong() {
 }
 
 // The first of each type counts (RFC 7606, section 3). After an error, `found` has those before it.
+// DataLoss means that some of its routes cannot be read.
 absl::Status FindAttributes(Attributes& found) {
   for (ByteReader reader(found.all); !reader.empty();) {
     const Attribute attribute = ReadAttribute(reader);
-    if (!reader.ok())
-      return BadInput("attribute ", attribute.type, " runs past the end of the attributes");
+    if (!reader.ok()) {
+      const bool holds_routes = attribute.type == kMpReachNlri || attribute.type == kMpUnreachNlri;
+      return {holds_routes ? absl::StatusCode::kDataLoss : absl::StatusCode::kInvalidArgument,
+              absl::StrFormat("attribute %d runs past the end of the attributes", attribute.type)};
+    }
     found.has_misprinted_path |= attribute.type == kMisprintedBgpsecPath;
     for (const auto& [type, slot] : {std::pair(kAsPath, &found.as_path),
                                      {kAs4Path, &found.as4_path},

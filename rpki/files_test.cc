@@ -398,6 +398,15 @@ TEST_F(FilesTest, KeysAreBoundedAcrossFilesAndTheLastGoodOnesStay) {
   two.Read(true);
   EXPECT_TRUE(two.files().begin()->second.error.ok());
   EXPECT_EQ(room, 0U);
+
+  room = 600;
+  KeyFiles rotated(folder_ / "rotated", room);
+  WriteFile(folder_ / "rotated/monday", wide);
+  rotated.Read(true);
+  fs::rename(folder_ / "rotated/monday", folder_ / "rotated/tuesday");
+  rotated.Read(false);
+  EXPECT_EQ(rotated.files().at(folder_ / "rotated/tuesday").list.keys.size(), 400U);
+  EXPECT_EQ(room, 200U);
 }
 
 TEST_F(FilesTest, ReadsWhatRealToolsWrote) {

@@ -4,7 +4,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "base/status.h"
 
 namespace pathseal::rpki {
 
@@ -17,7 +16,8 @@ void KeyList::Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires,
 
 absl::Status KeyList::CheckRoom(size_t more) const {
   if (keys.size() + more <= room) return absl::OkStatus();
-  return BadInput("it has too many router keys; the limit is 1,000,000 in all files together");
+  return absl::ResourceExhaustedError(
+      "it has too many router keys; the limit is 1,000,000 in all files together");
 }
 
 void KeyList::Skip(std::string_view entry, std::string_view cause) {

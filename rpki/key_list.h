@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/bytes.h"
 #include "rpki/key_set.h"
@@ -30,7 +31,7 @@ struct KeyList {
   void Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires = absl::InfiniteFuture(),
            absl::Time starts = absl::InfinitePast());
 
-  // Fails unless `more` keys fit beside those that it has.
+  // ResourceExhausted unless `more` keys fit beside those that it has.
   absl::Status CheckRoom(size_t more) const;
 
   // Counts an unusable entry. `entry` holds no position, so that it reads the same after a reload.

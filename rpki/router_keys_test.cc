@@ -501,6 +501,9 @@ TEST_F(RouterKeysTest, ASessionTakesAnySplitAndSurvivesAnyBytes) {
     ASSERT_TRUE(session.Receive(AsBytes({&byte, 1})).ok());
   }
   EXPECT_EQ(session.TakeSync().value().keys->keys.size(), 1u);
+  session.Refresh();
+  ASSERT_TRUE(session.Receive(AsBytes(Response(7, 1, "", /*refresh=*/0))).ok());
+  EXPECT_EQ(session.TakeSync().value().timers.refresh.count(), 1);
 
   for (const auto& [bytes, code] : {std::pair(Pdu(3, 7) + Pdu(11, 0), 5),
                                     {Pdu(3, 7) + Pdu(4, 0), 0},
@@ -510,7 +513,6 @@ TEST_F(RouterKeysTest, ASessionTakesAnySplitAndSurvivesAnyBytes) {
                                     {KeyPdu(a_), 0},
                                     {Response(7, 1, KeyPdu(a_) + KeyPdu(a_)), 7},
                                     {Response(7, 1, KeyPdu(a_, false)), 6},
-                                    {Response(7, 1, "", 0), 0},
                                     {Response(7, 1, "", 86'401), 0},
                                     {Response(7, 1, "", 1, 599), 0},
                                     {Response(7, 1, "", 1, 172'801), 0},

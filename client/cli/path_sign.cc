@@ -6,6 +6,7 @@
 #include "base/byte_reader.h"
 #include "base/escape.h"
 #include "base/status.h"
+#include "bgpsec/attribute_rules.h"
 #include "bgpsec/update.h"
 #include "client/cli/connect.h"
 #include "client/cli/io/blob.h"
@@ -24,17 +25,19 @@ absl::StatusOr<std::string> ParseAddress(const std::string& text) {
 
 // `received` with a new BGPsec_PATH, and with `next_hop` unless that is empty.
 absl::StatusOr<std::string> Forward(std::string_view received, const bgpsec::Prefix& prefix,
-                                    std::string_view next_hop, std::string_view path) {
+                                    std::string_view next_hop, std::string_view path,
+                                    bool in_confederation) {
   if (received.empty()) return bgpsec::BuildSignedUpdate(prefix, AsBytes(next_hop), AsBytes(path));
   ASSIGN_OR_RETURN(const bgpsec::Update update, bgpsec::ParseUpdate(AsBytes(received)));
   std::string attributes;
-  std::bitset<256> dropped;  // Repeats too.
-  dropped[bgpsec::kMpUnreachNlri] = dropped[bgpsec::kNextHop] = true;
+  std::bitset<256> seen;
   for (ByteReader reader(update.attributes.all); !reader.empty();) {
     bgpsec::Attribute attribute = bgpsec::ReadAttribute(reader);
     if (attribute.type == bgpsec::kBgpsecPath) attribute.value = AsBytes(path);
-    if (!dropped[attribute.type]) bgpsec::AppendAttribute(attributes, attribute);
-    dropped[attribute.type] = true;
+    if (!seen[attribute.type] && IsPassedOn(attribute, in_confederation)) {
+      bgpsec::AppendAttribute(attributes, attribute);
+    }
+    seen[attribute.type] = true;
   }
   return bgpsec::BuildUpdate(
       prefix, next_hop.empty() ? update.mp_reach.next_hop : AsBytes(next_hop), AsBytes(attributes));
@@ -102,8 +105,8 @@ class PathSigning {
     if (route.prefix->afi() == bgpsec::kAfiIpv6 && next_hop_.size() == 4) {
       return BadInput("an IPv6 route needs an IPv6 --next-hop");
     }
-    ASSIGN_OR_RETURN(const std::string update,
-                     Forward(route.update, *route.prefix, next_hop_, path));
+    ASSIGN_OR_RETURN(const std::string update, Forward(route.update, *route.prefix, next_hop_, path,
+                                                       request_.targets(0).in_confederation()));
     if (format_ == io::Format::kJson) {
       io::PrintRecord(format_, {{"prefix", route.prefix->ToText()},
                                 {"target_as", target_as},

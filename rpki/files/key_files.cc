@@ -41,7 +41,13 @@ void KeyFiles::Read(bool force) {
       MarkUnreadable(files_.insert(before.extract(below++)).position->second, file.error);
     }
   }
+  const size_t room_before = room_;
   for (const auto& [path, gone] : before) room_ += gone.list.keys.size();
+  before.clear();
+  // A file that was renamed had to fit beside itself.
+  for (auto& [path, file] : files_) {
+    if (room_ > room_before && absl::IsResourceExhausted(file.error)) Load(path, file);
+  }
 }
 
 void KeyFiles::Load(const std::filesystem::path& path, File& file) {

@@ -221,7 +221,9 @@ absl::Status Session::HandleEndOfData(ByteView pdu) {
   ByteReader reader(pdu.subspan(kHeaderSize));
   serial_ = reader.U32();
   using std::chrono::seconds;
-  const Timers timers{seconds(reader.U32()), seconds(reader.U32()), seconds(reader.U32())};
+  // Routinator counts Refresh down to its next run, and so may reach 0.
+  const Timers timers{seconds(std::max(1U, reader.U32())), seconds(reader.U32()),
+                      seconds(reader.U32())};
   for (const auto& [name, value, least, most] :
        {std::tuple("Refresh", timers.refresh, seconds(1), seconds(86'400)),
         std::tuple("Retry", timers.retry, seconds(1), seconds(7'200)),

@@ -52,7 +52,13 @@ def test_a_row_above_the_header_is_no_title(cli, server):
     forged = f"Releases\n0,forged,{good}\n{table}"
     assert "line 2 is above the header" in cli.error(words, stdin=forged.encode())
     words = f"sign --key {server.key} --batch -"
-    for text in [b"0,a\nid,message\n1,b\n", b",a\nid,message\n1,b\n", b"a\nmessage\nb\n"]:
+    for text in [
+        b"0,a\nid,message\n1,b\n",
+        b",a\nid,message\n1,b\n",
+        b"a\nmessage\nb\n",
+        b"a,\nmessage,id\nb,1\n",
+        b'0,"a\nb"\nid,message\n1,b\n',
+    ]:
         assert "line 1 is above the header" in cli.error(words, stdin=text)
 
 
@@ -63,6 +69,8 @@ def test_joined_files_do_not_get_their_headers_signed(signed):
 
     rows = signed("id,message\n1,a\nmessage,id\nb,2\nid,message\n3,c\n", "ac", status=2)
     assert rows[::3] == ["a", "c"] and "other columns" in rows[1] and "line 3" in rows[2]
+    rows = signed("name,message\nx,a\nmessage,name\nb,y\n", "a", status=2)
+    assert rows[0] == "a" and "other columns" in rows[1] and "line 3" in rows[2]
     rows = signed("message\na\nmessage\nb\n", "ab", status=2)
     assert rows[::2] == ["a", "b"] and "a row or another header" in rows[1]
 

@@ -63,6 +63,15 @@ def test_signs_what_openssl_verifies_and_validation_takes(cli, server):
     assert (rows[2]["prefix"], rows[2]["as_path"]) == ("2001:db8::/32", "64497 64497 64497 64496")
 
 
+def test_what_was_discarded_is_not_passed_on(cli, server):
+    kept = ["c0080400010002", "c007080000fbf0c0000201"]
+    discarded = ["c0050101", "401101ff", "40060107", "800904c0000201", "c0080400030004"]
+    update = update_of(FIRST.update()[23:] + bytes.fromhex("".join(kept + discarded)))
+    words = f"path sign -k {TRANSIT.store(server)} --to 64500 --json"
+    sent = cli(words, stdin=hex_lines(update)).json["update"]
+    assert sent.endswith("".join(kept))
+
+
 def test_an_unsigned_route_is_not_signed_and_the_rest_are(cli, server):
     routes = hex_lines(unsigned(64496), FIRST.update())
     result = cli(f"path sign -k {TRANSIT.store(server)} --to {LOCAL}", stdin=routes, status=2)

@@ -134,13 +134,16 @@ absl::Status RecordReader::ReadHeader() {
   return absl::OkStatus();
 }
 
+// A title, a footer or a stray line must not pass for a message.
+bool RecordReader::LacksCells() const {
+  return cells_.size() == 1 && header_.size() > 1 && !IsBlank(header_[1]);
+}
+
 bool RecordReader::CouldBeRow(std::string_view title) {
-  if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok()) return false;
-  const auto filled = [](const auto& cells) {
-    return cells.size() - std::ranges::count_if(cells, IsBlank);
-  };
-  // A spreadsheet pads a title with empty cells.
-  if (filled(cells_) == 1 && !IsBlank(cells_[0]) && filled(header_) > 1) return false;
+  // A quote that stays open may begin a row of several lines.
+  if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok())
+    return std::ranges::count(title, '"') % 2 != 0;
+  if (LacksCells()) return false;
   bool has_required = false, has_other = !also_required_;
   for (size_t i = 0; i < std::min(cells_.size(), header_.size()); ++i) {
     if (IsBlank(cells_[i]) || !column_of_cell_[i]) continue;
@@ -153,21 +156,28 @@ bool RecordReader::CouldBeRow(std::string_view title) {
 // Files that were joined repeat their header, and its byte-order mark. Sets the record's status
 // unless the row is certainly that.
 bool RecordReader::IsAnotherHeader(Record& record) {
-  const auto column_of = [&](std::string_view cell) {
-    if (absl::ConsumePrefix(&cell, "\xef\xbb\xbf") && absl::ConsumePrefix(&cell, "\""))
+  const auto name_of = [](std::string_view cell) {
+    if (absl::ConsumePrefix(&cell, "\xef\xbb\xbf") && absl::ConsumePrefix(&cell, "\"")) {
       absl::ConsumeSuffix(&cell, "\"");
-    return FindColumn(cell);
+    }
+    return cell;
+  };
+  const auto names_in = [&](const std::vector<std::string>& cells) {
+    std::multiset<std::string_view> names;
+    for (const std::string& cell : cells) names.insert(name_of(cell));
+    return names;
   };
   size_t named = 0;
   bool has_required = false, is_same = true;
   for (size_t i = 0; i < std::max(cells_.size(), header_.size()); ++i) {
-    const std::optional<size_t> column = i < cells_.size() ? column_of(cells_[i]) : std::nullopt;
+    const std::optional<size_t> column =
+        i < cells_.size() ? FindColumn(name_of(cells_[i])) : std::nullopt;
     named += column.has_value();
     has_required |= column.value_or(required_) < required_;
     is_same &= column == (i < header_.size() ? column_of_cell_[i] : std::nullopt);
   }
   if (!has_required) return false;
-  if (named > 1 || (cells_.size() > 1 && cells_ == header_)) {
+  if (named > 1 || (cells_.size() > 1 && names_in(cells_) == names_in(header_))) {
     other_header_ = is_same ? 0 : record.line;
     if (!is_same) record.status = BadInput("this header has other columns than the first");
     return true;
@@ -204,8 +214,7 @@ bool RecordReader::ParseCsv(Record& record) {
     record.status = BadInput("the row is under the other header of line ", other_header_);
     return true;
   }
-  // A footer or a stray line must not pass for a message.
-  if (cells_.size() == 1 && header_.size() > 1 && !IsBlank(header_[1])) {
+  if (LacksCells()) {
     record.status = BadInput("the row has 1 cell and the header ", header_.size());
   }
   for (size_t i = 0; i < cells_.size(); ++i) {

@@ -50,6 +50,7 @@ class RecordReader {
   std::optional<size_t> FindColumnOrWarn(std::string_view name);
   bool IsHeader(std::string_view line);
   absl::Status ReadHeader();
+  bool LacksCells() const;
   bool CouldBeRow(std::string_view title);
   bool IsAnotherHeader(Record& record);
   // These return false for a row that holds nothing.
