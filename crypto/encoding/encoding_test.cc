@@ -13,6 +13,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/digits.h"
 #include "base/wiping.h"
@@ -122,12 +123,13 @@ TEST(PublicKeyTest, ReadsEveryForm) {
   };
   const std::string leaf = link(key, "leaf", "ca"), ca = link(NewEc(), "ca", "root"),
                     root = link(NewEc(), "root", "root");
-  for (const std::string& unclear : {root + leaf, leaf + link(NewEc(), "other", "ca") + ca}) {
+  for (const std::string& unclear :
+       {root + leaf, absl::StrCat(leaf, link(NewEc(), "other", "ca"), ca)}) {
     EXPECT_SAYS(ReadPublic(unclear), "not one chain");
   }
   for (const std::string& form :
        {spki, Spki(key, "PEM"), Certificate(key), Certificate(key, X509_VERSION_1),
-        leaf + ca + root, root + ca + leaf, ca + leaf + leaf}) {
+        absl::StrCat(leaf, ca, root), absl::StrCat(root, ca, leaf), absl::StrCat(ca, leaf, leaf)}) {
     EXPECT_EQ(ReadPublic(form), spki);
     EXPECT_EQ(ReadPublic(form, "prime256v1"), spki);
     EXPECT_EQ(Read(form), spki);
