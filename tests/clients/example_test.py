@@ -41,6 +41,9 @@ def test_missing_router_keys_are_an_error():
 
 
 def test_the_library_takes_tls_from_the_environment(tmp_path, monkeypatch):
+    # After gRPC's TLS, OpenSSL's own clean-up at exit leaves a few blocks.
+    (tmp_path / "leaks").write_text("leak:libcrypto.so\n")
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={tmp_path}/leaks:print_suppressions=0")
     trusted = ["--router-keys", write_router_keys(tmp_path / "keys", [PEER])]
     with tls_server(tmp_path, grant("r1.example", "path_sign", "*"), flags=trusted) as server:
         for variable, value in tls_variables(tmp_path).items():
