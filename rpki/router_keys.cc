@@ -242,8 +242,11 @@ std::shared_ptr<const KeySet> RouterKeys::Current() const {
 
 absl::StatusOr<std::shared_ptr<const KeySet>> RouterKeys::ForValidation() const {
   const std::lock_guard lock(impl_->mutex_);
-  if (!impl_->availability_.ok()) return impl_->availability_;
-  return impl_->keys_;
+  const absl::Status& availability = impl_->availability_;
+  if (availability.ok()) return impl_->keys_;
+  // A copy would share a count of references, which ThreadSanitizer cannot see in the prebuilt
+  // Abseil.
+  return absl::Status(availability.code(), availability.message());
 }
 
 void RouterKeys::Reload() { impl_->Signal(impl_->reload_); }
