@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass, field
 from statistics import mean
 
-from tests.e2e.harness import serve, short_folder
+from tests.e2e.harness import PATIENCE, serve, short_folder
 from tests.e2e.oracle import Key, write_router_keys
 from tests.soak.traffic import Traffic
 
@@ -32,15 +32,25 @@ class Report:
 
 
 async def repeat(action, until: float, pause: float = 0) -> None:
-    while time.monotonic() < until:
+    """Acts at least once, however late it starts."""
+    while True:
         await action()
         await asyncio.sleep(pause)
+        if time.monotonic() >= until:
+            return
 
 
 async def peak_rate(traffic: Traffic, seconds: float) -> float:
-    """With enough callers to keep the server busy, and nothing else going on."""
+    """With enough callers to keep the server busy, and nothing else going on. Never zero."""
     start, before = time.monotonic(), traffic.done
-    await asyncio.gather(*(repeat(traffic.send_batch, start + seconds) for _ in range(8)))
+
+    async def keep_calling() -> None:
+        # On a busy machine the time may be up before anything was answered.
+        while (elapsed := time.monotonic() - start) < seconds or traffic.done == before:
+            assert elapsed < seconds + PATIENCE, f"nothing is answered: {traffic.counts}"
+            await traffic.send_batch()
+
+    await asyncio.gather(*(keep_calling() for _ in range(8)))
     return (traffic.done - before) / (time.monotonic() - start)
 
 
