@@ -27,6 +27,11 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "quota",
+    hdrs = ["quota.h"],
+)
+
 # The C++ client library takes these, so they need only Abseil, which comes with gRPC.
 cc_unity_library(
     name = "addresses",
@@ -106,9 +111,13 @@ cc_library(
 cc_unity_test(
     name = "base_test",
     size = "small",
-    srcs = ["base_test.cc"],
+    srcs = [
+        "base_test.cc",
+        "watch_test.cc",
+    ],
     deps = [
         ":addresses",
+        ":files",
         ":text",
         "@deps//:gtest",
         "@deps//:simdjson",

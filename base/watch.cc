@@ -23,7 +23,7 @@ size_t StampOf(const std::vector<std::filesystem::path>& files, std::optional<ab
 
 bool FileWatch::ShouldRead(bool force) {
   constexpr int kMaxLooks = 10;  // A file that never rests is read all the same.
-  const size_t before = std::exchange(seen_, Look());
+  const size_t before = std::exchange(seen_, Look(force || settling()));
   const bool changed = seen_ != read_;
   if (changed && !force && seen_ != before && ++looks_since_change_ < kMaxLooks) return false;
   looks_since_change_ = 0;
@@ -42,10 +42,16 @@ bool FileWatch::StaysMissing() {
   return now - *missing_since_ >= kGrace;
 }
 
-size_t FileWatch::Look() {
+size_t FileWatch::Look(bool thorough) {
+  const size_t top = StampOf({path_});
+  if (std::exchange(top_, top) == top && !thorough && looks_to_skip_ > 0) {
+    --looks_to_skip_;
+    return seen_;
+  }
   modified_.reset();
   const absl::StatusOr<std::vector<std::filesystem::path>> files =
       list_ != nullptr ? list_(path_) : std::vector{path_};
+  looks_to_skip_ = files.ok() ? files->size() / kFilesPerLook : 0;
   return files.ok() ? StampOf(*files, &modified_) : absl::HashOf(files.status().message());
 }
 

@@ -19,9 +19,12 @@ size_t StampOf(const std::vector<std::filesystem::path>& files,
                std::optional<absl::Time>* newest = nullptr);
 
 // It compares what stat reports, which also works for links that are swapped and for network
-// file systems, where inotify does not.
+// file systems, where inotify does not. A look asks after kFilesPerLook files on average: those of
+// a larger folder are seen less often, unless an entry of the folder itself comes or goes.
 class FileWatch {
  public:
+  static constexpr size_t kFilesPerLook = 2000;
+
   using Lister = absl::StatusOr<std::vector<std::filesystem::path>>(const std::filesystem::path&);
 
   // `list` must give just the files that the reader takes from `path`. By default that is itself.
@@ -48,12 +51,14 @@ class FileWatch {
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  size_t Look();
+  size_t Look(bool thorough);
 
   std::filesystem::path path_;
   Lister* list_;
   size_t seen_ = 0;
   size_t read_ = 0;
+  size_t top_ = 0;  // The stamp of `path_` itself.
+  size_t looks_to_skip_ = 0;
   int looks_since_change_ = 0;
   absl::Time retry_at_ = absl::InfiniteFuture();
   std::optional<absl::Time> modified_;

@@ -34,8 +34,8 @@ Keys::Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend,
   PrepareAllToSign();
 }
 
-absl::Status Keys::Reload() {
-  absl::Status status = store_->Reload();
+absl::Status Keys::Reload(const keystore::Reading& reading) {
+  absl::Status status = store_->Reload(reading);
   PrepareAllToSign();
   return status;
 }
@@ -133,8 +133,7 @@ absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name
                                           NonceSource source) const {
   absl::StatusOr<KeyHandle> key = GetFor(purpose, name, ski);
   // RFC 6979 derives a nonce from the scalar and the digest, but not from the curve.
-  if (key.ok() && source == NonceSource::kDeterministic &&
-      store_->HasTwinOf(*(*key)->private_key)) {
+  if (key.ok() && source == NonceSource::kDeterministic && store_->HasTwinOf(**key)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "a key on another curve has the private scalar of ", Quote(name),
         ", so deterministic nonces could reveal both; use hedged ones, or make a new key"));

@@ -41,7 +41,7 @@ class Keys {
   absl::Status Delete(std::string_view name, ByteView ski, const keystore::Permit& permit = {});
 
   // As in KeyStore.
-  absl::Status Reload();
+  absl::Status Reload(const keystore::Reading& reading);
   void Withdraw() { store_->Withdraw(); }
 
   // The PKCS #10 request of a BGPSEC key, in DER.

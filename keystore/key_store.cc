@@ -56,7 +56,7 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   // Only once every file has opened, so that a mistaken store key ends up on none of them.
   for (const std::string& name : store->converted_) {
     RETURN_IF_ERROR(
-        store->folder_->Replace(FileName(name), store->Encode(*store->contents_.keys[name])));
+        store->folder_->Replace(FileName(name), store->Encode(*store->contents_.keys().at(name))));
   }
   return store;
 }
@@ -73,10 +73,10 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Mount(const std::filesystem:
   return store;
 }
 
-absl::Status KeyStore::Reload() {
+absl::Status KeyStore::Reload(const Reading& reading) {
   if (!mounted_) return absl::OkStatus();
   const std::lock_guard disk_lock(disk_mutex_);
-  ASSIGN_OR_RETURN(Contents contents, mounted_->Read());
+  ASSIGN_OR_RETURN(Contents contents, mounted_->Read(reading));
   const std::lock_guard lock(mutex_);
   std::swap(contents_, contents);
   return absl::OkStatus();
@@ -113,7 +113,7 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
     if (!absl::IsUnauthenticated(attempt.status())) key = std::move(attempt);
   }
   if (key.ok() && key->name == name) {
-    contents_.keys.emplace(name, MakeLocked(*std::move(key)));
+    contents_.Add(MakeLocked(*std::move(key)));
     if (outdated) converted_.emplace_back(name);
     return absl::OkStatus();
   }
@@ -135,7 +135,7 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
   RETURN_IF_ERROR(CheckKey(key));
   const std::lock_guard disk_lock(disk_mutex_);
   // Only holders of `disk_mutex_` change the maps, so they may read them without `mutex_`.
-  if (contents_.keys.contains(key.name)) {
+  if (contents_.keys().contains(key.name)) {
     return absl::AlreadyExistsError(absl::StrCat("a key named ", Quote(key.name), " exists"));
   }
   if (const auto damaged = contents_.damaged.find(key.name); damaged != contents_.damaged.end()) {
@@ -146,13 +146,13 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
   RETURN_IF_ERROR(folder_->Create(FileName(key.name), Encode(key)));
   KeyHandle handle = MakeLocked(std::move(key));
   const std::lock_guard lock(mutex_);
-  contents_.keys.emplace(handle->name, handle);
+  contents_.Add(handle);
   return handle;
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
   const std::shared_lock lock(mutex_);
-  if (const auto found = contents_.keys.find(name); found != contents_.keys.end()) {
+  if (const auto found = contents_.keys().find(name); found != contents_.keys().end()) {
     return found->second;
   }
   RETURN_IF_ERROR(CheckKeyName(name));
@@ -166,21 +166,28 @@ absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
 
 std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit,
                                       const NameFilter& filter) const {
-  std::vector<KeyHandle> page;
-  const std::shared_lock lock(mutex_);
-  for (auto next = contents_.keys.upper_bound(after);
-       next != contents_.keys.end() && page.size() < limit; ++next) {
-    if (!filter || filter(next->first)) page.push_back(next->second);
-  }
+  constexpr size_t kKeysPerLock = 256;  // So that a long search holds up no change.
+  std::vector<KeyHandle> page, step;
+  std::string last(after);
+  do {
+    step.clear();
+    std::shared_lock lock(mutex_);
+    for (auto next = contents_.keys().upper_bound(last);
+         next != contents_.keys().end() && step.size() < kKeysPerLock; ++next) {
+      step.push_back(next->second);
+    }
+    lock.unlock();
+    for (const KeyHandle& key : step) {
+      if (page.size() < limit && (!filter || filter(key->name))) page.push_back(key);
+    }
+    if (!step.empty()) last = step.back()->name;
+  } while (step.size() == kKeysPerLock && page.size() < limit);
   return page;
 }
 
-bool KeyStore::HasTwinOf(const crypto::PrivateKey& key) const {
+bool KeyStore::HasTwinOf(const StoredKey& key) const {
   const std::shared_lock lock(mutex_);
-  return std::ranges::any_of(contents_.keys, [&](const auto& entry) {
-    const std::optional<crypto::PrivateKey>& other = entry.second->private_key;
-    return other && &other->curve() != &key.curve() && other->HasScalarOf(key);
-  });
+  return contents_.HasTwinOf(key);
 }
 
 absl::Status KeyStore::Delete(std::string_view name, ByteView ski, const Permit& permit) {
@@ -196,14 +203,14 @@ absl::Status KeyStore::Delete(std::string_view name, ByteView ski, const Permit&
   RETURN_IF_ERROR(folder_->Remove(FileName(name)));
   {
     const std::lock_guard lock(mutex_);
-    contents_.keys.erase(key->name);
+    contents_.Remove(*key);
   }
   return folder_->Sync();
 }
 
 size_t KeyStore::size() const {
   const std::shared_lock lock(mutex_);
-  return contents_.keys.size();
+  return contents_.keys().size();
 }
 
 std::vector<absl::Status> KeyStore::DamagedFiles() const {

@@ -56,7 +56,7 @@ class KeyStore {
   ~KeyStore();
 
   // Reads a mounted folder again. If it cannot be listed, nothing changes. See also DamagedFiles.
-  absl::Status Reload();
+  absl::Status Reload(const Reading& reading = {});
 
   // Drops the keys of a mounted folder that is gone.
   void Withdraw();
@@ -67,13 +67,14 @@ class KeyStore {
   // INVALID_ARGUMENT for a bad name, NOT_FOUND, or DATA_LOSS if the key's file did not load.
   absl::StatusOr<KeyHandle> Find(std::string_view name) const;
 
-  // The first `limit` keys whose names sort after `after`, and pass `filter` if there is one.
+  // The first `limit` keys whose names sort after `after`, and pass `filter` if there is one. That
+  // is asked without the lock.
   using NameFilter = std::function<bool(std::string_view)>;
   std::vector<KeyHandle> List(std::string_view after, size_t limit,
                               const NameFilter& filter = {}) const;
 
-  // Whether a key on another curve has the same scalar. It walks all keys.
-  bool HasTwinOf(const crypto::PrivateKey& key) const;
+  // Whether a key on another curve has the same private scalar.
+  bool HasTwinOf(const StoredKey& key) const;
 
   // INVALID_ARGUMENT unless `ski` is the key's.
   absl::Status Delete(std::string_view name, ByteView ski, const Permit& permit = {});

@@ -14,6 +14,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "crypto/curves/registry.h"
+#include "crypto/encoding/pem.h"
+#include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"
 
 namespace pathseal::keystore {
@@ -179,6 +181,44 @@ TEST_F(KeyStoreTest, DeletesOnlyWithTheRightSki) {
   EXPECT_TRUE(store_->Delete("a", key->ski).ok());
   EXPECT_EQ(store_->Find("a").status().code(), StatusCode::kNotFound);
   EXPECT_EQ(FileCount(), 0u);
+}
+
+TEST_F(KeyStoreTest, KnowsOfATwinForAsLongAsItIsStored) {
+  const auto add = [&](const std::string& name, std::string_view curve, std::string_view scalar) {
+    auto key = crypto::PrivateKey::FromBytes(*crypto::FindCurve(curve).value(),
+                                             crypto::BestBackend(), AsBytes(scalar));
+    return store_->Add({name, Purpose::kSign, 0, std::move(key).value()}).value();
+  };
+  const KeyHandle first = add("first", "P-256", "one"), other = add("other", "P-384", "two");
+  add("copy", "P-256", "one");
+  EXPECT_FALSE(store_->HasTwinOf(*first));
+  const KeyHandle twin = add("twin", "P-384", "one"), second_twin = add("twin2", "P-384", "one");
+  EXPECT_TRUE(store_->HasTwinOf(*first) && store_->HasTwinOf(*twin));
+  EXPECT_FALSE(store_->HasTwinOf(*other));
+  ASSERT_TRUE(store_->Delete("twin", twin->ski).ok());
+  EXPECT_TRUE(store_->HasTwinOf(*first));
+  ASSERT_TRUE(store_->Delete("twin2", second_twin->ski).ok());
+  EXPECT_FALSE(store_->HasTwinOf(*first));
+}
+
+TEST_F(KeyStoreTest, AMountedFolderIsListedInStepsAndItsReadingCanBeStopped) {
+  const std::string pem =
+      crypto::EncodePem("PUBLIC KEY", AsBytes(EncodeSpki(NewKey("k").public_key)));
+  const fs::path folder = path_ / "mounted";
+  fs::create_directory(folder);
+  for (int i = 1000; i < 1600; ++i) Write(absl::StrCat("mounted/k", i), pem);
+  const auto mounted = KeyStore::Mount(folder, crypto::BestBackend(), {}).value();
+  const auto rare = [](std::string_view name) { return name.ends_with("99"); };
+  EXPECT_EQ(mounted->List("k1099", 1000, rare).size(), 5U);
+  EXPECT_EQ(mounted->List("", 300).back()->name, "k1299");
+
+  fs::remove(folder / "k1000");
+  std::stop_source stop;
+  stop.request_stop();
+  EXPECT_TRUE(absl::IsCancelled(mounted->Reload({.stop = stop.get_token()})));
+  EXPECT_EQ(mounted->size(), 600U);
+  ASSERT_TRUE(mounted->Reload().ok());
+  EXPECT_EQ(mounted->size(), 599U);
 }
 
 TEST_F(KeyStoreTest, ChecksNames) {

@@ -14,6 +14,7 @@
 #include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status.h"
+#include "base/watch.h"
 #include "base/wiping.h"
 #include "keystore/format.h"
 #include "keystore/locked_allocator.h"
@@ -108,28 +109,33 @@ absl::StatusOr<std::vector<std::filesystem::path>> MountedFolder::Files(
   return files;
 }
 
-absl::StatusOr<Contents> MountedFolder::Read() {
+absl::StatusOr<Contents> MountedFolder::Read(const Reading& reading) {
   ASSIGN_OR_RETURN(const std::vector<std::filesystem::path> files, Files(path_));
   Contents contents;
-  std::map<std::string, KeyHandle> good;
+  std::map<std::string, GoodFile> good;
   for (const std::filesystem::path& path : files) {
+    if (reading.stop.stop_requested()) return absl::CancelledError();
     const std::string file = path.filename();
-    const absl::StatusOr<KeyHandle> loaded =
-        crypto::WipingStack(kKeyStackBytes, [&] { return Load(file); });
-    KeyHandle key = last_good_[file];
-    if (!loaded.ok()) {
-      contents.damaged.emplace(key ? key->name : LabelOf(file).name, loaded.status());
-      if (std::error_code error; !exists(path, error) && !error) key = nullptr;
-    } else if (key == nullptr || !IsSameKey(*key, **loaded)) {
-      key = *loaded;
+    GoodFile known = last_good_[file];
+    const size_t stamp = StampOf({path});  // First, so that no change meanwhile is missed.
+    if (known.key == nullptr || known.stamp != stamp || reading.force) {
+      const absl::StatusOr<KeyHandle> loaded =
+          crypto::WipingStack(kKeyStackBytes, [&] { return Load(file); });
+      known.stamp = loaded.ok() ? stamp : 0;
+      if (!loaded.ok()) {
+        contents.damaged.emplace(known.key ? known.key->name : LabelOf(file).name, loaded.status());
+        if (std::error_code error; !exists(path, error) && !error) known.key = nullptr;
+      } else if (known.key == nullptr || !IsSameKey(*known.key, **loaded)) {
+        known.key = *loaded;
+      }
     }
-    if (key != nullptr) good.emplace(file, key);
+    if (known.key != nullptr) good.emplace(file, std::move(known));
   }
   // A second file for a name must not displace the key that is in use under it.
   for (const bool in_use : {true, false}) {
-    for (auto& [file, key] : good) {
-      if ((last_good_[file] != nullptr) != in_use) continue;
-      if (contents.keys.emplace(key->name, key).second) continue;
+    for (auto& [file, known] : good) {
+      KeyHandle& key = known.key;
+      if ((last_good_[file].key != nullptr) != in_use || contents.Add(key)) continue;
       contents.damaged.emplace(
           key->name, absl::DataLossError(absl::StrCat("the key file ", QuotePath(path_ / file),
                                                       " is a second one for ", key->name)));

@@ -5,9 +5,9 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,15 +15,15 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "crypto/base/backend.h"
+#include "keystore/contents.h"
 #include "keystore/store_key.h"
 #include "keystore/stored_key.h"
 
 namespace pathseal::keystore {
 
-// Both by the key's name.
-struct Contents {
-  std::map<std::string, KeyHandle, std::less<>> keys;
-  std::map<std::string, absl::Status, std::less<>> damaged;
+struct Reading {
+  bool force = false;    // Parse even the files whose stamps have not changed.
+  std::stop_token stop;  // Ends it early, with CANCELLED and no change.
 };
 
 // Not thread-safe.
@@ -40,17 +40,22 @@ class MountedFolder {
 
   // A key that has not changed keeps its handle, so calls that use it go on. A file that no longer
   // loads is damaged, and yields its last good key, unless it is a link that leads nowhere.
-  absl::StatusOr<Contents> Read();
+  absl::StatusOr<Contents> Read(const Reading& reading);
 
   void Forget() { last_good_.clear(); }
 
  private:
+  struct GoodFile {
+    KeyHandle key;
+    size_t stamp = 0;  // Of the file that it came from.
+  };
+
   absl::StatusOr<KeyHandle> Load(const std::string& file) const;
 
   const std::filesystem::path path_;
   const std::shared_ptr<const StoreKey> store_key_;
   const crypto::Backend backend_;
-  std::map<std::string, KeyHandle> last_good_;  // By the file's name.
+  std::map<std::string, GoodFile> last_good_;  // By the file's name.
 };
 
 }  // namespace pathseal::keystore

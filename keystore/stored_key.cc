@@ -36,6 +36,7 @@ StoredKey::StoredKey(std::string name, Purpose purpose, uint32_t asn, const cryp
 
 StoredKey::StoredKey(std::string name, Purpose purpose, uint32_t asn, crypto::PrivateKey key)
     : StoredKey(std::move(name), purpose, asn, key.public_key()) {
+  fingerprint = key.ComputeFingerprint();
   private_key = std::move(key);
 }
 

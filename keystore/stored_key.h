@@ -32,6 +32,7 @@ struct StoredKey {
   crypto::PublicKey public_key;
   crypto::Ski ski;
   std::optional<crypto::PrivateKey> private_key;  // Empty just when the purpose is kVerify.
+  crypto::Fingerprint fingerprint{};              // Of the private key.
 };
 
 // Keeps a key alive for the call that uses it, even if it is deleted meanwhile.

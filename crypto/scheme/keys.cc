@@ -124,9 +124,16 @@ SecretBytes PrivateKey::ExportSecret() const {
   return bytes;
 }
 
-bool PrivateKey::HasScalarOf(const PrivateKey& other) const {
-  // Safe to reveal: whoever guesses a scalar can check it against the public key anyway.
-  return Declassify(IsLess(*d_, *other.d_) | IsLess(*other.d_, *d_)) == 0;
+Fingerprint PrivateKey::ComputeFingerprint() const {
+  return WipingStack(MultiplyStackBytes(curve()), [&] {
+    const ByteView scalar(reinterpret_cast<const uint8_t*>(d_->data()), sizeof(Integer));
+    Fingerprint fingerprint;
+    std::ranges::copy(
+        ComputeDigest(Hash::kSha256, {AsBytes("Pathseal fingerprint"), scalar}).view(),
+        fingerprint.begin());
+    // Safe to reveal: whoever guesses a scalar can check it against the public key anyway.
+    return Declassify(fingerprint);
+  });
 }
 
 }  // namespace pathseal::crypto

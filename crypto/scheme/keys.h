@@ -21,6 +21,8 @@ namespace pathseal::crypto {
 // A subject key identifier: the SHA-1 of the uncompressed point (RFC 6487, section 4.8.2).
 using Ski = std::array<uint8_t, 20>;
 
+using Fingerprint = std::array<uint8_t, 32>;
+
 class PublicKey {
  public:
   // Takes a SEC 1 point, compressed or not. Checks range, curve and subgroup.
@@ -42,6 +44,7 @@ class PublicKey {
   }
 
  private:
+  friend class PackedKey;
   friend class PrivateKey;
   PublicKey(const Curve& curve, const Point& point) : curve_(&curve), point_(point) {}
 
@@ -62,8 +65,8 @@ class PrivateKey {
   // The scalar, big-endian and as wide as the order. For the key store alone.
   SecretBytes ExportSecret() const;
 
-  // Reveals that much, and no more. The curves may differ.
-  bool HasScalarOf(const PrivateKey& other) const;
+  // A hash that is the same for one scalar on any curve. It tells no more than the public key does.
+  Fingerprint ComputeFingerprint() const;
 
   const Curve& curve() const { return public_key_.curve(); }
   const PublicKey& public_key() const { return public_key_; }
