@@ -95,7 +95,7 @@ void StreamTable(const std::string& address, const SignedTable& table) {
 void Latency(benchmark::State& state) {
   const SignedTable& table = SignedTable::Of(SignedTable::kRoutes, SignedTable::kKeys);
   cli::ValidatorJson keys;
-  for (const rpki::RouterKey& key : table.keys) keys.Add(key.asn, key.key);
+  for (const rpki::RouterKey& key : table.keys) keys.Add(key.asn, key.key.Unpack());
   const auto server =
       demo::TemporaryServer::Start(std::move(keys).Finish(), [](const auto& address) {
         return Client(address).CheckHealth().ok();

@@ -22,7 +22,7 @@ SignedTable::SignedTable(size_t route_count, size_t key_count) : routes(route_co
   std::vector<double> weights;
   for (uint32_t i = 0; i < key_count; ++i) {
     const crypto::PublicKey& key = private_keys.emplace_back(signer.NewKey()).public_key();
-    keys.push_back({kPeerAs + i, key.ComputeSki(), key});
+    keys.push_back({kPeerAs + i, key.ComputeSki(), crypto::PackedKey(key)});
     weights.push_back(i == 0 ? 0 : 1.0 / i);
   }
   std::discrete_distribution<size_t> pick_key(weights.begin(), weights.end());

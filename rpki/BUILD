@@ -52,11 +52,13 @@ cc_unity_library(
 cc_unity_library(
     name = "rpki",
     srcs = [
+        "merger.cc",
         "router_keys.cc",
         "trackers.cc",
         "trackers.h",
     ],
     hdrs = [
+        "merger.h",
         "router_keys.h",
         "source.h",
     ],
@@ -66,6 +68,7 @@ cc_unity_library(
         ":key_set",
         "//base",
         "//base:files",
+        "//base:quota",
         "//base:text",
         "//rpki/files",
         "//rpki/rtr",
@@ -90,8 +93,12 @@ cc_unity_library(
 cc_unity_test(
     name = "files_test",
     size = "small",
-    srcs = ["files_test.cc"],
+    srcs = [
+        "files_test.cc",
+        "key_set_test.cc",
+    ],
     deps = [
+        ":rpki",
         ":testing",
         "//crypto/curves:all_curves",
         "//crypto/encoding",
@@ -103,7 +110,11 @@ cc_unity_test(
 
 cc_unity_test(
     name = "router_keys_test",
-    srcs = ["router_keys_test.cc"],
+    srcs = [
+        "caches_test.cc",
+        "router_keys_test.cc",
+    ],
+    hdrs = ["router_keys_fixture.h"],
     tags = ["tsan"],
     deps = [
         ":rpki",

@@ -1,4 +1,4 @@
-// The set of keys, and one reading of each kind of file.
+// One reading of each kind of file.
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
+#include "base/status.h"
 #include "crypto/encoding/pem.h"
 #include "rpki/files/json_feed.h"
 #include "rpki/files/key_files.h"
@@ -26,11 +27,6 @@ namespace {
 namespace fs = std::filesystem;
 using reference::Mentions;
 
-Router Under(uint32_t asn, Router router) {
-  router.asn = asn;
-  return router;
-}
-
 std::string Utf16(std::string_view ascii, bool big_endian) {
   std::string text = big_endian ? "\xfe\xff" : "\xff\xfe";
   for (const char c : ascii) text += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
@@ -43,7 +39,7 @@ class FilesTest : public testing::Test {
  protected:
   // Returns the keys, sorted, and leaves the rest in list_ and error_.
   std::vector<RouterKey> LoadPath(const fs::path& path) {
-    size_t room = kMostKeysInFiles;
+    Quota room(kMostRouterKeys);
     KeyFiles files(path, room);
     files.Read(/*force=*/false);
     error_.clear();
@@ -76,54 +72,6 @@ class FilesTest : public testing::Test {
   KeyList list_;
   std::string error_;
 };
-
-TEST_F(FilesTest, ASetFindsByAsAndSki) {
-  const Router second(a_.asn);
-  const KeySet set(KeysOf({a_, second, b_, Under(7, a_), b_}));
-  EXPECT_EQ(set.keys().size(), 4u);
-  for (const Router& router : {a_, second, b_, Under(7, a_)}) {
-    const std::span found = set.Find(router.asn, AsBytes(router.ski));
-    EXPECT_TRUE(std::ranges::equal(found, KeysOf({router})));
-  }
-  EXPECT_TRUE(set.Find(a_.asn, AsBytes(b_.ski)).empty());
-  EXPECT_TRUE(set.Find(b_.asn, AsBytes(a_.ski)).empty());
-  EXPECT_TRUE(set.Find(8, AsBytes(a_.ski)).empty());
-}
-
-TEST(KeySetTest, ItsIdDependsOnTheKeysAlone) {
-  std::vector<RouterKey> keys;
-  for (const reference::ExampleKey& key : reference::Rfc8608Keys()) {
-    keys.push_back(RouterKey::Create(key.asn, AsBytes(key.ski), AsBytes(key.spki)).value());
-  }
-  // SHA-256 of AS, SKI and point of each key in order, worked out apart.
-  const std::string id =
-      reference::FromHex("170a0ff375d1e2f89cea08d828808bfd47462508ddbcf3d6bcb1f742f113679e");
-  EXPECT_EQ(AsString(KeySet(keys).id()), id);
-  EXPECT_EQ(AsString(KeySet({keys[1], keys[0], keys[1]}).id()), id);
-  ++keys[0].asn;
-  EXPECT_NE(AsString(KeySet(keys).id()), id);
-}
-
-TEST_F(FilesTest, ASetPagesAndTellsWhatChanged) {
-  std::vector<RouterKey> keys(KeySet::kMaxKeysPerMessage + 1, both_[0]);
-  for (uint32_t i = 0; i < keys.size(); ++i) keys[i].asn = i;
-  const KeySet set(keys), later({keys.begin() + 1000, keys.end()});
-  const KeyPage first = set.Page(0, "").value();
-  EXPECT_EQ(first.keys.size(), 1000u);
-  EXPECT_EQ(set.Page(2, first.next_token)->keys[0], keys[1000]);
-  EXPECT_EQ(later.Page(2, first.next_token)->keys[0], keys[1000]);
-  EXPECT_EQ(set.Page(INT32_MAX, "")->keys.size(), KeySet::kMaxKeysPerMessage);
-  EXPECT_EQ(set.Page(7001, first.next_token)->next_token, "");
-  EXPECT_FALSE(set.Page(-1, "").ok());
-  EXPECT_FALSE(set.Page(1, "abcd").ok());
-
-  const KeyChange change =
-      KeySet({keys[0], keys[2], keys[4]}).ChangeSince(KeySet({keys[1], keys[2]})).value();
-  EXPECT_EQ(change.added, (std::vector{keys[0], keys[4]}));
-  EXPECT_EQ(change.removed, std::vector{keys[1]});
-  EXPECT_EQ(later.ChangeSince(set)->removed.size(), 1000u);
-  EXPECT_FALSE(set.ChangeSince(KeySet({})).has_value());
-}
 
 TEST_F(FilesTest, FilesAsPeopleSaveThemReadLikeCleanOnes) {
   const std::string csv = CsvOf({a_, b_}), rows = csv.substr(csv.find('\n') + 1);
@@ -327,7 +275,7 @@ TEST_F(FilesTest, SlurmFiltersByAsOrSkiOrBoth) {
   };
   EXPECT_TRUE(removes(1, b_) && removes(9, a_) && removes(2, b_));
   EXPECT_FALSE(removes(3, b_) || removes(2, Router(2)));
-  EXPECT_EQ(slurm.assertions.keys.at(0).key, both_[0]);
+  EXPECT_EQ(slurm.assertions, KeySet({both_[0]}));
 }
 
 TEST_F(FilesTest, SlurmWithAMisspeltMemberIsRefused) {
@@ -380,13 +328,34 @@ TEST_F(FilesTest, WhatOnlyResemblesAFeedIsRefused) {
                "never closed");
 }
 
+TEST_F(FilesTest, AFeedIsReadInPartsWhereverItIsCut) {
+  const auto count = [](std::string_view text, size_t cut) -> absl::StatusOr<size_t> {
+    FeedPruner feed;
+    KeyList list;
+    for (const std::string_view piece : {text.substr(0, cut), text.substr(cut)}) {
+      feed.Append(piece);
+      RETURN_IF_ERROR(TakeWholeEntries(feed, list));
+    }
+    RETURN_IF_ERROR(ParseJsonFeed(feed, list));
+    return 10 * list.keys.size() + list.skipped;
+  };
+  const std::string a = JsonEntry(a_, R"(, "more": [{"x": "]}"}])"), b = JsonEntry(b_);
+  const std::string good = JsonFeed(a + ", 7, " + b + ",\n" + a);
+  for (size_t cut = 0; cut < good.size(); ++cut) ASSERT_EQ(count(good, cut).value(), 31U) << cut;
+  for (const std::string& entries :
+       {a + b, a + ",," + b, "," + a, a + ",", "1" + a + "," + b, "1." + a}) {
+    const std::string bad = JsonFeed(entries);
+    for (size_t cut = 0; cut < bad.size(); cut += 7) ASSERT_FALSE(count(bad, cut).ok()) << bad;
+  }
+}
+
 TEST_F(FilesTest, KeysAreBoundedAcrossFilesAndTheLastGoodOnesStay) {
   const std::string wide = CertificateOf(a_, "AS:1-400");
-  size_t room = 1000;
+  Quota room(1000);
   KeyFiles one(WriteFile(folder_ / "one", wide), room), two(WriteFile(folder_ / "two", wide), room);
   one.Read(true);
   two.Read(true);
-  EXPECT_EQ(room, 200U);
+  EXPECT_EQ(room.left(), 200U);
   for (const std::string& more : {wide + wide, CertificateOf(a_, "AS:1-601")}) {
     WriteFile(folder_ / "two", more);
     two.Read(true);
@@ -397,16 +366,16 @@ TEST_F(FilesTest, KeysAreBoundedAcrossFilesAndTheLastGoodOnesStay) {
   WriteFile(folder_ / "two", CertificateOf(a_, "AS:1-600"));
   two.Read(true);
   EXPECT_TRUE(two.files().begin()->second.error.ok());
-  EXPECT_EQ(room, 0U);
+  EXPECT_EQ(room.left(), 0U);
 
-  room = 600;
-  KeyFiles rotated(folder_ / "rotated", room);
+  Quota little(600);
+  KeyFiles rotated(folder_ / "rotated", little);
   WriteFile(folder_ / "rotated/monday", wide);
   rotated.Read(true);
   fs::rename(folder_ / "rotated/monday", folder_ / "rotated/tuesday");
   rotated.Read(false);
   EXPECT_EQ(rotated.files().at(folder_ / "rotated/tuesday").list.keys.size(), 400U);
-  EXPECT_EQ(room, 200U);
+  EXPECT_EQ(little.left(), 200U);
 }
 
 TEST_F(FilesTest, ReadsWhatRealToolsWrote) {
@@ -426,7 +395,7 @@ TEST_F(FilesTest, ReadsWhatRealToolsWrote) {
     EXPECT_EQ(LoadPath(data / name).size(), keys) << name << error_;
     EXPECT_EQ(list_.skipped, skipped) << name << Warnings();
   }
-  EXPECT_EQ(LoadSlurm(data / "rfc8608.slurm.json").value().assertions.keys.size(), 2u);
+  EXPECT_EQ(LoadSlurm(data / "rfc8608.slurm.json").value().assertions.size(), 2u);
   EXPECT_EQ(LoadSlurm(data / "fort.slurm.json").value().filters.size(), 1u);
   // Its filters have SKIs of 16 bytes.
   EXPECT_PRED2(Mentions, LoadSlurm(data / "stayrtr.slurm.json").status().message(), "16 bytes");

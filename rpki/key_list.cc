@@ -14,10 +14,13 @@ void KeyList::Add(uint32_t asn, ByteView ski, ByteView spki, absl::Time expires,
   keys.push_back({.key = *key, .expires = expires, .starts = starts});
 }
 
-absl::Status KeyList::CheckRoom(size_t more) const {
-  if (keys.size() + more <= room) return absl::OkStatus();
+absl::Status TooManyKeys() {
   return absl::ResourceExhaustedError(
-      "it has too many router keys; the limit is 1,000,000 in all files together");
+      "it has too many router keys; the limit is 1,200,000 in all files and caches together");
+}
+
+absl::Status KeyList::CheckRoom(size_t more) const {
+  return keys.size() + more <= room ? absl::OkStatus() : TooManyKeys();
 }
 
 void KeyList::Skip(std::string_view entry, std::string_view cause) {

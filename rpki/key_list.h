@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,8 +22,11 @@ struct ListedKey {
   absl::Time starts = absl::InfinitePast();
 };
 
-// In all files together. A few kilobytes of certificates can name any number of ASes.
-inline constexpr size_t kMostKeysInFiles = 1'000'000;
+// In all files and caches together. A few kilobytes of certificates can name any number of ASes.
+// So many keys take about 260 MiB, and under 1 GiB while they are being replaced.
+inline constexpr size_t kMostRouterKeys = 1'200'000;
+
+absl::Status TooManyKeys();  // ResourceExhausted.
 
 struct KeyList {
   static constexpr size_t kMaxWarnings = 1000;
@@ -40,8 +44,8 @@ struct KeyList {
   // Drops the warning if there are kMaxWarnings already.
   void Warn(std::string warning);
 
-  std::vector<ListedKey> keys;
-  size_t room = kMostKeysInFiles;
+  std::deque<ListedKey> keys;  // A vector would need thrice the memory as it grew.
+  size_t room = kMostRouterKeys;
   size_t skipped = 0;
   std::vector<std::string> warnings;    // Escaped for the log.
   bool is_feed = false;                 // A validator's output, and not just some certificates.

@@ -1,7 +1,6 @@
 #include "rpki/router_key.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -25,12 +24,7 @@ absl::StatusOr<RouterKey> RouterKey::Create(uint32_t asn, ByteView ski, ByteView
     return absl::InvalidArgumentError(absl::StrCat("the SKI is not that of its key, which is ",
                                                    absl::BytesToHexString(AsString(actual))));
   }
-  return RouterKey{asn, actual, *key};
-}
-
-std::strong_ordering RouterKey::operator<=>(const RouterKey& other) const {
-  return std::tie(asn, ski, key.point().x, key.point().y) <=>
-         std::tie(other.asn, other.ski, other.key.point().x, other.key.point().y);
+  return RouterKey{asn, actual, crypto::PackedKey(*key)};
 }
 
 }  // namespace pathseal::rpki

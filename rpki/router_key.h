@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
 #include "crypto/scheme/keys.h"
+#include "crypto/scheme/packed_key.h"
 
 namespace pathseal::rpki {
 
@@ -14,13 +15,12 @@ namespace pathseal::rpki {
 struct RouterKey {
   uint32_t asn;
   crypto::Ski ski;
-  crypto::PublicKey key;
+  crypto::PackedKey key;
 
   // Takes a DER SubjectPublicKeyInfo. Refuses a key that is not P-256, or not that of `ski`.
   static absl::StatusOr<RouterKey> Create(uint32_t asn, ByteView ski, ByteView spki);
 
-  bool operator==(const RouterKey&) const = default;
-  std::strong_ordering operator<=>(const RouterKey& other) const;
+  auto operator<=>(const RouterKey&) const = default;
 };
 
 }  // namespace pathseal::rpki

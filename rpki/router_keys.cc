@@ -14,6 +14,7 @@
 #include "base/address.h"
 #include "base/escape.h"
 #include "base/status.h"
+#include "rpki/merger.h"
 #include "rpki/trackers.h"
 
 namespace pathseal::rpki {
@@ -49,7 +50,9 @@ absl::Status WhyEmpty(std::span<const SourceStatus> sources) {
 class RouterKeys::Impl {
  public:
   explicit Impl(RouterKeysOptions options)
-      : options_(std::move(options)), slurm_(options_.slurm_files, options_.expiry, options_.log) {
+      : options_(std::move(options)),
+        room_(options_.most_keys),
+        slurm_(options_.slurm_files, room_, options_.expiry, options_.log) {
     for (const std::string& path : options_.files)
       files_.emplace_back(path, room_, options_.expiry, options_.log);
   }
@@ -70,7 +73,7 @@ class RouterKeys::Impl {
       if (!source.error.empty()) return absl::InvalidArgumentError(source.error);
     }
     for (size_t i = 0; i < addresses.size(); ++i) {
-      caches_.emplace_back(options_.caches[i], addresses[i], options_.rtr, options_.log,
+      caches_.emplace_back(options_.caches[i], addresses[i], options_.rtr, room_, options_.log,
                            [this] { Signal(cache_changed_); });
     }
     Publish(/*keys_changed=*/true);
@@ -117,29 +120,17 @@ class RouterKeys::Impl {
     return changed;
   }
 
-  std::vector<RouterKey> MergeKeys() const {
-    const std::vector<SourceStatus> sources = Statuses();
-    size_t most = 0;
-    for (const SourceStatus& source : sources) most += source.keys;
-    std::vector<RouterKey> keys;
-    keys.reserve(most);
-    const auto add = [&](const std::vector<ListedKey>& list) {
-      for (const ListedKey& listed : list) keys.push_back(listed.key);
-    };
-
-    for (const FileTracker& file : files_) {
-      file.ForEachKey([&](const RouterKey& key) { keys.push_back(key); });
-    }
+  Offers CollectOffers() const {
+    Offers offers;
+    for (const FileTracker& file : files_) offers.listed.push_back(file.keys());
     for (const CacheTracker& cache : caches_) {
-      if (cache.live() != nullptr) add(cache.live()->keys);
+      offers.listed.push_back(cache.live() != nullptr ? cache.live()->usable : KeySet());
     }
     for (const SlurmTracker::File& file : slurm_.files()) {
-      std::erase_if(keys, [&](const RouterKey& key) { return file.in_force->Removes(key); });
+      offers.filters.push_back(file.in_force);
+      offers.asserted.push_back(file.lapsed ? KeySet() : file.in_force->assertions);
     }
-    for (const SlurmTracker::File& file : slurm_.files()) {
-      if (!file.lapsed) add(file.in_force->assertions.keys);
-    }
-    return keys;
+    return offers;
   }
 
   std::vector<SourceStatus> Statuses() const {
@@ -176,15 +167,15 @@ class RouterKeys::Impl {
           "the validator's output has lapsed or expired",
           "check that the validator runs, or for a lab or an archive give --ignore-expiry");
     }
-    return keys.keys().empty() ? WhyEmpty(sources) : absl::OkStatus();
+    return keys.empty() ? WhyEmpty(sources) : absl::OkStatus();
   }
 
   // Returns whether the keys or their availability have changed.
   bool Publish(bool keys_changed) {
     std::shared_ptr<const KeySet> keys = keys_;  // Only this thread writes it.
     if (keys_changed) {
-      auto merged = std::make_shared<const KeySet>(MergeKeys());
-      if (!keys || !std::ranges::equal(merged->id(), keys->id())) keys = std::move(merged);
+      const KeySet& merged = merger_.Update(CollectOffers());
+      if (!keys || merged != *keys) keys = std::make_shared<const KeySet>(merged);
     }
     std::vector<SourceStatus> sources = Statuses();
     absl::Status availability = Availability(*keys, sources);
@@ -214,10 +205,11 @@ class RouterKeys::Impl {
   std::vector<SourceStatus> sources_;
 
   // For the thread alone. The caches call Signal, so they must end before the mutex does.
-  size_t room_ = kMostKeysInFiles;
+  Quota room_;
   std::vector<FileTracker> files_;
   SlurmTracker slurm_;
   std::vector<CacheTracker> caches_;
+  Merger merger_;
   Clock::time_point next_look_;
   std::thread thread_;
 };

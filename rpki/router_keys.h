@@ -20,6 +20,7 @@ struct RouterKeysOptions {
   std::vector<std::string> caches;       // HOST:PORT of RTR caches.
   ExpiryRules expiry;
   rtr::Bounds rtr;
+  size_t most_keys = kMostRouterKeys;  // Tests lower it.
 
   // Runs after Current() or the status of ForValidation() has changed, on a background thread, one
   // call at a time, and never after the destructor has returned. It may run before Open returns.

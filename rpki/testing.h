@@ -19,6 +19,11 @@ std::filesystem::path MakeFolder();
 // Replaces the file in one step, and returns its path.
 std::string WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
+inline Router Under(uint32_t asn, Router router) {
+  router.asn = asn;
+  return router;
+}
+
 // Sorted.
 std::vector<RouterKey> KeysOf(const std::vector<Router>& routers);
 

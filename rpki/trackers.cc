@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "base/address.h"
 #include "base/files.h"
+#include "base/status.h"
 #include "rpki/files/folders.h"
 #include "rpki/files/load.h"
 
@@ -31,10 +32,10 @@ void Reporter::Say(LogSeverity severity, std::string_view message) const {
                               PrintablePath(status_.name), ": ", message));
 }
 
-void Reporter::Loaded(const KeyList& list) {
+void Reporter::Loaded(size_t count, const KeyList& notes) {
   const bool recovered = std::exchange(status_.state, SourceState::kUp) != SourceState::kUp;
   status_.error.clear();
-  Describe(list.keys.size(), list, recovered);
+  Describe(count, notes, recovered);
 }
 
 void Reporter::Describe(size_t count, const KeyList& list, bool even_if_unchanged) {
@@ -69,7 +70,7 @@ void Reporter::Failed(const absl::Status& error) {
   }
 }
 
-FileTracker::FileTracker(const std::string& path, size_t& room, const ExpiryRules& expiry,
+FileTracker::FileTracker(const std::string& path, Quota& room, const ExpiryRules& expiry,
                          const Logger& log)
     : expiry_(expiry),
       log_(log),
@@ -119,9 +120,9 @@ bool FileTracker::IsInDate(const ListedKey& listed) const {
   return expiry_.ignored || (listed.starts <= reviewed_ && reviewed_ < listed.expires);
 }
 
-// Notes the others, and when the count will next change.
-size_t FileTracker::CountInDate(const std::filesystem::path& path, const KeyFiles::File& file,
-                                KeyList& notes) {
+// Notes the others, and when that will next change.
+void FileTracker::CollectInDate(const std::filesystem::path& path, const KeyFiles::File& file,
+                                std::vector<RouterKey>& keys, KeyList& notes) {
   if (const absl::Time lapse = LapseOf(file); reviewed_ < lapse) {
     next_date_ = std::min(next_date_, lapse);
   } else if (!file.list.keys.empty()) {
@@ -131,12 +132,11 @@ size_t FileTracker::CountInDate(const std::filesystem::path& path, const KeyFile
         PrintablePath(path.filename()), " has lapsed: ",
         Dated(since == file.list.generated ? "it was made at" : "it has been unreadable since",
               since)));
-    return 0;
+    return;
   }
-  size_t count = 0;
   for (const ListedKey& listed : file.list.keys) {
     if (IsInDate(listed)) {
-      ++count;
+      keys.push_back(listed.key);
       if (!expiry_.ignored) next_date_ = std::min(next_date_, listed.expires);
       continue;
     }
@@ -146,7 +146,6 @@ size_t FileTracker::CountInDate(const std::filesystem::path& path, const KeyFile
                is_early ? Dated("it is not valid until", listed.starts)
                         : Dated("it expired at", listed.expires));
   }
-  return count;
 }
 
 void FileTracker::Review() {
@@ -154,18 +153,22 @@ void FileTracker::Review() {
   next_date_ = absl::InfiniteFuture();
   has_live_feed_ = has_lapsed_feed_ = false;
   KeyList notes;
-  size_t listed = 0, in_date = 0;
+  size_t listed = 0;
+  for (const auto& [path, file] : files_.files()) listed += file.list.keys.size();
+  std::vector<RouterKey> keys;
+  keys.reserve(listed);
   std::optional<absl::Time> generated;
   for (const auto& [path, file] : files_.files()) {
     notes.skipped += file.list.skipped;
     for (const std::string& warning : file.list.warnings) notes.Warn(warning);
-    const size_t count = CountInDate(path, file, notes);
-    listed += file.list.keys.size();
-    in_date += count;
+    const size_t before = keys.size();
+    CollectInDate(path, file, keys, notes);
     generated = std::max(generated, file.list.generated);
     if (!file.list.is_feed || file.list.keys.empty()) continue;
-    (count > 0 ? has_live_feed_ : has_lapsed_feed_) = true;
+    (keys.size() > before ? has_live_feed_ : has_lapsed_feed_) = true;
   }
+  const size_t in_date = keys.size();
+  keys_ = KeySet(std::move(keys));
   SourceStatus& status = reporter_.status();
   if (errors_.empty()) status.updated = generated.value_or(watch_.modified().value_or(*reviewed_));
   const SourceState state = listed > 0 && in_date == 0 ? SourceState::kDown
@@ -175,20 +178,12 @@ void FileTracker::Review() {
   reporter_.Describe(in_date, notes, recovered);
 }
 
-void FileTracker::ForEachKey(absl::FunctionRef<void(const RouterKey&)> visit) const {
-  for (const auto& [path, file] : files_.files()) {
-    if (reviewed_ >= LapseOf(file)) continue;
-    for (const ListedKey& listed : file.list.keys) {
-      if (IsInDate(listed)) visit(listed.key);
-    }
-  }
-}
-
-SlurmTracker::SlurmTracker(const std::vector<std::string>& paths, const ExpiryRules& expiry,
-                           const Logger& log)
+SlurmTracker::SlurmTracker(const std::vector<std::string>& paths, Quota& room,
+                           const ExpiryRules& expiry, const Logger& log)
     : expiry_(expiry) {
   for (const std::string& path : paths) {
-    files_.push_back({FileWatch(path), Reporter(SourceKind::kSlurm, path, log)});
+    files_.push_back(
+        {FileWatch(path), Reporter(SourceKind::kSlurm, path, log), Quota::Claim(room)});
   }
 }
 
@@ -219,6 +214,9 @@ bool SlurmTracker::Read(bool force) {
   for (File& file : files_) {
     if (!file.watch.ShouldRead(force)) continue;
     absl::StatusOr<Slurm> slurm = LoadSlurm(file.watch.path());
+    if (slurm.ok() && !file.held.Resize(slurm->assertions.size())) {
+      slurm = At(PrintablePath(file.watch.path()), TooManyKeys());
+    }
     file.readable = slurm.ok();
     if (slurm.ok()) {
       file.latest = std::make_shared<const Slurm>(*std::move(slurm));
@@ -236,7 +234,7 @@ bool SlurmTracker::Read(bool force) {
     if (overlap.ok()) file.in_force = file.latest;
     if (!file.readable) continue;  // Its own error stands.
     if (overlap.ok()) {
-      file.reporter.Loaded(file.in_force->assertions);
+      file.reporter.Loaded(file.in_force->assertions.size());
       file.reporter.status().updated = file.watch.modified();
     } else {
       file.reporter.Failed(overlap);
@@ -260,24 +258,25 @@ absl::Status SlurmTracker::CheckOverlap() const {
 }
 
 CacheTracker::CacheTracker(const std::string& name, HostPort address, rtr::Bounds bounds,
-                           const Logger& log, std::function<void()> wake)
+                           Quota& room, const Logger& log, std::function<void()> wake)
     : reporter_(SourceKind::kRtr, name, log),
-      client_(std::make_unique<rtr::Client>(std::move(address), bounds, std::move(wake))) {}
+      client_(std::make_unique<rtr::Client>(std::move(address), bounds, room, std::move(wake))) {}
 
 bool CacheTracker::Update() {
   const rtr::CacheState state = client_->state();
   SourceStatus& status = reporter_.status();
-  const std::shared_ptr<const KeyList> live =
+  const std::shared_ptr<const rtr::CacheKeys> live =
       rtr::Clock::now() < state.expires ? state.keys : nullptr;
   const bool changed = live != live_;
   live_ = live;
   expires_ = state.expires;
 
-  if (live && state.updated != status.updated) reporter_.Loaded(*live);
+  if (live && state.updated != status.updated) reporter_.Loaded(live->usable.size(), live->notes);
   if (!live && changed) {
     reporter_.Say(LogSeverity::kError,
-                  state.keys ? "its data has expired, and its keys are dropped"
-                             : "its keys are dropped, since they belong to another session");
+                  rtr::Clock::now() >= state.expires
+                      ? "its data has expired, and its keys are dropped"
+                      : "its keys are dropped, since they belong to another session");
     status.state = SourceState::kDown;
     status.keys = status.skipped = 0;
   }

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/address.h"
+#include "base/quota.h"
 #include "base/watch.h"
 #include "rpki/files/key_files.h"
 #include "rpki/files/slurm.h"
@@ -29,7 +29,7 @@ class Reporter {
  public:
   Reporter(SourceKind kind, std::string name, const Logger& log);
 
-  void Loaded(const KeyList& list);
+  void Loaded(size_t count, const KeyList& notes = {});
   // Takes `count` keys, with the warnings of `list` and what it has skipped. Leaves the state as it
   // is.
   void Describe(size_t count, const KeyList& list, bool even_if_unchanged);
@@ -46,16 +46,17 @@ class Reporter {
   absl::flat_hash_set<std::string> warned_;  // The warnings of the last list.
 };
 
-// In each tracker, Update returns whether the source's keys may have changed.
+// In each tracker, Update returns whether the source's keys may have changed. Each key that a
+// tracker holds takes one of `room`.
 
 class FileTracker {
  public:
-  FileTracker(const std::string& path, size_t& room, const ExpiryRules& expiry, const Logger& log);
+  FileTracker(const std::string& path, Quota& room, const ExpiryRules& expiry, const Logger& log);
 
   bool Update(bool force);
 
   // Those that were in date at the last Update.
-  void ForEachKey(absl::FunctionRef<void(const RouterKey&)> visit) const;
+  const KeySet& keys() const { return keys_; }
 
   // Whether some feed has keys that are in date; and whether one has lost them all to time.
   bool has_live_feed() const { return has_live_feed_; }
@@ -67,7 +68,8 @@ class FileTracker {
  private:
   void ReportErrors();
   void Review();
-  size_t CountInDate(const std::filesystem::path& path, const KeyFiles::File& file, KeyList& notes);
+  void CollectInDate(const std::filesystem::path& path, const KeyFiles::File& file,
+                     std::vector<RouterKey>& keys, KeyList& notes);
   absl::Time LapseOf(const KeyFiles::File& file) const;
   bool IsInDate(const ListedKey& listed) const;
 
@@ -75,6 +77,7 @@ class FileTracker {
   const Logger& log_;
   FileWatch watch_;
   KeyFiles files_;
+  KeySet keys_;
   Reporter reporter_;
   absl::flat_hash_set<std::string> errors_;  // Of the last read.
   std::optional<absl::Time> reviewed_;
@@ -88,6 +91,7 @@ class SlurmTracker {
   struct File {
     FileWatch watch;
     Reporter reporter;
+    Quota::Claim held;
     std::shared_ptr<const Slurm> in_force = std::make_shared<Slurm>();
     std::shared_ptr<const Slurm> latest = in_force;      // The last that parsed.
     bool readable = false;                               // `latest` is what the file holds now.
@@ -95,7 +99,8 @@ class SlurmTracker {
     bool lapsed = false;  // Its assertions no longer count. Its filters do, since they only remove.
   };
 
-  SlurmTracker(const std::vector<std::string>& paths, const ExpiryRules& expiry, const Logger& log);
+  SlurmTracker(const std::vector<std::string>& paths, Quota& room, const ExpiryRules& expiry,
+               const Logger& log);
 
   bool Update(bool force);
 
@@ -113,19 +118,19 @@ class SlurmTracker {
 class CacheTracker {
  public:
   // `wake` runs on another thread when Update is due.
-  CacheTracker(const std::string& name, HostPort address, rtr::Bounds bounds, const Logger& log,
-               std::function<void()> wake);
+  CacheTracker(const std::string& name, HostPort address, rtr::Bounds bounds, Quota& room,
+               const Logger& log, std::function<void()> wake);
 
   bool Update();
 
   // Null while the cache has no live data.
-  const KeyList* live() const { return live_.get(); }
+  const rtr::CacheKeys* live() const { return live_.get(); }
   rtr::Clock::time_point expires() const { return expires_; }
   const SourceStatus& status() const { return reporter_.status(); }
 
  private:
   Reporter reporter_;
-  std::shared_ptr<const KeyList> live_;
+  std::shared_ptr<const rtr::CacheKeys> live_;
   rtr::Clock::time_point expires_;
   std::unique_ptr<rtr::Client> client_;
 };

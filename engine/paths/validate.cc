@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
@@ -107,15 +109,26 @@ class Validator {
   absl::Status Verify(std::span<const OpenRoute> routes) {
     items_.clear();
     items_.reserve(checks_.size());
+    unpacked_.clear();
+    unpacked_index_.clear();
+    unpacked_index_.reserve(checks_.size());
     for (const OpenRoute& route : routes) {
       for (const HopCheck& check : ChecksOf(route)) {
         for (const rpki::RouterKey& key : check.keys) {
-          items_.push_back({.key = &key.key, .digest = check.digest, .signature = check.signature});
+          items_.push_back(
+              {.key = Unpacked(key), .digest = check.digest, .signature = check.signature});
         }
       }
     }
     verdicts_.resize(items_.size());
     return verifier_.Verify(call_, items_, verdicts_);
+  }
+
+  // The verifier tells keys apart by their addresses, so each is unpacked once in a round.
+  const crypto::PublicKey* Unpacked(const rpki::RouterKey& key) {
+    const auto [entry, is_new] = unpacked_index_.try_emplace(&key);
+    if (is_new) entry->second = &unpacked_.emplace_back(key.key.Unpack());
+    return entry->second;
   }
 
   // Takes the route's verdicts from `verdict`. Returns whether it needs another round.
@@ -163,6 +176,8 @@ class Validator {
   const FindKeys find_keys_;
   HopTally& tally_;
   std::vector<HopCheck> checks_;
+  std::deque<crypto::PublicKey> unpacked_;
+  absl::flat_hash_map<const rpki::RouterKey*, const crypto::PublicKey*> unpacked_index_;
   std::vector<crypto::VerifyItem> items_;
   std::vector<crypto::Verdict> verdicts_;
 };

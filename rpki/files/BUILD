@@ -12,6 +12,7 @@ cc_unity_library(
         "//base",
         "//base:files",
         "//base:json",
+        "//base:quota",
         "//base:text",
         "//bgpsec",
         "//crypto/base",

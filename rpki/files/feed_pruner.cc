@@ -1,7 +1,9 @@
 #include "rpki/files/feed_pruner.h"
 
 #include <array>
+#include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "rpki/files/entry.h"
 
 namespace pathseal::rpki {
@@ -36,16 +38,31 @@ void FeedPruner::Append(std::string_view piece) {
     } else if (in_string_ || c == '\\') {
       escaped_ = c == '\\';
     } else if (c == '[' || c == '{') {
-      if (++depth_ == 2 && c == '[' && !NamesKeyArray(name_)) {
+      ++depth_;
+      if (depth_ == 2 && c == '[' && NamesKeyArray(name_)) {
+        entries_at_ = last_entry_at_ = kept_.size() + i + 1 - kept_from;
+      } else if (depth_ == 2 && c == '[') {
         kept_ += piece.substr(kept_from, i + 1 - kept_from);
         dropping_ = true;
+      } else if (depth_ == 3 && entries_at_ != 0) {
+        last_entry_at_ = kept_.size() + i - kept_from;
       }
-    } else if (--depth_ == 1 && dropping_) {
-      kept_from = i;
-      dropping_ = false;
+    } else if (--depth_ == 1) {
+      entries_at_ = last_entry_at_ = 0;
+      if (std::exchange(dropping_, false)) kept_from = i;
     }
   }
   if (!dropping_) kept_ += piece.substr(kept_from);
+}
+
+// The 0 stands in for the latest entry, so the parser still checks the comma before that.
+std::string FeedPruner::TakeEntries() {
+  const size_t size = last_entry_at_ - entries_at_;
+  if (size == 0) return "";
+  std::string entries = absl::StrCat("[", std::string_view(kept_).substr(entries_at_, size), " 0]");
+  kept_.erase(entries_at_, size);
+  last_entry_at_ = entries_at_;
+  return entries;
 }
 
 }  // namespace pathseal::rpki

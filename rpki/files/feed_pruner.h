@@ -20,11 +20,17 @@ class FeedPruner {
   // Whether every bracket and string so far has been closed.
   bool whole() const { return depth_ == 0 && !in_string_; }
 
+  // Takes the entries that are whole out of the open array of keys, so that it need not be held
+  // either. They come as a JSON array with a 0 after the last; or nothing if there are none.
+  std::string TakeEntries();
+
   std::string& kept() { return kept_; }
 
  private:
   std::string kept_;
   std::string name_;  // The last string at the top level.
+  // Where in `kept_` the contents of the open array of keys start, or 0; and its latest object.
+  size_t entries_at_ = 0, last_entry_at_ = 0;
   int64_t depth_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;

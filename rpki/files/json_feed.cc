@@ -14,22 +14,16 @@ namespace {
 
 using Element = simdjson::dom::element;
 
-absl::Status AddFeedKeys(std::string_view name, Element value, KeyList& list) {
-  if (value.is_null()) return absl::OkStatus();
-  simdjson::dom::array entries;
-  if (value.get(entries)) {
-    return absl::InvalidArgumentError(absl::StrCat(Quote(name), " is not an array"));
-  }
-  RETURN_IF_ERROR(list.CheckRoom(entries.size()));
-  if (list.keys.empty()) list.keys.reserve(entries.size());
+absl::Status AddFeedKeys(simdjson::dom::array entries, size_t count, KeyList& list) {
   for (const Element element : entries) {
+    if (count-- == 0) break;
     if (simdjson::dom::object object; element.get(object)) {
       list.Skip(absl::StrCat("the entry ", Quote(TextOf(element))), "it is not an object");
     } else {
       AddEntry(EntryOf(object), list);
     }
   }
-  return absl::OkStatus();
+  return list.CheckRoom(0);
 }
 
 // rpki-client states a buildtime, and Routinator the other two. The earliest counts.
@@ -49,6 +43,17 @@ absl::Status ReadMetadata(Element metadata, KeyList& list) {
 
 }  // namespace
 
+absl::Status TakeWholeEntries(FeedPruner& feed, KeyList& list) {
+  const std::string taken = feed.TakeEntries();
+  if (taken.empty()) return absl::OkStatus();
+  std::string text = absl::StrCat(R"({"keys":)", taken, "}");
+  simdjson::dom::parser parser;
+  ASSIGN_OR_RETURN(const simdjson::dom::object root, ParseDocument(parser, text));
+  simdjson::dom::array entries;
+  if (root["keys"].get(entries)) return BadInput("the JSON is malformed");
+  return AddFeedKeys(entries, entries.size() - 1, list);
+}
+
 absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
   if (!feed.whole()) {
     return absl::InvalidArgumentError(
@@ -63,8 +68,10 @@ absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
     }
     list.is_feed |=
         NamesKeyArray(name) || (name == "roas" && (value.is_array() || value.is_null()));
-    if (!NamesKeyArray(name)) continue;
-    RETURN_IF_ERROR(AddFeedKeys(name, value, list));
+    if (!NamesKeyArray(name) || value.is_null()) continue;
+    simdjson::dom::array entries;
+    if (value.get(entries)) return BadInput(Quote(name), " is not an array");
+    RETURN_IF_ERROR(AddFeedKeys(entries, entries.size(), list));
   }
   if (list.is_feed) {
     Element metadata;

@@ -10,4 +10,7 @@ namespace pathseal::rpki {
 // Adds the keys of rpki-client's, Routinator's or FORT's JSON. Unimplemented for other JSON.
 absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list);
 
+// Before ParseJsonFeed, and as often as it helps: moves keys from `feed` to `list`.
+absl::Status TakeWholeEntries(FeedPruner& feed, KeyList& list);
+
 }  // namespace pathseal::rpki

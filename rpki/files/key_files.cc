@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/files.h"
+#include "base/status.h"
 #include "base/watch.h"
 #include "rpki/files/folders.h"
 #include "rpki/files/load.h"
@@ -41,24 +42,28 @@ void KeyFiles::Read(bool force) {
       MarkUnreadable(files_.insert(before.extract(below++)).position->second, file.error);
     }
   }
-  const size_t room_before = room_;
-  for (const auto& [path, gone] : before) room_ += gone.list.keys.size();
+  size_t freed = 0;
+  for (const auto& [path, gone] : before) freed += gone.list.keys.size();
+  held_.Shrink(held_.size() - freed);
   before.clear();
   // A file that was renamed had to fit beside itself.
   for (auto& [path, file] : files_) {
-    if (room_ > room_before && absl::IsResourceExhausted(file.error)) Load(path, file);
+    if (freed > 0 && absl::IsResourceExhausted(file.error)) Load(path, file);
   }
 }
 
 void KeyFiles::Load(const std::filesystem::path& path, File& file) {
-  absl::StatusOr<KeyList> list = LoadKeys(path, room_ + file.list.keys.size());
+  const size_t others = held_.size() - file.list.keys.size();
+  absl::StatusOr<KeyList> list = LoadKeys(path, held_.reach() - others);
+  // A cache may have taken the room meanwhile.
+  if (list.ok() && !held_.Resize(others + list->keys.size()))
+    list = At(PrintablePath(path), TooManyKeys());
   // A folder may hold files of other kinds. But one that held keys is being rewritten.
   if (absl::IsUnimplemented(list.status()) && path != path_ && !file.has_loaded) {
     file = {.stamp = file.stamp};
     return file.list.Warn(absl::StrCat("ignored ", list.status().message()));
   }
   if (!list.ok()) return MarkUnreadable(file, list.status());
-  room_ = room_ + file.list.keys.size() - list->keys.size();
   file = {.list = *std::move(list), .has_loaded = true, .stamp = file.stamp};
   // A wrong clock must not keep a feed alive once its validator has stopped.
   if (struct stat facts{}; file.list.generated > absl::Now() && stat(path.c_str(), &facts) == 0) {

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "base/quota.h"
 #include "rpki/key_list.h"
 
 namespace pathseal::rpki {
@@ -24,8 +25,8 @@ class KeyFiles {
     size_t stamp = 0;
   };
 
-  // `room` is how many more keys may be loaded. All sources share it, and each keeps it up to date.
-  KeyFiles(std::filesystem::path path, size_t& room) : path_(std::move(path)), room_(room) {}
+  // Each key that is loaded takes one of `room`.
+  KeyFiles(std::filesystem::path path, Quota& room) : path_(std::move(path)), held_(room) {}
 
   // Reads the files that have changed or have failed, or with `force` all. One that has left its
   // folder is forgotten.
@@ -37,7 +38,7 @@ class KeyFiles {
   void Load(const std::filesystem::path& path, File& file);
 
   std::filesystem::path path_;
-  size_t& room_;
+  Quota::Claim held_;
   std::map<std::filesystem::path, File> files_;
 };
 

@@ -19,6 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The JSON parser takes up to 14 times the memory of its text.
+constexpr size_t kMostFeedBytesHeld = size_t{16} << 20;
+constexpr size_t kMostSlurmBytes = size_t{32} << 20;
+
 // Empty, after one piece, if the file does not start as a JSON object.
 std::optional<absl::Status> ReadIfJson(const fs::path& path, KeyList& list) {
   Utf8Converter converter;
@@ -30,7 +34,8 @@ std::optional<absl::Status> ReadIfJson(const fs::path& path, KeyList& list) {
     is_json = is_json || absl::StripLeadingAsciiWhitespace(text).starts_with('{');
     if (is_json) feed.Append(text);
     text.clear();
-    if (feed.kept().size() > kMaxBytesInMemory) status.Update(TooLarge());
+    if (feed.kept().size() > kMostFeedBytesHeld) status.Update(TooLarge());
+    if (status.ok()) status = TakeWholeEntries(feed, list);
     return is_json && status.ok();
   };
   status.Update(ReadPieces(path, [&](std::string_view piece) {
@@ -71,6 +76,7 @@ absl::StatusOr<KeyList> LoadKeys(const fs::path& file, size_t room) {
 absl::StatusOr<Slurm> LoadSlurm(const fs::path& path) {
   absl::StatusOr<std::string> text = ReadWhole(path);
   if (text.ok()) text = ToUtf8(*std::move(text));
+  if (text.ok() && text->size() > kMostSlurmBytes) text = BadInput("a SLURM file may have 32 MiB");
   absl::StatusOr<Slurm> slurm = text.ok() ? ParseSlurm(*std::move(text)) : text.status();
   if (!slurm.ok()) return BadInput(PrintablePath(path), ": ", slurm.status().message());
   return slurm;

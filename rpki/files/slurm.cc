@@ -1,6 +1,7 @@
 #include "rpki/files/slurm.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
@@ -65,11 +66,10 @@ absl::Status AddFilter(simdjson::dom::object object, Slurm& slurm) {
 }
 
 // A file applies whole or not at all (RFC 8416, section 4.1), so nothing is skipped.
-absl::Status AddAssertion(simdjson::dom::object object, Slurm& slurm) {
+absl::Status AddAssertion(simdjson::dom::object object, std::vector<RouterKey>& keys) {
   ASSIGN_OR_RETURN(const TextEntry entry, FilledEntryOf(object));
   ASSIGN_OR_RETURN(const ListedKey listed, KeyOf(entry));
-  slurm.asns.insert(listed.key.asn);
-  slurm.assertions.keys.push_back(listed);
+  keys.push_back(listed.key);
   return absl::OkStatus();
 }
 
@@ -93,9 +93,12 @@ absl::Status ReadAssertions(Element value, Slurm& slurm) {
                                  {"prefixAssertions", "bgpsecAssertions", "aspaAssertions"}));
   absl::Status status = ForEachEntry(section, "prefixAssertions",
                                      {"prefix", "asn", "maxPrefixLength", "comment"}, Ignore);
+  std::vector<RouterKey> keys;
   status.Update(ForEachEntry(section, "bgpsecAssertions",
                              {"asn", "SKI", "routerPublicKey", "comment"},
-                             [&](auto entry) { return AddAssertion(entry, slurm); }));
+                             [&](auto entry) { return AddAssertion(entry, keys); }));
+  for (const RouterKey& key : keys) slurm.asns.insert(key.asn);
+  slurm.assertions = KeySet(std::move(keys));
   return status;
 }
 

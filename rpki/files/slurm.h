@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "crypto/scheme/keys.h"
-#include "rpki/key_list.h"
+#include "rpki/key_set.h"
 
 namespace pathseal::rpki {
 
@@ -24,7 +24,7 @@ struct Slurm {
   }
 
   absl::flat_hash_set<Filter> filters;
-  KeyList assertions;                  // No filter removes these.
+  KeySet assertions;                   // No filter removes these.
   absl::flat_hash_set<uint32_t> asns;  // Every AS that a filter or an assertion names.
 };
 

@@ -5,11 +5,13 @@ cc_unity_library(
     srcs = [
         "client.cc",
         "connection.cc",
+        "records.cc",
         "session.cc",
     ],
     hdrs = [
         "client.h",
         "connection.h",
+        "records.h",
         "session.h",
     ],
     linkopts = ["-pthread"],
@@ -20,8 +22,9 @@ cc_unity_library(
     deps = [
         "//base",
         "//base:addresses",
+        "//base:quota",
         "//base:text",
-        "//crypto/base",
+        "//crypto/scheme",
         "//rpki:key_list",
         "@deps//:absl",
     ],

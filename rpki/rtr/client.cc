@@ -30,10 +30,11 @@ Clock::duration RefreshInterval(const Timers& timers) {
 
 }  // namespace
 
-Client::Client(HostPort address, Bounds bounds, std::function<void()> on_change)
+Client::Client(HostPort address, Bounds bounds, Quota& room, std::function<void()> on_change)
     : address_(std::move(address)),
       bounds_(bounds),
       on_change_(std::move(on_change)),
+      room_(room),
       thread_([this] { Run(); }) {}
 
 Client::~Client() {
@@ -58,6 +59,8 @@ void Client::Run() {
       if (state_.error.empty() && Clock::now() - start > pause) pause = kFirstPause;
       state_.error = error.message();
       ++state_.failures;
+      if (Clock::now() >= state_.expires) state_.keys = nullptr;
+      ReturnRoom();
     }
     on_change_();
 
@@ -71,7 +74,7 @@ void Client::Run() {
 // Runs one connection until it fails.
 absl::Status Client::Follow() {
   ASSIGN_OR_RETURN(Connection connection, Connection::Open(address_, interrupt_));
-  Session session(bounds_);
+  Session session(bounds_, &room_);
   std::vector<uint8_t> buffer(64 << 10);
   Clock::time_point refresh_at, response_due = Clock::now() + bounds_.response;
   absl::Status status;
@@ -107,11 +110,14 @@ absl::Status Client::Follow() {
   }
 }
 
+void Client::ReturnRoom() { room_.Shrink(state_.keys ? state_.keys->records() : 0); }
+
 void Client::Publish(Sync sync) {
   timers_ = sync.timers;
   {
     const std::lock_guard lock(mutex_);
-    if (sync.keys) state_.keys = std::make_shared<const KeyList>(*std::move(sync.keys));
+    if (sync.keys) state_.keys = std::make_shared<const CacheKeys>(*std::move(sync.keys));
+    ReturnRoom();
     state_.expires = Clock::now() + sync.timers.expire;
     state_.updated = absl::Now();
     state_.error.clear();

@@ -11,15 +11,17 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/address.h"
-#include "rpki/key_list.h"
+#include "base/quota.h"
 #include "rpki/rtr/connection.h"
 #include "rpki/rtr/session.h"
 
 namespace pathseal::rpki::rtr {
 
 struct CacheState {
-  std::shared_ptr<const KeyList> keys;  // Of the last whole response, unless flushed since.
-  Clock::time_point expires;            // The keys must not be used from then on.
+  // Of the last whole response, unless they have been flushed, or have expired without a
+  // connection.
+  std::shared_ptr<const CacheKeys> keys;
+  Clock::time_point expires;  // The keys must not be used from then on.
   std::optional<absl::Time> updated;
   std::string error;  // Of the last attempt; empty if it succeeded.
   uint64_t failures = 0;
@@ -28,7 +30,8 @@ struct CacheState {
 class Client {
  public:
   // `on_change` runs on the client's thread after state() has changed.
-  Client(HostPort address, Bounds bounds, std::function<void()> on_change);
+  // Each record that it holds takes one of `room`.
+  Client(HostPort address, Bounds bounds, Quota& room, std::function<void()> on_change);
   ~Client();
 
   CacheState state() const;
@@ -37,12 +40,15 @@ class Client {
   void Run();
   absl::Status Follow();
   void Publish(Sync sync);
+  void ReturnRoom();  // Needs the lock.
 
   const HostPort address_;
   const Bounds bounds_;
   const std::function<void()> on_change_;
   Interrupt interrupt_;
-  std::optional<Timers> timers_;  // For the client's thread alone.
+  // These two are for the client's thread alone.
+  Quota::Claim room_;
+  std::optional<Timers> timers_;
   mutable std::mutex mutex_;
   CacheState state_;
   std::thread thread_;

@@ -26,7 +26,6 @@ namespace {
 constexpr uint8_t kVersion = 1;
 constexpr size_t kHeaderSize = 8;
 constexpr size_t kMaxPduSize = 65'535;
-constexpr size_t kMaxRecordBytes = size_t{128} << 20;  // Over a million keys.
 
 enum PduType : uint8_t {
   kSerialNotify = 0,
@@ -124,8 +123,7 @@ void Session::SendResetQuery() {
   AppendHeader(output_, kResetQuery, 0, 0);
   state_ = State::kQuerying;
   resetting_ = true;
-  records_.clear();
-  record_bytes_ = 0;
+  records_ = {};
   records_changed_ = true;
 }
 
@@ -198,20 +196,17 @@ absl::Status Session::HandleResponse(ByteView pdu) {
 
 absl::Status Session::HandleRouterKey(ByteView pdu) {
   const bool announces = (pdu[2] & 1) != 0;
-  const std::string_view record = AsString(pdu.subspan(kHeaderSize));
+  const ByteView record = pdu.subspan(kHeaderSize);
   records_changed_ = true;
-  if (announces) {
-    if (!records_.emplace(record).second) {
-      return Refuse(Error::kDuplicateAnnouncement, pdu, "the cache announces a key twice");
-    }
-    record_bytes_ += record.size();
-    if (record_bytes_ > kMaxRecordBytes) {
-      return Refuse(Error::kInternalError, pdu, "the cache sends over 128 MiB of router keys");
-    }
-  } else if (records_.erase(record) > 0) {
-    record_bytes_ -= record.size();
-  } else {
+  if (!announces) {
+    if (records_.Withdraw(record)) return absl::OkStatus();
     return Refuse(Error::kUnknownWithdrawal, pdu, "the cache withdraws a key that it never sent");
+  }
+  if (!records_.Announce(record)) {
+    return Refuse(Error::kDuplicateAnnouncement, pdu, "the cache announces a key twice");
+  }
+  if (room_ != nullptr && !room_->Resize(std::max(room_->size(), records_.size()))) {
+    return Refuse(Error::kInternalError, pdu, TooManyKeys().message());
   }
   return absl::OkStatus();
 }
@@ -237,16 +232,7 @@ absl::Status Session::HandleEndOfData(ByteView pdu) {
   if (!sync_) sync_.emplace();
   sync_->timers = timers;
 
-  if (std::exchange(records_changed_, false)) {
-    KeyList& list = sync_->keys.emplace();
-    list.keys.reserve(records_.size());
-    for (const std::string& record : records_) {
-      ByteReader fields(AsBytes(record));
-      const ByteView ski = fields.Bytes(sizeof(crypto::Ski));
-      const uint32_t asn = fields.U32();
-      list.Add(asn, ski, fields.rest());
-    }
-  }
+  if (std::exchange(records_changed_, false)) sync_->keys = records_.Commit();
   CatchUp();
   return absl::OkStatus();
 }

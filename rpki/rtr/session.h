@@ -9,10 +9,10 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "base/bytes.h"
-#include "rpki/key_list.h"
+#include "base/quota.h"
+#include "rpki/rtr/records.h"
 
 namespace pathseal::rpki::rtr {
 
@@ -28,7 +28,7 @@ struct Bounds {
 
 // What a whole response has brought.
 struct Sync {
-  std::optional<KeyList> keys;  // All of them; empty if they have not changed.
+  std::optional<CacheKeys> keys;  // All of them; empty if they have not changed.
   Timers timers;
 };
 
@@ -36,7 +36,11 @@ struct Sync {
 // may drop such an attempt without a word.
 class Session {
  public:
-  explicit Session(Bounds bounds = {}) : bounds_(bounds) { SendResetQuery(); }
+  // It grows `room`, if there is one, to the number of its records.
+  explicit Session(Bounds bounds = {}, Quota::Claim* room = nullptr)
+      : bounds_(bounds), room_(room) {
+    SendResetQuery();
+  }
 
   // Takes bytes from the cache, split anywhere. After an error, send the output and close.
   // Unimplemented means that the cache speaks only version 0.
@@ -71,6 +75,7 @@ class Session {
   absl::Status Refuse(Error error, ByteView pdu, std::string_view cause);
 
   const Bounds bounds_;
+  Quota::Claim* const room_;
   State state_ = State::kQuerying;
   bool resetting_ = true;  // The open query is a Reset Query.
   bool negotiated_ = false;
@@ -79,9 +84,7 @@ class Session {
   uint32_t serial_ = 0;
   std::optional<std::pair<uint16_t, uint32_t>> notified_;  // A session and serial to catch up with.
 
-  // SKI, AS and key as on the wire: all three identify a record, and unusable ones count too.
-  absl::flat_hash_set<std::string> records_;
-  size_t record_bytes_ = 0;
+  Records records_;
   bool records_changed_ = false;
 
   std::string input_;  // The start of a PDU.

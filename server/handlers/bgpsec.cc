@@ -49,7 +49,7 @@ void WriteRouterKeys(uint32_t number, std::span<const rpki::RouterKey> keys, wir
     out.Nested(number, [&] {
       out.Number(1, key.asn);
       out.Bytes(2, key.ski);
-      out.Bytes(3, AsBytes(crypto::EncodeSpki(key.key)));
+      out.Bytes(3, AsBytes(crypto::EncodeSpki(key.key.Unpack())));
     });
   }
 }

@@ -133,7 +133,7 @@ void AddAccess(Families& page, const Access& access) {
 
 void AddRouterKeys(Families& page, const rpki::RouterKeys& router_keys) {
   Gauge(page, "pathseal_router_keys", "Router keys that validation trusts.")
-      .Add({}, router_keys.Current()->keys().size());
+      .Add({}, router_keys.Current()->size());
   Gauge(page, "pathseal_router_keys_ready",
         "1 if paths can be validated; 0 if there is no source, or the sources are down, lapsed or "
         "empty.")

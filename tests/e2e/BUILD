@@ -15,6 +15,7 @@ filegroup(
 
 TAGS = {
     "limits_test.py": ["no-sanitizer"],
+    "many_keys_test.py": ["no-sanitizer"],
     "memory_test.py": ["no-sanitizer"],
     # The sandbox has only one user, to whom all files must belong.
     "store_test.py": ["no-sandbox"],

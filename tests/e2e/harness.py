@@ -247,10 +247,10 @@ def status_of(client: Client, method, request: bytes = b"") -> grpc.StatusCode:
     return next(code for code in grpc.StatusCode if code.value[0] == number)
 
 
-def refusal(*flags: str | Path, state_dir: str | Path | None = None) -> str:
+def refusal(*flags: str | Path, state_dir: str | Path | None = None, **spawn) -> str:
     """What a server prints when it will not start with these flags."""
     with short_folder() as scratch:
         command = [PATHSEALD, "--state-dir", state_dir or scratch, *flags]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **spawn)
     assert result.returncode in (1, 2) and "pathseald: " in result.stderr, result.stderr
     return result.stderr

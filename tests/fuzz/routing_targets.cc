@@ -132,7 +132,7 @@ void Rtr(ByteView input) {
       status = session.Receive(input.subspan(at, std::min(piece, input.size() - at)));
     }
     const std::optional<rpki::rtr::Sync> sync = session.TakeSync();
-    return std::pair(status.code(), sync && sync->keys ? sync->keys->keys.size() + 1 : 0);
+    return std::pair(status.code(), sync && sync->keys ? sync->keys->usable.size() + 1 : 0);
   };
   CHECK(outcome(input.size()) == outcome(5));
 }

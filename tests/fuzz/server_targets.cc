@@ -55,11 +55,13 @@ void KeyFile(ByteView input) {
   if (const auto text = ToUtf8(std::string(AsString(input))); text.ok()) {
     rpki::FeedPruner feed;
     feed.Append(*text);
+    TakeWholeEntries(feed, list).IgnoreError();
     ParseJsonFeed(feed, list).IgnoreError();
     ParseCsvFeed(*text, list).IgnoreError();
     rpki::ParseSlurm(*text).IgnoreError();
   }
-  if (!list.keys.empty()) CHECK(list.keys.back().key.ski == list.keys.back().key.key.ComputeSki());
+  if (!list.keys.empty())
+    CHECK(list.keys.back().key.ski == list.keys.back().key.key.Unpack().ComputeSki());
   for (const std::string& warning : list.warnings) CHECK_EQ(warning.find('\n'), std::string::npos);
 }
 
