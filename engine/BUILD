@@ -46,6 +46,7 @@ cc_unity_library(
     deps = [
         ":verifier",
         "//base",
+        "//base:quota",
         "//base:text",
         "//crypto/base",
         "//crypto/curves",

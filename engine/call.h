@@ -24,6 +24,7 @@ struct Call {
   std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
   std::function<bool()> is_cancelled;          // Optional. Asked on the calling thread only.
   std::function<absl::Status()> precondition;  // Likewise.
+  size_t share = 0;  // Calls with the same number divide one share of the workers' time.
 };
 
 struct ItemError {

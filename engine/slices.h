@@ -21,8 +21,9 @@ inline size_t CurveSliceSize(const crypto::Curve& curve, crypto::Backend backend
   return vectors * (backend == crypto::Backend::kVector ? kLanes : kLanes / 4);
 }
 
-// For parsing keys. A compressed point costs a square root: 0.5 ms a slice on most curves.
-inline constexpr size_t kKeysPerSlice = 128;
+// For parsing keys, whose curves are not yet known. The dearest is a compressed point on a large
+// prime curve, at a square root each.
+inline constexpr size_t kKeysPerSlice = 32;
 
 // For `items` that hash `total_bytes` between them.
 inline size_t HashingSliceSize(size_t items, size_t total_bytes) {

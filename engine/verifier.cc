@@ -111,7 +111,8 @@ absl::Status Verifier::Verify(const Call& call, std::span<const crypto::VerifyIt
   const auto lease =
       tables_->Acquire(keys.uses, [&](size_t count, absl::FunctionRef<void(size_t)> task) {
         // Tables outlive the call that earned them, so its end does not stop their building.
-        CHECK_OK(runner_.Run(Call(), count, 1, [&](size_t begin, size_t) { task(begin); }));
+        const Call lasting{.share = call.share};
+        CHECK_OK(runner_.Run(lasting, count, 1, [&](size_t begin, size_t) { task(begin); }));
       });
   if (items.size() == 1 && keys.uses[0].tier == 0 && IsWorthSharing(*keys.curves[0])) {
     ++shared_;

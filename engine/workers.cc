@@ -19,7 +19,7 @@ thread_local bool on_worker = false;
 
 }  // namespace
 
-// Lives on its caller's stack, under the workers' lock. It is in `jobs_` while next < count.
+// Lives on its caller's stack, under the workers' lock. It is in its share while next < count.
 struct Workers::Job {
   bool done() const { return next == count && running == 0; }
 
@@ -33,7 +33,7 @@ struct Workers::Job {
   std::condition_variable finished;
 };
 
-Workers::Workers(size_t threads) {
+Workers::Workers(size_t threads) : computing_callers_(threads + 1) {
   CHECK_GT(threads, 0u);
   for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
 }
@@ -46,12 +46,15 @@ Workers::~Workers() {
 
 absl::Status Workers::Run(const Call& call, size_t count, size_t slice_size, Body body) {
   CHECK_GT(slice_size, 0u);
-  if (count <= slice_size || on_worker) return Runner::Run(call, count, slice_size, body);
+  if (Quota::Claim place(computing_callers_);
+      count == 0 || on_worker || (count <= slice_size && place.Resize(1))) {
+    return Runner::Run(call, count, slice_size, body);
+  }
   RETURN_IF_ERROR(call.Check());
 
   Job job{call, count, slice_size, body};
   std::unique_lock lock(mutex_);
-  jobs_.push_back(&job);
+  Enqueue(job);
   work_arrived_.notify_all();
   while (!job.finished.wait_for(lock, kCancellationPoll, [&] { return job.done(); })) {
     lock.unlock();
@@ -71,13 +74,13 @@ void Workers::RunBoth(absl::FunctionRef<void(size_t)> task) {
   };
   Job job{call, 1, 1, second};
   std::unique_lock lock(mutex_);
-  jobs_.push_front(&job);
+  Share& share = Enqueue(job);
   lock.unlock();
   work_arrived_.notify_one();
   task(0);
 
   lock.lock();
-  const bool taken = jobs_.remove(&job) == 0;
+  const bool taken = share.jobs.remove(&job) == 0;
   lock.unlock();
   if (!taken) return task(1);
   const auto patience = std::chrono::steady_clock::now() + kLongestSpin;
@@ -86,11 +89,27 @@ void Workers::RunBoth(absl::FunctionRef<void(size_t)> task) {
   job.finished.wait(lock, [&] { return job.done(); });
 }
 
+Workers::Share& Workers::Enqueue(Job& job) {
+  Share& share = shares_[job.call.share];
+  share.served = std::max(share.served, least_served_);  // Idle time is not saved up.
+  share.jobs.push_back(&job);
+  return share;
+}
+
+// Null if there is no work.
+Workers::Share* Workers::Neediest() {
+  Share* least = nullptr;
+  for (auto& [number, share] : shares_) {
+    if (!share.jobs.empty() && (least == nullptr || share.served < least->served)) least = &share;
+  }
+  return least;
+}
+
 void Workers::Abandon(Job& job, absl::Status status) {
   if (job.next == job.count) return;
   job.next = job.count;
   job.status = std::move(status);
-  jobs_.remove(&job);
+  shares_[job.call.share].jobs.remove(&job);
 }
 
 void Workers::Work() {
@@ -98,25 +117,30 @@ void Workers::Work() {
   on_worker = true;
   std::unique_lock lock(mutex_);
   while (true) {
-    work_arrived_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
+    work_arrived_.wait(lock, [&] { return stopping_ || Neediest() != nullptr; });
     if (stopping_) return;
-    Job& job = *jobs_.front();
+    Share& share = *Neediest();
+    least_served_ = std::max(least_served_, share.served);
+    Job& job = *share.jobs.front();
     if (absl::Status status = job.call.CheckDeadline(); !status.ok()) {
       Abandon(job, std::move(status));
     } else {
       const size_t begin = job.next;
       const size_t end = job.next = std::min(job.count, begin + job.slice_size);
       if (end == job.count) {
-        jobs_.pop_front();
+        share.jobs.pop_front();
       } else {
-        jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
+        share.jobs.splice(share.jobs.end(), share.jobs, share.jobs.begin());
       }
       ++job.running;
       ++busy_;
       lock.unlock();
+      const auto start = std::chrono::steady_clock::now();
       job.body(begin, end);
+      const auto spent = std::chrono::steady_clock::now() - start;
       if (job.count > 1) std::this_thread::yield();  // A lone call may be waiting for this CPU.
       lock.lock();
+      share.served += spent;
       --busy_;
       --job.running;
     }

@@ -2,28 +2,33 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <list>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "base/quota.h"
 #include "engine/call.h"
 #include "engine/runner.h"
 
 namespace pathseal::engine {
 
-// Workers take one slice from each waiting call in turn, so no batch holds up another. They run
-// a little below normal priority, so that a lone call does not queue behind them for a CPU.
+// The next slice comes from the share (Call::share) that has had least time, so dear work buys no
+// more of it than cheap work. Within a share, calls take turns. Workers run a little below normal
+// priority, so that a lone call does not queue behind them for a CPU.
 class Workers final : public Runner {
  public:
   explicit Workers(size_t threads);
   ~Workers() override;  // No call may be running.
 
-  // A single slice runs on the calling thread, and so do all when that is a worker.
+  // A single slice runs on the calling thread, unless so many callers do that already that they
+  // would crowd out the workers. All slices do when that thread is a worker.
   absl::Status Run(const Call& call, size_t count, size_t slice_size, Body body) override;
 
   // Task 1 goes to a worker, unless none has begun it by the time that the caller ends task 0.
@@ -35,12 +40,23 @@ class Workers final : public Runner {
  private:
   struct Job;
 
-  void Abandon(Job& job, absl::Status status);  // Needs the lock.
+  struct Share {
+    std::list<Job*> jobs;  // Those with slices left to hand out.
+    std::chrono::nanoseconds served{0};
+  };
+
+  // These need the lock.
+  Share& Enqueue(Job& job);
+  Share* Neediest();
+  void Abandon(Job& job, absl::Status status);
+
   void Work();
 
   std::mutex mutex_;
   std::condition_variable work_arrived_;
-  std::list<Job*> jobs_;  // Those with slices left to hand out.
+  std::map<size_t, Share> shares_;
+  std::chrono::nanoseconds least_served_{0};  // Of the shares with work, at the latest slice.
+  Quota computing_callers_;
   std::atomic<size_t> busy_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;

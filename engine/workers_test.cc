@@ -99,6 +99,29 @@ TEST(WorkersTest, AnEndlessCallHoldsUpNoOtherAndCanBeCancelled) {
   cancelled = true;
 }
 
+TEST(WorkersTest, ManyDearCallsGetNoMoreTimeThanOneCheapOne) {
+  Workers workers(1);
+  std::atomic<bool> over = false;
+  std::atomic<size_t> dear_slices = 0;
+  std::vector<std::jthread> hogs(8);
+  for (std::jthread& hog : hogs) {
+    hog = std::jthread([&] {
+      const Call call{.is_cancelled = [&] { return over.load(); }, .share = 1};
+      const auto dear = [&](size_t, size_t) {
+        ++dear_slices;
+        std::this_thread::sleep_for(milliseconds(50));
+      };
+      EXPECT_FALSE(workers.Run(call, kEndless, 1, dear).ok());
+    });
+  }
+  while (dear_slices == 0) Nap(0, 0);
+  size_t at_first = 0, at_last = 0;
+  const auto cheap = [&](size_t begin, size_t) { (begin == 0 ? at_first : at_last) = dear_slices; };
+  EXPECT_TRUE(workers.Run({.share = 2}, 100, 1, cheap).ok());
+  over = true;
+  EXPECT_LT(at_last - at_first, 50U);  // By turns, there would have been 800.
+}
+
 TEST(WorkersTest, DropsWorkAtTheDeadline) {
   Workers workers(2);
   const Call call{.deadline = std::chrono::system_clock::now() + milliseconds(30)};

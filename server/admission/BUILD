@@ -11,6 +11,7 @@ cc_unity_library(
         "weigh.cc",
     ],
     hdrs = [
+        "lane.h",
         "open_calls.h",
         "scheduler.h",
         "weigh.h",

@@ -17,12 +17,13 @@ struct Job::Connection {
   const void* id;
   std::list<Job*> open, waiting;  // Oldest first.
   std::array<Load, 2> held;
+  std::array<size_t, kLanes> running{};
   size_t streams = 0, paused = 0, unread = 0;
 };
 
-Scheduler::Scheduler(size_t threads, size_t large_at_once, const Limits& limits)
-    : limits_(limits), large_places_(large_at_once) {
-  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { Work(); });
+Scheduler::Scheduler(const Limits& limits) : limits_(limits) {
+  const std::lock_guard lock(mutex_);
+  threads_.emplace_back([this] { Work(); });
 }
 
 Scheduler::~Scheduler() {
@@ -127,7 +128,9 @@ void Scheduler::Release(Job& job) {
 
 void Scheduler::Answered(Job& job, size_t response_bytes) {
   const std::lock_guard lock(mutex_);
-  large_places_ += !job.load_.Within(limits_.small);
+  --running_[job.lane_];
+  --job.connection_->running[job.lane_];
+  running_large_[job.lane_] -= !job.load_.Within(limits_.small);
   job.unread_ = response_bytes;
   job.answered_ = std::chrono::steady_clock::now();
   job.connection_->unread += response_bytes;
@@ -190,18 +193,25 @@ bool Scheduler::WithdrawRead(Job& job) {
   return found > 0;
 }
 
+bool Scheduler::MayStart(const Job& job) const {
+  if (!job.load_.Within(limits_.small) && running_large_[job.lane_] >= limits_.large) return false;
+  const bool is_newcomer = job.connection_->running[job.lane_] == 0;
+  return running_[job.lane_] < limits_.running + (is_newcomer ? limits_.newcomers : 0);
+}
+
 // Connections take turns.
 Job* Scheduler::TakeNext() {
   if (unread_ >= limits_.unread_per_listener) return nullptr;
   for (auto turn = turns_.begin(); turn != turns_.end(); ++turn) {
     Connection& connection = **turn;
     if (connection.unread >= limits_.unread_per_connection) continue;
-    const auto next = std::ranges::find_if(connection.waiting, [&](Job* job) {
-      return large_places_ > 0 || job->load_.Within(limits_.small);
-    });
+    const auto next =
+        std::ranges::find_if(connection.waiting, [&](Job* job) { return MayStart(*job); });
     if (next == connection.waiting.end()) continue;
     Job* job = *next;
-    large_places_ -= !job->load_.Within(limits_.small);
+    ++running_[job->lane_];
+    ++connection.running[job->lane_];
+    running_large_[job->lane_] += !job->load_.Within(limits_.small);
     connection.waiting.erase(next);
     turns_.erase(turn);
     if (!connection.waiting.empty()) turns_.push_back(&connection);
@@ -230,9 +240,13 @@ void Scheduler::Work() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     if (Job* job = TakeNext()) {
+      // One thread is always free, for the next request.
+      if (++busy_threads_ == threads_.size()) threads_.emplace_back([this] { Work(); });
+      if (!turns_.empty()) changed_.notify_one();
       lock.unlock();
       job->Run();
       lock.lock();
+      --busy_threads_;
     } else if (turns_.empty() && paused_.empty()) {
       changed_.wait(lock);
     } else {

@@ -13,6 +13,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "server/admission/lane.h"
+
 namespace pathseal::server {
 
 struct Load {
@@ -35,6 +37,10 @@ struct Limits {
   Load per_connection = {512, 64 << 20, 131'072};
   // Above this a request is large. It may take tens of megabytes to answer, so few run at once.
   Load small = {1, 1 << 20, 4096};
+  // Requests that run at once in each lane, and how many of those may be large.
+  size_t running = 4, large = 2;
+  // So many more may run, each for a connection that has none running in the lane.
+  size_t newcomers = 32;
   size_t streams = 2048;
   // Responses that clients have not taken. Past these, requests wait; past the time, the calls of
   // those responses are cancelled.
@@ -54,7 +60,7 @@ class Job {
   virtual void Cancel() = 0;
 
  protected:
-  explicit Job(bool is_stream) : is_stream_(is_stream) {}
+  Job(bool is_stream, Lane lane) : is_stream_(is_stream), lane_(static_cast<size_t>(lane)) {}
   ~Job() = default;
 
  private:
@@ -62,6 +68,7 @@ class Job {
   struct Connection;
 
   const bool is_stream_;
+  const size_t lane_;
   Connection* connection_ = nullptr;
   Load load_;  // Of its latest request.
   size_t unread_ = 0;
@@ -70,9 +77,10 @@ class Job {
 };
 
 // Thread-safe. Its threads decode, encode and wait for the disk; the engine's do the arithmetic.
+// It starts one for each request that runs at once.
 class Scheduler {
  public:
-  Scheduler(size_t threads, size_t large_at_once, const Limits& limits = {});
+  explicit Scheduler(const Limits& limits);
   ~Scheduler();  // Every job must be closed.
 
   // `connection` only tells connections apart. With too many streams, the connection that has most
@@ -103,6 +111,7 @@ class Scheduler {
   bool MakeRoomForRequest(const Job& job);
   bool Dequeue(Job& job);
   void Release(Job& job);
+  bool MayStart(const Job& job) const;
   Job* TakeNext();
   void ResumeStreams();
   void Cancel(Job& job);
@@ -116,7 +125,8 @@ class Scheduler {
   std::list<Connection*> turns_;  // Those with requests that wait.
   std::list<Job*> paused_;        // Streams that may not read.
   std::array<Load, 2> held_;      // By unary calls, and by streams.
-  size_t streams_ = 0, unread_ = 0, large_places_;
+  std::array<size_t, kLanes> running_{}, running_large_{};
+  size_t streams_ = 0, unread_ = 0, busy_threads_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

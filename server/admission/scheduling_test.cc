@@ -29,7 +29,7 @@ void WaitFor(const auto& condition) {
 class SchedulerTest : public testing::Test {
  protected:
   struct TestJob final : Job {
-    TestJob(SchedulerTest& test, bool is_stream) : Job(is_stream), test(test) {}
+    TestJob(SchedulerTest& test, bool is_stream, Lane lane) : Job(is_stream, lane), test(test) {}
 
     void Run() override {
       place = ++test.started_;
@@ -55,8 +55,8 @@ class SchedulerTest : public testing::Test {
     for (TestJob& job : jobs_) scheduler_.Close(job);
   }
 
-  TestJob& Open(int connection, bool is_stream = false) {
-    TestJob& job = jobs_.emplace_back(*this, is_stream);
+  TestJob& Open(int connection, bool is_stream = false, Lane lane = Lane::kCurves) {
+    TestJob& job = jobs_.emplace_back(*this, is_stream, lane);
     job.opened = scheduler_.Open(job, &connections_[connection]);
     return job;
   }
@@ -84,11 +84,12 @@ class SchedulerTest : public testing::Test {
   std::deque<TestJob> jobs_;
   std::counting_semaphore<> permits_{0};
   std::atomic<int> started_ = 0, finished_ = 0;
-  Scheduler scheduler_{2,
-                       1,
-                       {.per_listener = {6, 150, 150},
+  Scheduler scheduler_{{.per_listener = {6, 150, 150},
                         .per_connection = {4, 100, 100},
                         .small = {1, 10, 10},
+                        .running = 2,
+                        .large = 1,
+                        .newcomers = 1,
                         .streams = 4,
                         .unread_per_listener = 100,
                         .unread_per_connection = 10,
@@ -126,6 +127,18 @@ TEST_F(SchedulerTest, ConnectionsTakeTurnsAndSmallRequestsPassLargeOnes) {
   EXPECT_EQ(Running(Start(2, kSmall)).place, 2);
   Finish(5);
   EXPECT_LT(other.place, third.place);
+}
+
+TEST_F(SchedulerTest, ABusyConnectionHoldsUpNeitherANewcomerNorAnotherLane) {
+  Running(Start(0, kLarge));
+  Running(Start(0, kSmall));
+  const TestJob& third = Start(0, kSmall);
+  Running(Start(1, kSmall));
+  const TestJob& one_too_many = Start(2, kSmall);
+  TestJob& routes = Open(0, false, Lane::kRoutes);
+  ASSERT_TRUE(scheduler_.Submit(routes, kLarge));
+  EXPECT_EQ(Running(routes).place, 4);
+  EXPECT_EQ(third.place + one_too_many.place, 0);
 }
 
 TEST_F(SchedulerTest, StreamsPauseInsteadOfFailing) {

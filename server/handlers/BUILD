@@ -17,6 +17,7 @@ cc_unity_library(
         "//proto/wire",
         "//rpki",
         "//server/access",
+        "//server/admission",
         "//server/metrics",
         "@deps//:absl",
     ],

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "server/access/policy.h"
+#include "server/admission/lane.h"
 #include "server/handlers/handlers.h"
 
 namespace pathseal::server {
@@ -37,13 +38,14 @@ enum class Shape {
 // No column has a default, or follows from another.
 struct Method {
   consteval Method(std::string_view name, Shape shape, Right right, KeyUse key, Secrecy request,
-                   Cost cost, Handler* handler)
+                   Cost cost, Lane lane, Handler* handler)
       : name(name),
         shape(shape),
         right(right),
         key(key),
         request(request),
         cost(cost),
+        lane(lane),
         handler(handler) {}
 
   std::string_view name;  // Unique across the services.
@@ -52,6 +54,7 @@ struct Method {
   KeyUse key;
   Secrecy request;
   Cost cost;
+  Lane lane;
   Handler* handler;
 };
 

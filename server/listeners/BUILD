@@ -9,6 +9,7 @@ cc_unity_library(
     precompiled = "//bazel:grpc",
     deps = [
         "//base",
+        "//base:quota",
         "//base:text",
         "//proto:api",
         "//proto:health",

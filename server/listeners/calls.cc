@@ -1,7 +1,6 @@
 // Locks are taken in this order: OpenCalls, a KeyWatch, the Scheduler, a BatchStream.
 #include "server/listeners/calls.h"
 
-#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -40,7 +39,10 @@ class TrackedCall : public Reactor, public OpenCall, public Job {
 
  protected:
   TrackedCall(const Rpc& rpc, CallbackServerContext& context, Caller caller, bool is_stream)
-      : Job(is_stream), rpc_(rpc), context_(context), caller_(std::move(caller)) {}
+      : Job(is_stream, rpc.method().lane),
+        rpc_(rpc),
+        context_(context),
+        caller_(std::move(caller)) {}
 
   // False if there are too many streams.
   bool Track() {
@@ -167,7 +169,8 @@ class BatchStream final : public Stream<grpc::ServerBidiReactor<ByteBuffer, Byte
     if (const std::lock_guard lock(mutex_); !std::exchange(waiting_, false)) return;
     if (!ok) return Finish(grpc::Status::OK);
     exchange_.arrival = std::chrono::steady_clock::now();
-    if (const std::optional<Load> load = rpc_.LoadOf(request_)) {
+    Quota::Claim thread(rpc_.environment().grpc_threads);
+    if (const std::optional<Load> load = rpc_.LoadOf(request_, thread)) {
       scheduler().Submit(*this, *load);
     } else {
       Answer();
@@ -236,7 +239,7 @@ class KeyWatch final : public Stream<grpc::ServerWriteReactor<ByteBuffer>> {
  private:
   void OnWait() override {
     const auto now = rpc_.environment().core.router_keys.Current();
-    if (known_ != nullptr && std::ranges::equal(known_->id(), now->id())) return;
+    if (known_ != nullptr && *known_ == *now) return;
     waiting_ = false;
     scheduler().Submit(*this, {.requests = 1});
   }
@@ -250,7 +253,8 @@ grpc::ServerUnaryReactor* BeginUnary(const Rpc& rpc, CallbackServerContext& cont
                                      ByteBuffer& request, ByteBuffer& response) {
   Caller caller = rpc.Identify(context);
   absl::Status status = rpc.Admit(caller);
-  if (const std::optional<Load> load = status.ok() ? rpc.LoadOf(request) : std::nullopt) {
+  Quota::Claim thread(rpc.environment().grpc_threads);
+  if (const std::optional<Load> load = status.ok() ? rpc.LoadOf(request, thread) : std::nullopt) {
     return (new QueuedCall(rpc, context, std::move(caller), request, response))->Begin(*load);
   }
   Exchange exchange{context, caller, request, response};

@@ -92,7 +92,7 @@ absl::Status Rpc::Admit(const Caller& caller) const {
   return environment_.open_calls.draining() ? ShuttingDown() : Authorize(caller, std::nullopt);
 }
 
-std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request) const {
+std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request, Quota::Claim& thread) const {
   if (method().cost == Cost::kSlow || method().cost == Cost::kPage ||
       method().request == Secrecy::kSecret) {
     return Load{.requests = 1, .bytes = request.Length(), .items = 1};
@@ -101,7 +101,7 @@ std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request) const {
   const grpc::Slice bytes = Flatten(request);
   const Load load =
       Weigh({bytes.begin(), bytes.size()}, streamed(), method().cost == Cost::kByTargets);
-  return load.Within(kLight) ? std::nullopt : std::optional(load);
+  return load.Within(kLight) && thread.Resize(1) ? std::nullopt : std::optional(load);
 }
 
 absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out) const {
@@ -141,7 +141,10 @@ absl::Status Rpc::Answer(Exchange& exchange) const {
   Request request{
       .bytes = {bytes.begin(), bytes.size()},
       .streamed = streamed(),
-      .call = {exchange.context.deadline(), [&] { return exchange.context.IsCancelled(); }},
+      .call = {.deadline = exchange.context.deadline(),
+               .is_cancelled = [&] { return exchange.context.IsCancelled(); },
+               .share = static_cast<size_t>(environment_.door) * kLanes +
+                        static_cast<size_t>(method().lane)},
       .may_see =
           [&](std::string_view name) {
             return environment_.core.access.gate().Check(exchange.caller, Right::kRead, name).ok();

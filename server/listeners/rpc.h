@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "base/quota.h"
 #include "google/protobuf/descriptor.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/byte_buffer.h"
@@ -23,6 +24,7 @@ struct CallEnvironment {
   Door door;
   Scheduler& scheduler;
   OpenCalls& open_calls;
+  Quota& grpc_threads;  // Those that may be kept from reading, to answer a light request.
 };
 
 // A request on its way to its response.
@@ -51,8 +53,9 @@ class Rpc {
   // Whether a new call may begin.
   absl::Status Admit(const Caller& caller) const;
 
-  // Empty for a request so light that it is best answered on the thread that received it.
-  std::optional<Load> LoadOf(grpc::ByteBuffer& request) const;
+  // Empty for a request so light that it is best answered on the thread that received it. Then
+  // `thread`, a claim on `grpc_threads`, must last until the answer.
+  std::optional<Load> LoadOf(grpc::ByteBuffer& request, Quota::Claim& thread) const;
 
   // Runs the handler. On a stream an error goes into the response too.
   absl::Status Answer(Exchange& exchange) const;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
+#include <thread>
 #include <utility>
 
 #include "absl/log/globals.h"
@@ -28,7 +30,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // gRPC 1.78 takes a whole message in before it looks at the size, so only this stops a huge one.
-constexpr size_t kListenerMemory = size_t{160} << 20;
+constexpr size_t kListenerMemory = size_t{224} << 20;
 constexpr long kMaxConnections = 1024;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.
@@ -59,6 +61,11 @@ void SetLimits(grpc::ServerBuilder& builder) {
 }  // namespace
 
 void InitializeGrpc() {
+  // Once a listener's buffers have been full, gRPC would refuse everyone's calls and connections
+  // for seconds. Its measure of pressure ends at 1, so these turn that off. It still cancels calls
+  // to keep within kListenerMemory.
+  setenv("GRPC_EXPERIMENTAL_TARGET_MEMORY_PRESSURE", "2", /*overwrite=*/1);
+  setenv("GRPC_EXPERIMENTAL_MEMORY_PRESSURE_THRESHOLD", "3", /*overwrite=*/1);
   grpc_init();
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);  // GRPC_VERBOSITY must not mute our log.
   grpc::EnableDefaultHealthCheckService(true);
@@ -69,9 +76,10 @@ class RpcServer::Listener {
  public:
   Listener(RpcServer& owner, const Core& core, Door door, std::span<const std::string> addresses)
       : router_keys_(core.router_keys),
-        // More threads than workers, so that some requests are being decoded while others compute.
-        scheduler_(2 * owner.workers_ + 2, 2 + owner.workers_ / 8) {
-    const CallEnvironment environment{core, door, scheduler_, owner.open_calls_};
+        // More requests than workers, so that some are being decoded while others compute.
+        scheduler_({.running = 2 * owner.workers_ + 2, .large = 2 + owner.workers_ / 8}) {
+    const CallEnvironment environment{core, door, scheduler_, owner.open_calls_,
+                                      owner.grpc_threads_};
     grpc::ServerBuilder builder;
     SetLimits(builder);
     if (door == Door::kTcp && owner.max_connection_age_ != 0s) {
@@ -114,7 +122,10 @@ class RpcServer::Listener {
 };
 
 RpcServer::RpcServer(size_t workers, std::chrono::seconds max_connection_age)
-    : workers_(workers), max_connection_age_(max_connection_age) {}
+    : workers_(workers),
+      max_connection_age_(max_connection_age),
+      // Half of gRPC's, of which it has one for each CPU, from 4 to 16. All listeners use them.
+      grpc_threads_(std::clamp(std::thread::hardware_concurrency(), 4U, 16U) / 2) {}
 
 RpcServer::~RpcServer() = default;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/quota.h"
 #include "server/admission/open_calls.h"
 #include "server/handlers/handlers.h"
 
@@ -43,6 +44,7 @@ class RpcServer {
   const size_t workers_;
   const std::chrono::milliseconds max_connection_age_;
   OpenCalls open_calls_;
+  Quota grpc_threads_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Listener>> listeners_;
 };

@@ -84,8 +84,10 @@ def test_a_message_may_have_32_mib():
         request = crypto_pb2.SignRequest(key_name="s", message=bytes(MAX_BYTES - 8))
         assert request.ByteSize() == MAX_BYTES
         assert server.crypto.Sign(request).signature
-        for method, size in itertools.product(["Sign", "StreamSign"], [MAX_BYTES + 1, 600 << 20]):
+        sizes = [MAX_BYTES + 1, 200 << 20, 600 << 20]
+        for method, size in itertools.product(["Sign", "StreamSign"], sizes):
             assert status_of(server, METHODS[method], bytes(size)) == EXHAUSTED
+            assert verify(server, 9).all_valid and verify(Client(server.target), 9).all_valid
 
 
 @pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])

@@ -1,6 +1,7 @@
 load("//bazel:pytest.bzl", "pytest_test")
 
 DATA = [
+    "hogs.py",
     "soak.py",
     "traffic.py",
     "//proto:python",

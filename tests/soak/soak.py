@@ -1,7 +1,8 @@
 """`./run soak [MINUTES]`: a temporary server at four times its capacity, on a loopback socket.
 
 The server gets one CPU and this client the others. A machine's speed drifts, so each minute of
-overload is compared with the peak rate just before and after it.
+overload is compared with the peak rate just before and after it. Then one caller hogs the server,
+and routes must still be answered in time.
 """
 
 import asyncio
@@ -11,11 +12,13 @@ import time
 from dataclasses import dataclass, field
 from statistics import mean
 
-from tests.e2e.harness import PATIENCE, serve, short_folder
+from tests.e2e.harness import PATIENCE, free_address, serve, short_folder
 from tests.e2e.oracle import Key, write_router_keys
+from tests.soak.hogs import ROUTES, waits_beside_hogs
 from tests.soak.traffic import Traffic
 
 OVERLOAD = 4
+LONGEST_WAIT = 0.25  # Seconds, for a batch of routes beside a hog.
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Report:
     useful: list[float] = field(default_factory=list)
     memory_mib: list[float] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    waits: dict[str, float] = field(default_factory=dict)
     nonces: int = 0
     repeated_nonces: int = 0
 
@@ -78,7 +82,7 @@ async def overload(traffic: Traffic, rate: float, seconds: float) -> tuple[float
         return sent / elapsed, (traffic.done - before) / elapsed
 
 
-async def drive(server, routers, keys_file, rounds: int, seconds: float) -> Report:
+async def drive(server, port, routers, keys_file, rounds: int, seconds: float) -> Report:
     traffic = Traffic(server, routers, keys_file)
     await peak_rate(traffic, seconds / 20)  # Tables are built here.
     await weigh_batches(traffic, seconds / 12)
@@ -97,6 +101,7 @@ async def drive(server, routers, keys_file, rounds: int, seconds: float) -> Repo
     print(", ".join(f"{what}: {count:,}" for what, count in traffic.counts.items()))
     for channel in traffic.channels:
         await channel.close()
+    report.waits = await waits_beside_hogs(server, port, routers, seconds / 6, report.faults)
     report.nonces, report.repeated_nonces = len(traffic.nonces), traffic.repeated_nonces()
     return report
 
@@ -109,8 +114,10 @@ def soak(rounds: int, seconds: float) -> Report:
         os.sched_setaffinity(0, others or [first])
         flags = ["--router-keys", keys_file, "--table-memory", "16", "--audit-log", folder / "log"]
         flags.append("--pooled-nonces")  # Under overload the pool runs dry, and the rest is hedged.
+        port = free_address()
+        flags += ["--listen", port]
         with serve(*flags, preexec_fn=lambda: os.sched_setaffinity(0, [first])) as server:
-            return asyncio.run(drive(server, routers, keys_file, rounds, seconds))
+            return asyncio.run(drive(server, port, routers, keys_file, rounds, seconds))
 
 
 def main(minutes: str = "10") -> int:
@@ -126,6 +133,10 @@ def main(minutes: str = "10") -> int:
         (not faults, f"{len(faults)} wrong answers {sorted(set(faults)) or ''}"),
         (not repeats, f"{repeats} repeats among {report.nonces:,} nonces"),
         (most <= 1.1 * early, f"at most {early:.0f} MiB in the first half, {most:.0f} in all"),
+    ]
+    checks += [
+        (wait <= LONGEST_WAIT, f"{ROUTES} routes within {1000 * wait:.0f} ms beside {case}")
+        for case, wait in report.waits.items()
     ]
     for holds, line in checks:
         print("ok  " if holds else "FAIL", line)

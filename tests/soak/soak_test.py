@@ -1,4 +1,4 @@
-"""A few seconds of the soak: enough for its answers, though not for its rates or memory."""
+"""A few seconds of the soak: enough for its answers, though not for its times or memory."""
 
 from tests.soak.soak import soak
 
