@@ -27,6 +27,7 @@ cc_unity_library(
         "//bgpsec:__subpackages__",
         "//client:__subpackages__",
         "//engine:__subpackages__",
+        "//gateway:__subpackages__",
         "//rpki:__subpackages__",
         "//server:__subpackages__",
         "//tests:__subpackages__",

@@ -91,6 +91,16 @@ absl::StatusOr<AsPath> ParseAsPath(ByteView value, size_t asn_size) {
   return as_path;
 }
 
+std::string EncodeAsPath(const AsPath& as_path) {
+  std::string value;
+  for (const AsPathSegment& segment : as_path) {
+    AppendU8(value, static_cast<uint8_t>(segment.type));
+    AppendU8(value, segment.asns.size());
+    for (const uint32_t asn : segment.asns) AppendU32(value, asn);
+  }
+  return value;
+}
+
 AsPath MergeAs4Path(const AsPath& as_path, const AsPath& as4_path) {
   if (Length(as_path) < Length(as4_path)) return as_path;
   size_t missing = Length(as_path) - Length(as4_path);

@@ -35,6 +35,9 @@ AsPathForm InspectAsPath(ByteView value, size_t asn_size);
 // Reads an attribute's value, whose AS numbers have `asn_size` octets: 2 or 4.
 absl::StatusOr<AsPath> ParseAsPath(ByteView value, size_t asn_size = 4);
 
+// The attribute's value, with AS numbers of four octets.
+std::string EncodeAsPath(const AsPath& as_path);
+
 // Puts back the 4-octet AS numbers that a 2-octet session carries apart (RFC 6793, section 4.2.3).
 AsPath MergeAs4Path(const AsPath& as_path, const AsPath& as4_path);
 

@@ -89,10 +89,8 @@ absl::Status CheckAttribute(const Attribute& attribute, Sender sender) {
   }
   if (sender < rule.farthest) return absl::OkStatus();
   if ((flags & kPassedOn) != rule.flags) {
-    const bool holds_routes = type == kMpReachNlri || type == kMpUnreachNlri;
-    return {holds_routes ? absl::StatusCode::kDataLoss : absl::StatusCode::kInvalidArgument,
-            absl::StrFormat("%s has flags 0x%02x, but is %s", rule.name, flags,
-                            FlagsToText(rule.flags))};
+    return AttributeError(type, absl::StrFormat("%s has flags 0x%02x, but is %s", rule.name, flags,
+                                                FlagsToText(rule.flags)));
   }
   if (rule.size != 0 &&
       (rule.is_list ? value.empty() || value.size() % rule.size != 0 : value.size() != rule.size)) {

@@ -67,8 +67,7 @@ absl::StatusOr<Extension> Extension::Create(const OutgoingRoute& route, uint32_t
                        .asn = signer_as},
                       target.asn);
   if (!target.in_confederation) {
-    ASSIGN_OR_RETURN(const Path outside, LeaveConfederation(route.path));
-    extension.route_.path = outside;
+    ASSIGN_OR_RETURN(extension.route_.path, LeaveConfederation(route.path));
   }
   if (const Path& older = extension.route_.path; older.size() > 0) {
     // The hop with which a route enters a confederation may bear its first member's number.

@@ -70,6 +70,14 @@ absl::StatusOr<Prefix> Prefix::FromText(std::string_view text) {
   return prefix;
 }
 
+bool Prefix::Covers(const Prefix& other) const {
+  if (other.length() < length()) return false;
+  std::array cut = other.nlri_;
+  cut[0] = length();
+  ByteView list = cut;
+  return Consume(other.afi_, other.safi_, /*add_path=*/false, list).value_or(other) == *this;
+}
+
 std::string Prefix::ToText() const {
   return absl::StrCat(AddressToText(ByteView(nlri_).subspan(1, AddressSize(afi_))), "/", nlri_[0]);
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
@@ -45,8 +46,17 @@ class Prefix {
   uint16_t afi() const { return afi_; }
   uint8_t safi() const { return safi_; }
   ByteView nlri() const { return {nlri_.data(), 1 + (size_t{nlri_[0]} + 7) / 8}; }
+  size_t length() const { return nlri_[0]; }
+
+  // Whether `other` is this prefix, or lies within it.
+  bool Covers(const Prefix& other) const;
 
   bool operator==(const Prefix&) const = default;
+
+  template <class State>
+  friend State AbslHashValue(State state, const Prefix& prefix) {
+    return State::combine(std::move(state), prefix.afi_, prefix.safi_, AsString(prefix.nlri()));
+  }
 
  private:
   uint16_t afi_ = kAfiIpv4;

@@ -60,18 +60,11 @@ absl::StatusOr<size_t> ReadPrefixes(MpReach list, bool add_path, std::optional<P
 // The UPDATE's prefix, if it announces just one. After an error nobody can tell which routes it
 // concerns (RFC 7606, sections 5.3 and 7.11).
 absl::StatusOr<std::optional<Prefix>> FindRoutes(const Update& update, bool add_path) {
-  const auto classic = [](ByteView nlri) {
-    return MpReach{.afi = kAfiIpv4, .safi = kSafiUnicast, .nlri = nlri};
-  };
   std::optional<Prefix> last;
-  RETURN_IF_ERROR(
-      At("the withdrawn routes", ReadPrefixes(classic(update.withdrawn), add_path, last).status()));
-  if (update.attributes.mp_unreach) {
-    ByteReader reader(*update.attributes.mp_unreach);
-    const MpReach unreach{.afi = reader.U16(), .safi = reader.U8(), .nlri = reader.rest()};
-    if (!reader.ok()) return BadInput("MP_UNREACH_NLRI is cut short");
-    RETURN_IF_ERROR(At("MP_UNREACH_NLRI", ReadPrefixes(unreach, add_path, last).status()));
-  }
+  RETURN_IF_ERROR(At("the withdrawn routes",
+                     ReadPrefixes(MpReach::Classic(update.withdrawn), add_path, last).status()));
+  ASSIGN_OR_RETURN(const MpReach unreach, update.mp_unreach());
+  RETURN_IF_ERROR(At("MP_UNREACH_NLRI", ReadPrefixes(unreach, add_path, last).status()));
   const MpReach& reach = update.mp_reach;
   if (const size_t size = reach.next_hop.size(); IsPrefixFamily(reach.afi, reach.safi) &&
                                                  size != AddressSize(reach.afi) && size != 16 &&
@@ -79,7 +72,7 @@ absl::StatusOr<std::optional<Prefix>> FindRoutes(const Update& update, bool add_
     return BadInput("the next hop has ", size, " bytes");
   }
   ASSIGN_OR_RETURN(const size_t in_reach, ReadPrefixes(reach, add_path, last));
-  ASSIGN_OR_RETURN(const size_t at_end, ReadPrefixes(classic(update.nlri), add_path, last));
+  ASSIGN_OR_RETURN(const size_t at_end, ReadPrefixes(update.classic_reach(), add_path, last));
   return in_reach + at_end == 1 ? last : std::nullopt;
 }
 

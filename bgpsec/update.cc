@@ -10,8 +10,6 @@
 namespace pathseal::bgpsec {
 namespace {
 
-constexpr size_t kMarkerSize = 16;
-constexpr size_t kEmptyUpdateSize = kMessageHeaderSize + 2 + 2;
 constexpr std::array<uint8_t, 1> kOriginIgp = {0};
 
 absl::Status TooLong() {
@@ -24,9 +22,9 @@ absl::Status FindAttributes(Attributes& found) {
   for (ByteReader reader(found.all); !reader.empty();) {
     const Attribute attribute = ReadAttribute(reader);
     if (!reader.ok()) {
-      const bool holds_routes = attribute.type == kMpReachNlri || attribute.type == kMpUnreachNlri;
-      return {holds_routes ? absl::StatusCode::kDataLoss : absl::StatusCode::kInvalidArgument,
-              absl::StrFormat("attribute %d runs past the end of the attributes", attribute.type)};
+      return AttributeError(
+          attribute.type,
+          absl::StrFormat("attribute %d runs past the end of the attributes", attribute.type));
     }
     found.has_misprinted_path |= attribute.type == kMisprintedBgpsecPath;
     for (const auto& [type, slot] : {std::pair(kAsPath, &found.as_path),
@@ -48,6 +46,11 @@ absl::Status FindAttributes(Attributes& found) {
 }
 
 }  // namespace
+
+absl::Status AttributeError(uint8_t type, std::string_view message) {
+  const bool holds_routes = type == kMpReachNlri || type == kMpUnreachNlri;
+  return holds_routes ? absl::DataLossError(message) : BadInput(message);
+}
 
 Attribute ReadAttribute(ByteReader& reader) {
   const uint8_t flags = reader.U8();
@@ -77,6 +80,14 @@ absl::StatusOr<MpReach> ParseMpReach(ByteView value) {
   if (!reader.ok()) return absl::InvalidArgumentError("MP_REACH_NLRI is cut short");
   reach.nlri = reader.rest();
   return reach;
+}
+
+absl::StatusOr<MpReach> Update::mp_unreach() const {
+  if (!attributes.mp_unreach) return MpReach();
+  ByteReader reader(*attributes.mp_unreach);
+  const MpReach unreach{.afi = reader.U16(), .safi = reader.U8(), .nlri = reader.rest()};
+  if (!reader.ok()) return BadInput("MP_UNREACH_NLRI is cut short");
+  return unreach;
 }
 
 absl::StatusOr<Update> SplitUpdate(ByteView message) {

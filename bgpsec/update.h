@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -14,7 +15,9 @@
 
 namespace pathseal::bgpsec {
 
+inline constexpr size_t kMarkerSize = 16;
 inline constexpr size_t kMessageHeaderSize = 19;
+inline constexpr size_t kEmptyUpdateSize = kMessageHeaderSize + 2 + 2;
 inline constexpr size_t kMaxMessageSize = 65535;  // An extended message.
 inline constexpr uint8_t kUpdateMessage = 2;
 
@@ -50,6 +53,10 @@ struct Attribute {
   ByteView value;
 };
 
+// For a fault in an attribute of this type: DataLoss if routes are lost with it, and otherwise
+// InvalidArgument.
+absl::Status AttributeError(uint8_t type, std::string_view message);
+
 // Check reader.ok() afterwards.
 Attribute ReadAttribute(ByteReader& reader);
 
@@ -68,6 +75,11 @@ absl::StatusOr<Attributes> ParseAttributes(ByteView bytes);
 
 // The value of MP_REACH_NLRI.
 struct MpReach {
+  // The same for the IPv4 prefixes that an UPDATE holds outside its attributes.
+  static MpReach Classic(ByteView nlri, ByteView next_hop = {}) {
+    return {kAfiIpv4, kSafiUnicast, next_hop, nlri};
+  }
+
   uint16_t afi = 0;
   uint8_t safi = 0;
   ByteView next_hop;
@@ -79,6 +91,12 @@ absl::StatusOr<MpReach> ParseMpReach(ByteView value);
 // Views into one message.
 struct Update {
   bool announces() const { return !nlri.empty() || !mp_reach.nlri.empty(); }
+  MpReach classic_reach() const {
+    return MpReach::Classic(nlri, attributes.next_hop.value_or(ByteView()));
+  }
+
+  // Without a next hop, and empty where the attribute is absent.
+  absl::StatusOr<MpReach> mp_unreach() const;
 
   ByteView withdrawn;
   Attributes attributes;

@@ -224,8 +224,7 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
 
   // A generic record has its path identifier in the NLRI, the others one in each entry.
   ByteView rest = reader.rest();
-  ASSIGN_OR_RETURN(const Prefix prefix, Prefix::Consume(afi, safi, add_path && generic, rest));
-  entry.prefix = prefix;
+  ASSIGN_OR_RETURN(entry.prefix, Prefix::Consume(afi, safi, add_path && generic, rest));
 
   absl::Status first_error;  // One bad entry does not cost the others.
   reader = ByteReader(rest);
@@ -288,11 +287,7 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   entry.attributes = update.attributes;
   if (entry.attributes.bgpsec_path) entry.route = {.update = message, .add_path = add_path};
 
-  const MpReach classic{.afi = kAfiIpv4,
-                        .safi = kSafiUnicast,
-                        .next_hop = entry.attributes.next_hop.value_or(ByteView()),
-                        .nlri = update.nlri};
-  for (MpReach list : {classic, update.mp_reach}) {
+  for (MpReach list : {update.classic_reach(), update.mp_reach}) {
     if (!list.nlri.empty() && !IsPrefixFamily(list.afi, list.safi)) {
       ++unsupported_records_;
       continue;
