@@ -100,6 +100,16 @@ cc_unity_library(
 )
 
 cc_library(
+    name = "metrics_page",
+    hdrs = ["metrics_page.h"],
+    deps = [
+        ":text",
+        "@deps//:absl",
+        "@deps//:prometheus",
+    ],
+)
+
+cc_library(
     name = "command_line",
     hdrs = ["command_line.h"],
     deps = [

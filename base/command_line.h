@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,33 @@ inline std::optional<std::string> Complete(const CLI::App& program, int argc, ch
     for (const std::string& name : option->get_lnames()) offer("--" + name);
   }
   return offers;
+}
+
+// For a daemon, which has flags and no commands.
+inline void ConfigureDaemonHelp(CLI::App& app, const std::string& examples,
+                                std::string_view version) {
+  app.footer(examples);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.failure_message([name = app.get_name()](const CLI::App*, const CLI::Error& error) {
+    return absl::StrCat(name, ": ", error.what(), "\nSee ", name, " --help.\n");
+  });
+  app.set_version_flag("--version", absl::StrCat(app.get_name(), " ", version),
+                       "Print the version");
+}
+
+// The status to exit with, if the command line asked only for text, or was wrong.
+inline std::optional<int> ParseOrExit(CLI::App& app, int argc, char** argv) {
+  constexpr int kUsageError = 2;
+  if (const auto offers = Complete(app, argc, argv)) {
+    std::cout << *offers;
+    return 0;
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  return std::nullopt;
 }
 
 }  // namespace pathseal

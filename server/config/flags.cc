@@ -1,7 +1,5 @@
 #include "server/config/flags.h"
 
-#include <iostream>
-
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_cat.h"
 #include "base/command_line.h"
@@ -9,8 +7,6 @@
 
 namespace pathseal::server {
 namespace {
-
-constexpr int kUsageError = 2;
 
 constexpr char kExamples[] = R"(Examples:
   Serve one user on the default socket:
@@ -30,12 +26,7 @@ SIGTERM and SIGINT stop the server once it has answered the requests in hand.)";
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   CLI::App app("Signs, verifies and agrees keys on elliptic curves, and BGPsec paths, over gRPC.",
                "pathseald");
-  app.footer(kExamples);
-  app.get_formatter()->enable_footer_formatting(false);
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return absl::StrCat("pathseald: ", error.what(), "\nSee pathseald --help.\n");
-  });
-  app.set_version_flag("--version", absl::StrCat("pathseald ", kVersion), "Print the version");
+  ConfigureDaemonHelp(app, kExamples, kVersion);
 
   const auto add = [&](const char* name, const char* type, auto& value, const char* help) {
     return app.add_option(name, value, help)
@@ -118,15 +109,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
       "Memory for tables that speed up keys in frequent use; 0 for none. Default: 512")
       ->transform(Between(0, 1 << 20));
 
-  if (const auto offers = Complete(app, argc, argv)) {
-    std::cout << *offers;
-    return 0;
-  }
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageError;
-  }
+  if (const std::optional<int> exit_status = ParseOrExit(app, argc, argv)) return *exit_status;
   flags.backend = crypto::BackendByName(backend);
   return flags;
 }

@@ -8,7 +8,7 @@ cc_unity_library(
     hdrs = ["metrics.h"],
     deps = [
         "//base",
-        "//base:text",
+        "//base:metrics_page",
         "//crypto/curves",
         "//engine",
         "//engine/paths:validate",

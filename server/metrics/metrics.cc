@@ -4,30 +4,26 @@
 #include <array>
 #include <atomic>
 #include <deque>
-#include <exception>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "base/escape.h"
 #include "base/limits.h"
+#include "base/metrics_page.h"
+#include "base/status.h"
 #include "base/version.h"
 #include "crypto/curves/registry.h"
-#include "prometheus/collectable.h"
-#include "prometheus/exposer.h"
 #include "prometheus/histogram.h"
-#include "prometheus/metric_family.h"
 #include "proto/wire/format.h"
 
 namespace pathseal::server {
 namespace {
 
-using prometheus::MetricType;
+using metrics::Counter, metrics::Families, metrics::Family, metrics::Gauge, metrics::Labels,
+    metrics::MetricType;
 using Count = std::atomic<uint64_t>;
-using Labels = std::vector<std::pair<std::string_view, std::string_view>>;
-using Families = std::deque<prometheus::MetricFamily>;
 
 constexpr std::array kOperations = {"sign", "verify", "ecdh", "path_sign", "path_validate"};
 constexpr std::array kResults = {"ok", "rejected", "error"};
@@ -36,35 +32,6 @@ constexpr size_t kStatusCodes = static_cast<size_t>(absl::StatusCode::kUnauthent
 
 bool IsOnPaths(Operation operation) {
   return operation == Operation::kPathSign || operation == Operation::kPathValidate;
-}
-
-// Adds one metric to a page, and then its samples.
-class Family {
- public:
-  Family(Families& page, MetricType type, std::string_view name, std::string_view help)
-      : family_(page.emplace_back(std::string(name), std::string(help), type)) {}
-
-  void Add(const Labels& labels, double value) {
-    Add(labels, {.counter = {value}, .gauge = {value}});
-  }
-
-  void Add(const Labels& labels, prometheus::ClientMetric sample) {
-    for (const auto& [name, value] : labels) {
-      sample.label.push_back({std::string(name), Printable(value)});
-    }
-    family_.metric.push_back(std::move(sample));
-  }
-
- private:
-  prometheus::MetricFamily& family_;
-};
-
-Family Counter(Families& page, std::string_view name, std::string_view help) {
-  return {page, MetricType::Counter, name, help};
-}
-
-Family Gauge(Families& page, std::string_view name, std::string_view help) {
-  return {page, MetricType::Gauge, name, help};
 }
 
 void AddNonces(Families& page, std::span<const engine::NonceStats> curves) {
@@ -253,10 +220,6 @@ class Metrics::Page final : public prometheus::Collectable {
   const std::vector<std::string_view> method_names_;
 };
 
-struct Metrics::Endpoint : prometheus::Exposer {
-  using Exposer::Exposer;
-};
-
 Metrics::Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_keys,
                  const Access& access, std::vector<std::string_view> methods)
     : page_(std::make_shared<Page>(engine, router_keys, access, std::move(methods))) {}
@@ -264,12 +227,7 @@ Metrics::Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_ke
 Metrics::~Metrics() = default;
 
 absl::Status Metrics::Listen(std::span<const std::string> addresses) {
-  try {
-    endpoint_ = std::make_unique<Endpoint>(absl::StrJoin(addresses, ","));
-  } catch (const std::exception& error) {
-    return absl::UnavailableError(absl::StrCat("cannot serve metrics: ", error.what()));
-  }
-  endpoint_->RegisterCollectable(page_);
+  ASSIGN_OR_RETURN(endpoint_, metrics::Serve(absl::StrJoin(addresses, ","), page_));
   return absl::OkStatus();
 }
 

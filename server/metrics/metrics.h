@@ -56,10 +56,8 @@ class Metrics {
   void CountBatch(Operation operation, size_t items, std::span<const engine::Tally> tallies);
   void CountFailedBatch(Operation operation, size_t items);
 
-  struct Endpoint;
-
   const std::shared_ptr<Page> page_;
-  std::unique_ptr<Endpoint> endpoint_;
+  std::shared_ptr<void> endpoint_;
 };
 
 }  // namespace pathseal::server
