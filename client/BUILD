@@ -1,30 +1,62 @@
 load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
+# The part of the library that needs no gRPC.
+cc_unity_library(
+    name = "environment",
+    srcs = ["environment.cc"],
+    hdrs = ["environment.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base",
+        "//base:addresses",
+        "@deps//:absl",
+    ],
+)
+
 cc_unity_library(
     name = "client",
     srcs = [
+        "async_client.cc",
         "batcher.cc",
         "channels.cc",
         "client.cc",
-        "environment.cc",
     ],
     hdrs = [
+        "async_client.h",
         "batcher.h",
         "channels.h",
         "client.h",
-        "environment.h",
+        "connection.h",
         "grpc_stream.h",
         "spread_stream.h",
     ],
     precompiled = "//bazel:grpc",
     visibility = ["//visibility:public"],
     deps = [
+        ":environment",
         "//base",
         "//base:addresses",
         "//proto:api",
         "//proto:health",
         "@deps//:absl",
         "@deps//:grpc",
+    ],
+)
+
+# For our own programs. It needs OpenSSL, so it is no part of the library.
+cc_unity_library(
+    name = "checked_tls",
+    srcs = ["checked_tls.cc"],
+    hdrs = ["checked_tls.h"],
+    precompiled = "//bazel:grpc",
+    visibility = [
+        "//client/cli:__pkg__",
+        "//gateway:__subpackages__",
+    ],
+    deps = [
+        ":client",
+        "//base",
+        "//keystore/tls",
     ],
 )
 

@@ -34,4 +34,9 @@ inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
+// A watch has no good end.
+inline absl::Status EndOfWatch(const grpc::Status& status) {
+  return status.ok() ? absl::UnavailableError("the server ended the watch") : FromGrpc(status);
+}
+
 }  // namespace pathseal::client

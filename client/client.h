@@ -132,7 +132,8 @@ class Client {
       const v1::ListRouterKeysRequest& request) const;
 
   // Calls `on_change` at once, and then for each change of the router keys, with no time limit.
-  // Returns OK when `on_change` returns false, and otherwise the reason why the watch ended.
+  // Returns OK when `on_change` returns false, and otherwise the reason why the watch ended. The
+  // watch of AsyncClient can be cancelled from outside.
   absl::Status WatchRouterKeys(
       absl::FunctionRef<bool(const v1::WatchRouterKeysResponse&)> on_change) const;
 
@@ -141,6 +142,7 @@ class Client {
   absl::Status ForEachRouterKey(absl::FunctionRef<absl::Status(const v1::RouterKey&)> visit) const;
 
  private:
+  friend class AsyncClient;
   struct Connection;
   std::shared_ptr<Connection> connection_;
 };

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "client/async_client.h"
 #include "client/batcher.h"
 #include "client/cli/demo/temporary_server.h"
 
@@ -62,6 +64,39 @@ TEST_F(ClientTest, StreamKeepsOrderWithinItsWindowAndOutlivesABadBatch) {
   }
   ASSERT_TRUE(stream->Flush().ok());
   EXPECT_EQ(sizes, expected);
+}
+
+TEST_F(ClientTest, AsynchronousCallsOverlapAndOutliveTheirClient) {
+  std::vector<std::promise<int>> sizes(20);
+  std::vector<Pending> calls;
+  calls.reserve(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    calls.push_back(AsyncClient(Connect()).BatchSign(
+        Batch(i, i == 3 ? "absent" : "key"), [&, i](const Signed& response) {
+          sizes[i].set_value(response.ok() ? response->signatures_size()
+                                           : -response.status().raw_code());
+        }));
+  }
+  for (int i = 0; i < 20; ++i) EXPECT_EQ(sizes[i].get_future().get(), i == 3 ? -5 : i);
+}
+
+TEST_F(ClientTest, ACancelledWatchIsSilentAndAnotherHearsWhyItEnds) {
+  const AsyncClient client(Connect());
+  std::array<std::promise<void>, 2> began;
+  std::array<std::atomic<int>, 2> ends{};
+  std::array<Pending, 2> watches;
+  for (size_t i = 0; i < 2; ++i) {
+    watches[i] = client.WatchRouterKeys([&, i](const auto& change) {
+      if (change.ok()) return began[i].set_value();
+      ++ends[i];
+      ends[i].notify_one();
+    });
+    began[i].get_future().get();
+  }
+  watches[0].Cancel();
+  server_.reset();
+  ends[1].wait(0);
+  EXPECT_EQ(ends[0], 0);
 }
 
 TEST_F(ClientTest, CallbacksErrorEndsTheStream) {

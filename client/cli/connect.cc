@@ -12,24 +12,11 @@
 #include "base/escape.h"
 #include "base/state_folder.h"
 #include "base/status.h"
+#include "client/checked_tls.h"
 #include "client/environment.h"
-#include "keystore/tls/tls_files.h"
 
 namespace pathseal::cli {
 namespace {
-
-// Unlike the library, it checks the files, and takes them as DER and in UTF-16 too.
-absl::StatusOr<std::optional<client::TlsOptions>> ReadTls(const Common& common,
-                                                          std::string_view address) {
-  ASSIGN_OR_RETURN(const auto tls, client::FindTls(address, {common.server_ca, common.tls_cert,
-                                                             common.tls_key, common.server_name}));
-  if (!tls) return std::nullopt;
-  ASSIGN_OR_RETURN(const auto files,
-                   keystore::TlsFiles::Load({tls->certificate, tls->key, tls->server_ca}));
-  return client::TlsOptions{
-      files.authorities, files.certificate,
-      files.key.empty() ? "" : reinterpret_cast<const char*>(files.key.data()), tls->server_name};
-}
 
 // gRPC gives UNAVAILABLE for every failure to connect, so the kernel is asked for the cause.
 bool EveryPortIsClosed(std::string_view address) {
@@ -64,7 +51,9 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
 
 absl::StatusOr<client::Client> Connect(const Common& common) {
   ASSIGN_OR_RETURN(const std::string address, ServerAddress(common));
-  ASSIGN_OR_RETURN(const auto tls, ReadTls(common, address));
+  ASSIGN_OR_RETURN(const auto tls,
+                   client::ReadCheckedTls(address, {common.server_ca, common.tls_cert,
+                                                    common.tls_key, common.server_name}));
   client::Client client(address, {.tls = tls});
   const absl::Status status = client.GetServerInfo().status();
   if (status.ok()) return client;

@@ -5,7 +5,7 @@ cc_unity_library(
     srcs = ["tls_files.cc"],
     hdrs = ["tls_files.h"],
     visibility = [
-        "//client/cli:__pkg__",
+        "//client:__pkg__",
         "//server:__subpackages__",
     ],
     deps = [
