@@ -15,6 +15,12 @@ using absl::InvalidArgumentError;
 
 constexpr size_t kSetUpCostInBytes = 256;  // Of hashing one message.
 constexpr size_t kSm3Slowness = 4;         // Beside SHA-256, which has its own instructions.
+constexpr size_t kMostWorkOfAWorker = size_t{8} << 20;
+
+// In bytes of SHA-256.
+size_t WorkOf(size_t bytes, bool is_sm3) {
+  return (kSetUpCostInBytes + bytes) * (is_sm3 ? kSm3Slowness : 1);
+}
 
 absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
   switch (hash) {
@@ -87,34 +93,53 @@ void Digests::Add(const Input& input, const crypto::PublicKey& key, const Format
   const bool is_sm2 = key.curve().scheme == crypto::Scheme::kSm2;
   messages_.push_back(
       {&digest, format.HashOn(key.curve()), is_sm2 ? IdentityOf(key, format.sm2_id) : nullptr});
-  work_ += (kSetUpCostInBytes + input.bytes.size()) * (is_sm2 ? kSm3Slowness : 1);
 }
 
 const crypto::Digest* Digests::IdentityOf(const crypto::PublicKey& key, ByteView id) {
   const Signer*& signer = signer_index_[{&key, id.data(), id.size()}];
   if (signer == nullptr) {
     signer = &signers_.emplace_back(&key, id);
-    identity_work_ += (kSetUpCostInBytes + id.size()) * kSm3Slowness;
+    identity_work_ += WorkOf(id.size(), /*is_sm3=*/true);
   }
   return &signer->identity;
 }
 
 absl::Status Digests::Compute(const Call& call, Workers& workers) {
   if (messages_.empty()) return absl::OkStatus();
-  const auto for_each = [&](size_t count, size_t work, auto hash) {
-    return workers.Run(call, count, HashingSliceSize(count, work), [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) hash(i);
-    });
-  };
-  RETURN_IF_ERROR(for_each(signers_.size(), identity_work_, [&](size_t i) {
-    signers_[i].identity = Sm2Identity(*signers_[i].key, signers_[i].id);
-  }));
+  RETURN_IF_ERROR(
+      workers.Run(call, signers_.size(), HashingSliceSize(signers_.size(), identity_work_),
+                  [&](size_t begin, size_t end) {
+                    for (size_t i = begin; i < end; ++i)
+                      signers_[i].identity = Sm2Identity(*signers_[i].key, signers_[i].id);
+                  }));
   digests_.resize(messages_.size());
-  return for_each(messages_.size(), work_, [&](size_t i) {
+  const auto hash = [&](size_t i) {
     const Message& message = messages_[i];
     digests_[i] = ComputeDigest(
         message.hash, {message.identity ? message.identity->view() : ByteView(), *message.bytes});
     *message.bytes = digests_[i].view();
+  };
+  // Messages differ in size, so slices are cut by their work. A worker cannot put one down, so the
+  // longest stay on this thread, which the kernel can.
+  std::vector<uint32_t> shorter, ends = {0};
+  shorter.reserve(messages_.size());
+  for (size_t i = 0, work = 0; i < messages_.size(); ++i) {
+    const size_t own = WorkOf(messages_[i].bytes->size(), messages_[i].identity != nullptr);
+    if (own > kMostWorkOfAWorker) {
+      RETURN_IF_ERROR(call.Check());
+      hash(i);
+      continue;
+    }
+    if (work >= kBytesPerSlice) {
+      ends.push_back(shorter.size());
+      work = 0;
+    }
+    work += own;
+    shorter.push_back(i);
+  }
+  ends.push_back(shorter.size());
+  return workers.Run(call, ends.size() - 1, 1, [&](size_t slice, size_t) {
+    for (size_t at = ends[slice]; at < ends[slice + 1]; ++at) hash(shorter[at]);
   });
 }
 

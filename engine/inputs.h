@@ -69,10 +69,9 @@ class Digests {
 
   std::deque<Signer> signers_;
   absl::flat_hash_map<std::tuple<const void*, const void*, size_t>, const Signer*> signer_index_;
-  size_t identity_work_ = 0;
+  size_t identity_work_ = 0;  // In bytes hashed.
   std::vector<Message> messages_;
   std::vector<crypto::Digest> digests_;
-  size_t work_ = 0;  // In bytes hashed.
 };
 
 }  // namespace pathseal::engine

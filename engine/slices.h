@@ -25,9 +25,10 @@ inline size_t CurveSliceSize(const crypto::Curve& curve, crypto::Backend backend
 // prime curve, at a square root each.
 inline constexpr size_t kKeysPerSlice = 32;
 
+inline constexpr size_t kBytesPerSlice = size_t{256} << 10;  // To hash.
+
 // For `items` that hash `total_bytes` between them.
 inline size_t HashingSliceSize(size_t items, size_t total_bytes) {
-  constexpr size_t kBytesPerSlice = size_t{256} << 10;
   return std::max<size_t>(1, items / (1 + total_bytes / kBytesPerSlice));
 }
 

@@ -3,7 +3,10 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
+
+#include "absl/log/log.h"
 
 namespace pathseal::server {
 namespace {
@@ -107,11 +110,13 @@ bool Scheduler::MakeRoomForRequest(const Job& job) {
   return true;
 }
 
-bool Scheduler::Submit(Job& job, const Load& load) {
+bool Scheduler::Submit(Job& job, const Load& load, Lane lane) {
   const std::lock_guard lock(mutex_);
   job.load_ = load;
-  if (!job.is_stream_ && !MakeRoomForRequest(job)) return false;
+  job.lane_ = static_cast<size_t>(lane);
   Connection& connection = *job.connection_;
+  const bool has_reserve = lane == Lane::kFewRoutes && connection.held[false].requests == 0;
+  if (!job.is_stream_ && !has_reserve && !MakeRoomForRequest(job)) return false;
   for (Load* held : {&connection.held[job.is_stream_], &held_[job.is_stream_]})
     *held = *held + load;
   if (connection.waiting.empty()) turns_.push_back(&connection);
@@ -194,6 +199,9 @@ bool Scheduler::WithdrawRead(Job& job) {
 }
 
 bool Scheduler::MayStart(const Job& job) const {
+  const bool has_reserve =
+      job.lane_ == static_cast<size_t>(Lane::kFewRoutes) && job.connection_->unread == 0;
+  if (unread_ >= limits_.unread_per_listener && !has_reserve) return false;
   if (!job.load_.Within(limits_.small) && running_large_[job.lane_] >= limits_.large) return false;
   const bool is_newcomer = job.connection_->running[job.lane_] == 0;
   return running_[job.lane_] < limits_.running + (is_newcomer ? limits_.newcomers : 0);
@@ -201,7 +209,6 @@ bool Scheduler::MayStart(const Job& job) const {
 
 // Connections take turns.
 Job* Scheduler::TakeNext() {
-  if (unread_ >= limits_.unread_per_listener) return nullptr;
   for (auto turn = turns_.begin(); turn != turns_.end(); ++turn) {
     Connection& connection = **turn;
     if (connection.unread >= limits_.unread_per_connection) continue;
@@ -235,13 +242,22 @@ void Scheduler::CancelUnread() {
   }
 }
 
+void Scheduler::AddThread() {
+  try {
+    threads_.emplace_back([this] { Work(); });
+  } catch (const std::system_error& error) {
+    LOG_EVERY_N_SEC(WARNING, 60) << "Requests wait, since no thread can be started: "
+                                 << error.what();
+  }
+}
+
 void Scheduler::Work() {
   pthread_setname_np(pthread_self(), "request");
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     if (Job* job = TakeNext()) {
       // One thread is always free, for the next request.
-      if (++busy_threads_ == threads_.size()) threads_.emplace_back([this] { Work(); });
+      if (++busy_threads_ == threads_.size()) AddThread();
       if (!turns_.empty()) changed_.notify_one();
       lock.unlock();
       job->Run();

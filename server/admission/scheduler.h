@@ -60,7 +60,7 @@ class Job {
   virtual void Cancel() = 0;
 
  protected:
-  Job(bool is_stream, Lane lane) : is_stream_(is_stream), lane_(static_cast<size_t>(lane)) {}
+  explicit Job(bool is_stream) : is_stream_(is_stream) {}
   ~Job() = default;
 
  private:
@@ -68,9 +68,9 @@ class Job {
   struct Connection;
 
   const bool is_stream_;
-  const size_t lane_;
   Connection* connection_ = nullptr;
   Load load_;  // Of its latest request.
+  size_t lane_ = 0;
   size_t unread_ = 0;
   std::chrono::steady_clock::time_point answered_;
   bool cancelled_ = false;
@@ -89,8 +89,9 @@ class Scheduler {
   void Close(Job& job);
 
   // False if a unary call does not fit, even by displacing those of connections that hold more.
-  // A stream's request is here already, and is always taken.
-  bool Submit(Job& job, const Load& load);
+  // A stream's request is here already, and is always taken. So is a connection's one call with few
+  // routes.
+  bool Submit(Job& job, const Load& load, Lane lane);
   void Answered(Job& job, size_t response_bytes);
   void Sent(Job& job);
 
@@ -111,6 +112,7 @@ class Scheduler {
   bool MakeRoomForRequest(const Job& job);
   bool Dequeue(Job& job);
   void Release(Job& job);
+  void AddThread();
   bool MayStart(const Job& job) const;
   Job* TakeNext();
   void ResumeStreams();

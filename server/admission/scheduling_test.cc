@@ -29,7 +29,7 @@ void WaitFor(const auto& condition) {
 class SchedulerTest : public testing::Test {
  protected:
   struct TestJob final : Job {
-    TestJob(SchedulerTest& test, bool is_stream, Lane lane) : Job(is_stream, lane), test(test) {}
+    TestJob(SchedulerTest& test, bool is_stream) : Job(is_stream), test(test) {}
 
     void Run() override {
       place = ++test.started_;
@@ -55,15 +55,19 @@ class SchedulerTest : public testing::Test {
     for (TestJob& job : jobs_) scheduler_.Close(job);
   }
 
-  TestJob& Open(int connection, bool is_stream = false, Lane lane = Lane::kCurves) {
-    TestJob& job = jobs_.emplace_back(*this, is_stream, lane);
+  TestJob& Open(int connection, bool is_stream = false) {
+    TestJob& job = jobs_.emplace_back(*this, is_stream);
     job.opened = scheduler_.Open(job, &connections_[connection]);
     return job;
   }
 
+  bool Submit(TestJob& job, const Load& load, Lane lane = Lane::kCurves) {
+    return scheduler_.Submit(job, load, lane);
+  }
+
   TestJob& Start(int connection, const Load& load, bool is_stream = false) {
     TestJob& job = Open(connection, is_stream);
-    EXPECT_TRUE(scheduler_.Submit(job, load));
+    EXPECT_TRUE(Submit(job, load));
     return job;
   }
 
@@ -99,14 +103,14 @@ class SchedulerTest : public testing::Test {
 
 TEST_F(SchedulerTest, RefusesPastEachLimit) {
   Running(Start(0, {1, 60, 60}));
-  EXPECT_FALSE(scheduler_.Submit(Open(0), {1, 41, 0}));
-  EXPECT_FALSE(scheduler_.Submit(Open(0), {1, 0, 41}));
-  EXPECT_FALSE(scheduler_.Submit(Open(0), {4, 0, 0}));
-  EXPECT_FALSE(scheduler_.Submit(Open(1), {1, 91, 0}));
+  EXPECT_FALSE(Submit(Open(0), {1, 41, 0}));
+  EXPECT_FALSE(Submit(Open(0), {1, 0, 41}));
+  EXPECT_FALSE(Submit(Open(0), {4, 0, 0}));
+  EXPECT_FALSE(Submit(Open(1), {1, 91, 0}));
   TestJob& waiting = Start(1, {1, 90, 90});
-  EXPECT_FALSE(scheduler_.Submit(Open(0), {1, 30, 30}));
+  EXPECT_FALSE(Submit(Open(0), {1, 30, 30}));
   EXPECT_TRUE(scheduler_.WithdrawRequest(waiting));
-  EXPECT_TRUE(scheduler_.Submit(Open(0), {1, 30, 30}));
+  EXPECT_TRUE(Submit(Open(0), {1, 30, 30}));
 }
 
 TEST_F(SchedulerTest, AModestRequestDisplacesOneOfTheConnectionThatHoldsMost) {
@@ -135,8 +139,8 @@ TEST_F(SchedulerTest, ABusyConnectionHoldsUpNeitherANewcomerNorAnotherLane) {
   const TestJob& third = Start(0, kSmall);
   Running(Start(1, kSmall));
   const TestJob& one_too_many = Start(2, kSmall);
-  TestJob& routes = Open(0, false, Lane::kRoutes);
-  ASSERT_TRUE(scheduler_.Submit(routes, kLarge));
+  TestJob& routes = Open(0);
+  ASSERT_TRUE(Submit(routes, kLarge, Lane::kRoutes));
   EXPECT_EQ(Running(routes).place, 4);
   EXPECT_EQ(third.place + one_too_many.place, 0);
 }
@@ -146,7 +150,7 @@ TEST_F(SchedulerTest, StreamsPauseInsteadOfFailing) {
   TestJob& paused = Open(0, true);
   EXPECT_FALSE(scheduler_.MayRead(paused));
   EXPECT_TRUE(scheduler_.MayRead(Open(1, true)));
-  EXPECT_TRUE(scheduler_.Submit(Open(0), kLarge));
+  EXPECT_TRUE(Submit(Open(0), kLarge));
   EXPECT_FALSE(paused.resumed);
   Finish(1);
   EXPECT_TRUE(paused.resumed);
@@ -184,6 +188,18 @@ TEST_F(SchedulerTest, UnreadResponsesThatHoldUpEveryoneAreCancelled) {
   EXPECT_EQ(other.place, 0);
   scheduler_.Sent(unread);
   Running(other);
+}
+
+TEST_F(SchedulerTest, AFewRoutesNeedNoRoomOfTheListener) {
+  TestJob& unread = Running(Start(0, kSmall));
+  unread.response_bytes = 100;
+  Finish(1);
+  Start(1, {1, 75, 75}, true);
+  Start(2, {1, 100, 100});
+  TestJob& routes = Open(3);
+  ASSERT_TRUE(Submit(routes, {1, 60, 1}, Lane::kFewRoutes));
+  EXPECT_EQ(Running(routes).place, 2);
+  EXPECT_FALSE(Submit(Open(3), {1, 50, 1}, Lane::kFewRoutes));
 }
 
 TEST(OpenCallsTest, NoticesReachOpenCallsOnly) {

@@ -39,10 +39,7 @@ class TrackedCall : public Reactor, public OpenCall, public Job {
 
  protected:
   TrackedCall(const Rpc& rpc, CallbackServerContext& context, Caller caller, bool is_stream)
-      : Job(is_stream, rpc.method().lane),
-        rpc_(rpc),
-        context_(context),
-        caller_(std::move(caller)) {}
+      : Job(is_stream), rpc_(rpc), context_(context), caller_(std::move(caller)) {}
 
   // False if there are too many streams.
   bool Track() {
@@ -67,7 +64,8 @@ class QueuedCall final : public TrackedCall<grpc::ServerUnaryReactor> {
 
   QueuedCall* Begin(const Load& load) {
     Track();
-    if (!scheduler().Submit(*this, load)) Displace();
+    exchange_.load = load;
+    if (!scheduler().Submit(*this, load, rpc_.LaneOf(exchange_))) Displace();
     return this;
   }
 
@@ -170,8 +168,9 @@ class BatchStream final : public Stream<grpc::ServerBidiReactor<ByteBuffer, Byte
     if (!ok) return Finish(grpc::Status::OK);
     exchange_.arrival = std::chrono::steady_clock::now();
     Quota::Claim thread(rpc_.environment().grpc_threads);
-    if (const std::optional<Load> load = rpc_.LoadOf(request_, thread)) {
-      scheduler().Submit(*this, *load);
+    exchange_.load = rpc_.LoadOf(request_, thread);
+    if (exchange_.load) {
+      scheduler().Submit(*this, *exchange_.load, rpc_.LaneOf(exchange_));
     } else {
       Answer();
       StartWrite(&response_);
@@ -241,7 +240,7 @@ class KeyWatch final : public Stream<grpc::ServerWriteReactor<ByteBuffer>> {
     const auto now = rpc_.environment().core.router_keys.Current();
     if (known_ != nullptr && *known_ == *now) return;
     waiting_ = false;
-    scheduler().Submit(*this, {.requests = 1});
+    scheduler().Submit(*this, {.requests = 1}, rpc_.method().lane);
   }
 
   std::shared_ptr<const rpki::KeySet> known_;

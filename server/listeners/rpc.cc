@@ -18,6 +18,9 @@ namespace {
 // Handing a request of this size to another thread would add much to its latency.
 constexpr Load kLight = {.requests = 1, .bytes = 4096, .items = 8};
 
+// What a router sends as routes change, rather than a table. The answer is as small.
+constexpr Load kFewRoutes = {.requests = 1, .bytes = 32 << 10, .items = 64};
+
 // The message in one piece. That is a copy only if it arrived in several.
 grpc::Slice Flatten(const grpc::ByteBuffer& message) {
   grpc::Slice slice;
@@ -104,6 +107,12 @@ std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request, Quota::Claim& thread)
   return load.Within(kLight) && thread.Resize(1) ? std::nullopt : std::optional(load);
 }
 
+Lane Rpc::LaneOf(const Exchange& exchange) const {
+  const bool is_few =
+      method().lane == Lane::kRoutes && exchange.load.value_or(kLight).Within(kFewRoutes);
+  return is_few ? Lane::kFewRoutes : method().lane;
+}
+
 absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out) const {
   const Core& core = environment_.core;
   RETURN_IF_ERROR(request.call.Check());
@@ -144,7 +153,7 @@ absl::Status Rpc::Answer(Exchange& exchange) const {
       .call = {.deadline = exchange.context.deadline(),
                .is_cancelled = [&] { return exchange.context.IsCancelled(); },
                .share = static_cast<size_t>(environment_.door) * kLanes +
-                        static_cast<size_t>(method().lane)},
+                        static_cast<size_t>(LaneOf(exchange))},
       .may_see =
           [&](std::string_view name) {
             return environment_.core.access.gate().Check(exchange.caller, Right::kRead, name).ok();

@@ -34,6 +34,7 @@ struct Exchange {
   grpc::ByteBuffer& request;  // Emptied once it is answered or refused.
   grpc::ByteBuffer& response;
   std::chrono::steady_clock::time_point arrival = std::chrono::steady_clock::now();
+  std::optional<Load> load;        // Empty for a light request.
   std::optional<std::string> key;  // The one that the request named, if it passed the check.
 };
 
@@ -56,6 +57,8 @@ class Rpc {
   // Empty for a request so light that it is best answered on the thread that received it. Then
   // `thread`, a claim on `grpc_threads`, must last until the answer.
   std::optional<Load> LoadOf(grpc::ByteBuffer& request, Quota::Claim& thread) const;
+
+  Lane LaneOf(const Exchange& exchange) const;
 
   // Runs the handler. On a stream an error goes into the response too.
   absl::Status Answer(Exchange& exchange) const;
