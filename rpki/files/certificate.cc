@@ -130,28 +130,30 @@ absl::Status AddCertificate(X509& certificate, KeyList& list) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
-  std::vector<Certificate> certificates;
-  while (Certificate certificate = TakeCertificate(file)) {
-    certificates.push_back(std::move(certificate));
-  }
+// One at a time, since a parsed certificate takes ten times its size.
+absl::Status ForEachCertificate(ByteView file, absl::FunctionRef<absl::Status(X509&)> visit) {
+  size_t count = 0;
+  for (; const Certificate certificate = TakeCertificate(file); ++count)
+    RETURN_IF_ERROR(visit(*certificate));
   if (IsCutShort(file)) return absl::InvalidArgumentError("a certificate is cut short");
-  if (!certificates.empty()) return certificates;
+  if (count > 0) return absl::OkStatus();
 
   ASSIGN_OR_RETURN(const std::vector<crypto::PemBlock> blocks, crypto::ParsePem(file));
   for (const crypto::PemBlock& block : blocks) {
     if (!block.label.ends_with("CERTIFICATE")) continue;
     ByteView der(block.der.data(), block.der.size());
-    certificates.push_back(TakeCertificate(der));
-    if (!certificates.back()) return absl::InvalidArgumentError("a certificate is damaged");
+    const Certificate certificate = TakeCertificate(der);
+    if (!certificate) return absl::InvalidArgumentError("a certificate is damaged");
+    RETURN_IF_ERROR(visit(*certificate));
+    ++count;
   }
   // A bundle that is cut inside a BEGIN line would otherwise read as whole.
   const std::string_view last_line = AsString(file).substr(AsString(file).find_last_of("\r\n") + 1);
-  if (certificates.empty()) return absl::UnimplementedError("it holds no certificate");
+  if (count == 0) return absl::UnimplementedError("it holds no certificate");
   if (!last_line.empty() && std::string_view("-----BEGIN").starts_with(last_line)) {
     return absl::InvalidArgumentError("the PEM is cut short");
   }
-  return certificates;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -159,16 +161,15 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(ByteView file) {
 absl::Status ParseCertificates(ByteView file, KeyList& list,
                                const std::optional<Listing>& listing) {
   const absl::Cleanup forget_errors = ERR_clear_error;
-  ASSIGN_OR_RETURN(const std::vector<Certificate> certificates, ReadCertificates(file));
-  for (const Certificate& certificate : certificates) {
-    if (listing) {
-      list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(*certificate)), ExpiryOf(*certificate),
-               StartOf(*certificate));
-    } else {
-      RETURN_IF_ERROR(AddCertificate(*certificate, list));
-    }
-  }
-  return absl::OkStatus();
+  const size_t before = list.keys.size();
+  absl::Status status = ForEachCertificate(file, [&](X509& certificate) {
+    if (!listing) return AddCertificate(certificate, list);
+    list.Add(listing->asn, listing->ski, AsBytes(SpkiOf(certificate)), ExpiryOf(certificate),
+             StartOf(certificate));
+    return absl::OkStatus();
+  });
+  if (!status.ok()) list.keys.erase(list.keys.begin() + before, list.keys.end());
+  return status;
 }
 
 }  // namespace pathseal::rpki

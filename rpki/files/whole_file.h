@@ -18,10 +18,13 @@ inline absl::Status TooLarge() { return BadInput("it is too large for a file of 
 // Errors call the file "it".
 inline absl::StatusOr<std::string> ReadWhole(const std::filesystem::path& path) {
   std::string bytes;
+  bool fits = true;
   RETURN_IF_ERROR(ReadPieces(path, [&](std::string_view piece) {
-    return bytes.append(piece).size() <= kMaxBytesInMemory;
+    fits = bytes.size() + piece.size() <= kMaxBytesInMemory;
+    if (fits) bytes += piece;
+    return fits;
   }));
-  if (bytes.size() > kMaxBytesInMemory) return TooLarge();
+  if (!fits) return TooLarge();
   if (bytes.empty()) return BadInput("it is empty, or not yet written");
   return bytes;
 }

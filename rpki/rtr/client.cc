@@ -19,7 +19,7 @@ using std::chrono_literals::operator""s;
 // cache costs seconds and a long outage no more attempts than the cache has asked for.
 constexpr Clock::duration kFirstPause = 500ms;
 constexpr Clock::duration kLongestPauseWithoutTimers = 4s;
-constexpr Clock::duration kPauseForVersionZero = 60s;  // Only its operator can change that.
+constexpr Clock::duration kPauseForOperator = 60s;  // For version 0, or too many keys.
 
 constexpr Clock::duration kSilenceLimit = 30s;  // While a response is due.
 
@@ -64,10 +64,14 @@ void Client::Run() {
     }
     on_change_();
 
-    const Clock::duration wait = absl::IsUnimplemented(error) ? kPauseForVersionZero : pause;
-    if (absl::IsCancelled(interrupt_.Wait(-1, 0, Clock::now() + wait))) return;
-    pause =
-        std::min<Clock::duration>(2 * pause, timers_ ? timers_->retry : kLongestPauseWithoutTimers);
+    const Clock::time_point now = Clock::now();
+    Clock::time_point retry = now + (absl::IsUnimplemented(error) ? kPauseForOperator : pause);
+    if (const CacheState held = state(); held.keys)
+      retry = std::min(retry, held.expires);  // To free their room.
+    if (absl::IsCancelled(interrupt_.Wait(-1, 0, retry))) return;
+    const Clock::duration longest =
+        absl::IsResourceExhausted(error) ? kPauseForOperator : kLongestPauseWithoutTimers;
+    pause = std::min<Clock::duration>(2 * pause, timers_ ? timers_->retry : longest);
   }
 }
 

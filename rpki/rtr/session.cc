@@ -191,6 +191,7 @@ absl::Status Session::HandleResponse(ByteView pdu) {
   if (!resetting_) RETURN_IF_ERROR(CheckSessionId(pdu));
   session_id_ = LoadU16(&pdu[2]);
   state_ = State::kReceiving;
+  if (room_ != nullptr) room_before_ = room_->size();
   return absl::OkStatus();
 }
 
@@ -206,7 +207,9 @@ absl::Status Session::HandleRouterKey(ByteView pdu) {
     return Refuse(Error::kDuplicateAnnouncement, pdu, "the cache announces a key twice");
   }
   if (room_ != nullptr && !room_->Resize(std::max(room_->size(), records_.size()))) {
-    return Refuse(Error::kInternalError, pdu, TooManyKeys().message());
+    room_->Shrink(room_before_);  // At once, or a cache that loads beside this one would fail too.
+    Refuse(Error::kInternalError, pdu, TooManyKeys().message()).IgnoreError();
+    return TooManyKeys();
   }
   return absl::OkStatus();
 }

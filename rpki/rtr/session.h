@@ -85,6 +85,7 @@ class Session {
   std::optional<std::pair<uint16_t, uint32_t>> notified_;  // A session and serial to catch up with.
 
   Records records_;
+  size_t room_before_ = 0;  // As the open response began.
   bool records_changed_ = false;
 
   std::string input_;  // The start of a PDU.
