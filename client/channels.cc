@@ -56,7 +56,7 @@ const std::vector<const google::protobuf::MethodDescriptor*>& RepeatableMethods(
   return repeatable;
 }
 
-grpc::ChannelArguments CommonArguments() {
+grpc::ChannelArguments CommonArguments(bool is_socket) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetMaxSendMessageSize(kMaxMessageBytes);
@@ -68,6 +68,11 @@ grpc::ChannelArguments CommonArguments() {
   // gRPC would wait from a second up to two minutes for a server that has restarted.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5000);
+  if (is_socket) return arguments;
+  // A host that loses power closes no connection. Pings notice it within 20 seconds.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt("grpc.http2.ping_timeout_ms", 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   return arguments;
 }
 
@@ -83,10 +88,6 @@ grpc::ChannelArguments ForReplicas(grpc::ChannelArguments arguments,
   arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes + (64 << 10));
   // gRPC would keep a name's addresses for 30 seconds, which is longer than retries last.
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
-  // A host that loses power closes no connection. Pings notice it within 20 seconds.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-  arguments.SetInt("grpc.http2.ping_timeout_ms", 10'000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   return arguments;
 }
 
@@ -145,7 +146,7 @@ absl::StatusOr<Channels> Dial(const std::string& address, const std::optional<Tl
     ASSIGN_OR_RETURN(target, Resolve(members));
     if (server_name.empty()) server_name = HostPort::Parse(members.front())->host;
   }
-  grpc::ChannelArguments arguments = CommonArguments();
+  grpc::ChannelArguments arguments = CommonArguments(IsSocket(address));
   if (tls && !server_name.empty()) arguments.SetSslTargetNameOverride(server_name);
   const auto open = [&](const grpc::ChannelArguments& with) {
     return grpc::CreateCustomChannel(target, Credentials(tls), with);
