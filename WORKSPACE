@@ -30,6 +30,7 @@ prebuilt(
             "absl_strings",
             "absl_time",
         ],
+        "asio": [],
         "benchmark": ["benchmark"],
         "bzip2": ["-lbz2"],
         "cli11": [],
@@ -56,6 +57,7 @@ prebuilt(
         "secp256k1": ["libsecp256k1"],
         "simdjson": ["-lsimdjson"],
         "simdutf": ["-lsimdutf"],
+        "tomlplusplus": [],
         "zlib": ["zlib"],
     },
     tools = [

@@ -5,6 +5,7 @@ package(default_visibility = ["//visibility:public"])
 exports_files([
     "pytest.sh",
     "pytest_shards.py",
+    "python.sh",
 ])
 
 COMMON = [

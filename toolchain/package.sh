@@ -3,7 +3,7 @@
 set -euo pipefail
 umask 022
 
-programs=(bazel-bin/server/pathseald bazel-bin/client/pathseal)
+programs=(bazel-bin/server/pathseald bazel-bin/client/pathseal bazel-bin/gateway/pathseal-gateway)
 version=$(bazel-bin/server/pathseald --version | cut -d' ' -f2)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -13,25 +13,27 @@ copy() { install -D --mode 644 "$@"; }
 
 gather_programs() {
   local libraries
-  # The two programs may spell one library's path in different ways.
+  # The programs may spell one library's path in different ways.
   mapfile -t libraries < <(ldd "${programs[@]}" | sed -En 's/.* => (.*) \(0x.*/\1/p' |
     grep -F "$CONDA_PREFIX/" | awk -F/ '!seen[$NF]++')
   install -D --target-directory "$tree/bin" "${programs[@]}"
   copy --target-directory "$tree/lib" "${libraries[@]}"
   llvm-strip --strip-unneeded "$tree"/bin/* "$tree"/lib/*
   patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/*
-  # CLI11 is compiled in.
+  # The last three are compiled in.
   python toolchain/licences.py "$tree/share/doc/pathseal/licences" "${libraries[@]}" \
-    "$CONDA_PREFIX/include/CLI/CLI.hpp"
+    "$CONDA_PREFIX"/include/{CLI/CLI.hpp,asio.hpp,toml++/toml.h}
 }
 
 gather_shared_files() {
-  local share=$tree/share doc=$tree/share/doc/pathseal
+  local share=$tree/share doc=$tree/share/doc/pathseal daemon
   copy deploy/completions/pathseal.bash "$share/bash-completion/completions/pathseal"
-  ln -s pathseal "$share/bash-completion/completions/pathseald"
   copy deploy/completions/pathseal.zsh "$share/zsh/vendor-completions/_pathseal"
   copy deploy/completions/pathseal.fish "$share/fish/vendor_completions.d/pathseal.fish"
-  ln -s pathseal.fish "$share/fish/vendor_completions.d/pathseald.fish"
+  for daemon in pathseald pathseal-gateway; do
+    ln -s pathseal "$share/bash-completion/completions/$daemon"
+    ln -s pathseal.fish "$share/fish/vendor_completions.d/$daemon.fish"
+  done
   copy LICENSE "$doc/copyright"
   cp --parents --recursive --no-preserve=mode --target-directory "$doc" \
     LICENSE ./*.md docs/*.{md,svg} proto/pathseal deploy/{grafana,helm,prometheus,systemd}
@@ -48,8 +50,8 @@ write_deb() {
   mkdir -p "$root"/usr/{bin,lib/pathseal}
   cp --archive "$tree"/{bin,lib} "$root/usr/lib/pathseal"
   cp --archive "$tree/share" "$root/usr"
-  ln -s ../lib/pathseal/bin/pathseal{,d} "$root/usr/bin"
-  copy deploy/systemd/pathseald.service "$root/usr/lib/systemd/system/pathseald.service"
+  ln -s ../lib/pathseal/bin/pathseal{,d,-gateway} "$root/usr/bin"
+  copy --target-directory "$root/usr/lib/systemd/system" deploy/systemd/*.service
   copy deploy/systemd/pathseald.default "$root/etc/default/pathseald"
   install -D --target-directory "$root/DEBIAN" deploy/debian/{postinst,prerm}
   copy deploy/debian/conffiles "$root/DEBIAN/conffiles"

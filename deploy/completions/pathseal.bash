@@ -3,4 +3,4 @@
 _pathseal() {
   mapfile -t COMPREPLY < <("$1" --complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
-complete -o default -F _pathseal pathseal pathseald
+complete -o default -F _pathseal pathseal pathseald pathseal-gateway

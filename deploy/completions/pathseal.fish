@@ -4,6 +4,6 @@ function __pathseal_offers
     set -l last (commandline -ct)
     $words[1] --complete $words[2..] "$last" 2>/dev/null
 end
-for program in pathseal pathseald
+for program in pathseal pathseald pathseal-gateway
     complete -c $program -n 'count (__pathseal_offers) >/dev/null' -f -a '(__pathseal_offers)'
 end

@@ -96,3 +96,50 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write its audit log, and so uses no private key."
           action: "Check the log's disk, or the program that reads it."
+
+      - alert: PathsealGatewayDown
+        expr: up{job="pathseal-gateway"} == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Prometheus cannot reach the gateway {{ $labels.instance }}."
+          action: "Check that pathseal-gateway runs. Without it, its sessions are down."
+
+      - alert: PathsealGatewaySessionDown
+        expr: pathseal_gateway_session_up == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A session on {{ $labels.instance }} is down."
+          action: "The gateway's log says why, and on which side."
+
+      - alert: PathsealGatewayLacksServer
+        expr: pathseal_gateway_server_up == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Routes pass {{ $labels.instance }} unchecked or unsigned."
+          action: "The gateway's log says why. Check pathseald, its router keys and the signing key."
+
+      - alert: PathsealGatewayUnsignedRoutes
+        expr: increase(pathseal_gateway_unsigned_routes_total{cause=~"not_listed|refused"}[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Routes that {{ $labels.instance }} was expected to sign have left unsigned."
+          action: "Add your own prefixes to originate, and keep other routes with only your AS from being exported."
+
+      - alert: PathsealGatewayNotValidRoutes
+        expr: |
+          sum by (job, instance, session) (pathseal_gateway_received_routes{verdict="not_valid"})
+          / sum by (job, instance, session) (pathseal_gateway_received_routes{verdict=~"valid|not_valid"})
+          > 0.05
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over 5% of the signed routes of a session on {{ $labels.instance }} are not valid."
+          action: "If all sessions show it, check the router keys. Otherwise ask that neighbour."

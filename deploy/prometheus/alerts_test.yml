@@ -210,3 +210,88 @@ tests:
             exp_annotations:
               summary: "a cannot write its audit log, and so uses no private key."
               action: "Check the log's disk, or the program that reads it."
+
+  - name: scrapes of a gateway fail for 2 minutes
+    interval: 1m
+    input_series:
+      - series: 'up{job="pathseal-gateway", instance="a"}'
+        values: 1x5 0x10
+      - series: 'up{job="pathseal-gateway", instance="b"}'
+        values: 1x15
+    alert_rule_test:
+      - {alertname: PathsealGatewayDown, eval_time: 6m, exp_alerts: []}
+      - alertname: PathsealGatewayDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: a, job: pathseal-gateway, severity: critical}
+            exp_annotations:
+              summary: "Prometheus cannot reach the gateway a."
+              action: "Check that pathseal-gateway runs. Without it, its sessions are down."
+
+  - name: a session is down for 5 minutes
+    interval: 1m
+    input_series:
+      - series: 'pathseal_gateway_session_up{instance="a", session="s"}'
+        values: 1x5 0x10
+      - series: 'pathseal_gateway_session_up{instance="b", session="s"}'
+        values: 1x15
+    alert_rule_test:
+      - {alertname: PathsealGatewaySessionDown, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealGatewaySessionDown
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {instance: a, session: s, severity: critical}
+            exp_annotations:
+              summary: "A session on a is down."
+              action: "The gateway's log says why, and on which side."
+
+  - name: the server has not validated or signed for a gateway for 5 minutes
+    interval: 1m
+    input_series:
+      - series: 'pathseal_gateway_server_up{instance="a", work="sign"}'
+        values: 1x5 0x10
+      - series: 'pathseal_gateway_server_up{instance="b", work="sign"}'
+        values: 1x15
+    alert_rule_test:
+      - {alertname: PathsealGatewayLacksServer, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealGatewayLacksServer
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {instance: a, work: sign, severity: warning}
+            exp_annotations:
+              summary: "Routes pass a unchecked or unsigned."
+              action: "The gateway's log says why. Check pathseald, its router keys and the signing key."
+
+  - name: a route that looks like your own, or that the server refused, goes to a BGPsec neighbour unsigned
+    interval: 1m
+    input_series:
+      - series: 'pathseal_gateway_unsigned_routes_total{instance="a", cause="not_listed"}'
+        values: 0x5 1x10
+      - series: 'pathseal_gateway_unsigned_routes_total{instance="b", cause="no_mark"}'
+        values: 0+9x15
+    alert_rule_test:
+      - {alertname: PathsealGatewayUnsignedRoutes, eval_time: 5m, exp_alerts: []}
+      - alertname: PathsealGatewayUnsignedRoutes
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {instance: a, cause: not_listed, severity: warning}
+            exp_annotations:
+              summary: "Routes that a was expected to sign have left unsigned."
+              action: "Add your own prefixes to originate, and keep other routes with only your AS from being exported."
+
+  - name: over 5% of a session's signed routes are not valid, for 5 minutes
+    interval: 1m
+    input_series:
+      - series: 'pathseal_gateway_received_routes{instance="a", session="s", verdict="not_valid"}'
+        values: 1x5 10x10
+      - series: 'pathseal_gateway_received_routes{instance="a", session="s", verdict="valid"}'
+        values: 90x15
+    alert_rule_test:
+      - {alertname: PathsealGatewayNotValidRoutes, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealGatewayNotValidRoutes
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {instance: a, session: s, severity: warning}
+            exp_annotations:
+              summary: "Over 5% of the signed routes of a session on a are not valid."
+              action: "If all sessions show it, check the router keys. Otherwise ask that neighbour."

@@ -8,7 +8,11 @@ rule_files:
   - alerts.yml
 
 scrape_configs:
-  # The rules and the dashboard expect this job name.
+  # The rules and the dashboard expect these job names.
   - job_name: pathseal
     static_configs:
       - targets: ["127.0.0.1:9790"]
+  # Remove this one if you run no gateway.
+  - job_name: pathseal-gateway
+    static_configs:
+      - targets: ["127.0.0.1:9793"]

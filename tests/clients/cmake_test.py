@@ -15,6 +15,9 @@ def test_a_router_builds_with_cmake_and_signs(tmp_path):
         "cmake_minimum_required(VERSION 3.22)\nproject(router CXX)\n"
         "add_executable(my_router pathseal/client/examples/router.cc)\n"
         + re.search("```cmake\n(.*?)```", Path("docs/cpp.md").read_text(), re.S)[1]
+        # This only saves time.
+        + "target_precompile_headers(pathseal_client PRIVATE <grpcpp/grpcpp.h>\n"
+        "  <grpcpp/impl/proto_utils.h> <google/protobuf/generated_message_tctable_impl.h>)\n"
     )
     # The toolchain's Abseil needs the two macros; see .bazelrc.
     settings = [

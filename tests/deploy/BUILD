@@ -12,6 +12,7 @@ load("//bazel:pytest.bzl", "pytest_test")
         "//server:pathseald",
         "//tests/cli:command.py",
         "//tests/e2e:harness",
+        "//tests/gateway:lab",
     ],
     tags = ["no-sanitizer"],
 ) for src in glob(["*_test.py"])]

@@ -24,12 +24,15 @@ check_tarball() {
 }
 
 check_deb() {
-  local unit=$root/usr/lib/systemd/system/pathseald.service
+  local unit
   dpkg-deb --extract dist/pathseal_*_amd64.deb "$root"
   env -i "$root/usr/bin/pathseal" demo --routes 1000 >/dev/null
-  sed -i "s|=/usr/bin/|=$root/usr/bin/|" "$unit"
-  systemd-analyze verify --recursive-errors=no "$unit"
-  systemd-analyze security --offline=true --threshold=20 "$unit" | tail -1
+  echo 'local_as = 1' | env -i HOME=/ "$root/usr/bin/pathseal-gateway" --config /dev/stdin --check
+  for unit in "$root"/usr/lib/systemd/system/{pathseald,pathseal-gateway}.service; do
+    sed -i "s|=/usr/bin/|=$root/usr/bin/|" "$unit"
+    systemd-analyze verify --recursive-errors=no "$unit"
+    systemd-analyze security --offline=true --threshold=20 "$unit" | tail -1
+  done
 }
 
 check_python_package() {

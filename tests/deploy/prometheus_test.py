@@ -11,6 +11,7 @@ from pathseal.v1 import bgpsec_pb2, crypto_pb2
 
 from tests.e2e.harness import answers, fetch, free_address, program, running, serve, wait_for
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
+from tests.gateway.lab import gateway
 
 FOLDER = Path("deploy/prometheus").absolute()
 
@@ -42,10 +43,10 @@ def dashboard_queries():
 
 def test_every_dashboard_query_and_recording_rule_has_data(tmp_path):
     prometheus, address, key = program("prometheus"), free_address(), Key(64496)
-    with serve(
-        "--pooled-nonces", "--router-keys", write_router_keys(tmp_path / "keys.json", [key])
-    ) as server:
+    flags = ["--pooled-nonces", "--router-keys", write_router_keys(tmp_path / "keys.json", [key])]
+    with serve(*flags) as server, gateway(server.target, key=None) as it:
         config = (FOLDER / "prometheus.yml").read_text().replace("15s", "250ms")
+        config = config.replace("127.0.0.1:9793", it.metrics_address)
         (tmp_path / "config").write_text(config.replace("127.0.0.1:9790", server.metrics_address))
         for name in ("rules.yml", "alerts.yml"):
             (tmp_path / name).symlink_to(FOLDER / name)

@@ -159,22 +159,8 @@ class Client:
             return None
 
 
-class Server(Client):
-    """A running pathseald, with stubs on its socket."""
-
-    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...], **spawn) -> None:
-        self.state_dir = state_dir
-        self.socket = state_dir / "pathseald.sock"
-        self.target = f"unix:{self.socket}"
-        self.metrics_address = free_address()
-        self._log = log
-        command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
-        with log.open("wb") as out:
-            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out, **spawn)
-        super().__init__(self.target)
-
-    def log(self) -> str:
-        return self._log.read_text(errors="replace")
+class MetricsPage:
+    """What a daemon tells of itself. It needs `metrics_address` and `process`."""
 
     def metrics_page(self) -> str:
         return fetch(f"http://{self.metrics_address}/metrics")
@@ -195,6 +181,24 @@ class Server(Client):
         """Such as VmRSS, or VmHWM for its peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
+
+
+class Server(Client, MetricsPage):
+    """A running pathseald, with stubs on its socket."""
+
+    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...], **spawn) -> None:
+        self.state_dir = state_dir
+        self.socket = state_dir / "pathseald.sock"
+        self.target = f"unix:{self.socket}"
+        self.metrics_address = free_address()
+        self._log = log
+        command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
+        with log.open("wb") as out:
+            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out, **spawn)
+        super().__init__(self.target)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""

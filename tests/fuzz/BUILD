@@ -25,6 +25,8 @@ cc_unity_library(
         "//bgpsec/testing:reference",
         "//crypto/curves:all_curves",
         "//crypto/encoding",
+        "//gateway/bgp",
+        "//gateway/session",
         "//keystore",
         "//rpki:testing",
         "//rpki/files",

@@ -19,6 +19,7 @@ struct Target {
 };
 
 std::vector<Target> CryptoTargets();
+std::vector<Target> GatewayTargets();
 std::vector<Target> RoutingTargets();
 std::vector<Target> ServerTargets();
 

@@ -11,7 +11,8 @@ DATA = [
 
 sh_binary(
     name = "soak",
-    srcs = ["soak.sh"],
+    srcs = ["//bazel:python.sh"],
+    args = ["tests.soak.soak"],
     data = DATA,
 )
 

@@ -1,0 +1,130 @@
+#include "gateway/routes/desk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/log/log.h"
+#include "base/escape.h"
+
+namespace pathseal::gateway {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr size_t kCallsAtOnce = 4;  // In each lane.
+constexpr size_t kSmallBatch = 16;  // So that floods on other sessions hold up no lone route.
+
+// A batch may take long on a busy server, so its silence alone is no outage. After a second of it,
+// the server is asked about one route. It is an outage once nothing at all has been answered for
+// the longer time, which with a tick stays under five seconds.
+constexpr auto kSilence = seconds(1);
+constexpr auto kLongestSilence = std::chrono::milliseconds(4400);
+constexpr auto kProbeLimit = seconds(4), kBatchLimit = seconds(120);
+
+Batch FirstOf(const Batch& batch) {
+  return {batch.peer_as, batch.route_server, {batch.questions.front()}};
+}
+
+void Conclude(Ticket& ticket, std::optional<Answers> answers) {
+  ticket.done = true;
+  ticket.answers = std::move(answers);
+  ticket.batch = {};
+  ticket.wake();
+}
+
+}  // namespace
+
+Desk::Desk(std::string work, Caller call, std::function<void()> on_return)
+    : work_(std::move(work)), call_(std::move(call)), on_return_(std::move(on_return)) {}
+
+void Desk::Submit(const std::shared_ptr<Ticket>& ticket) {
+  ticket->done = !up_;
+  if (!up_) return;
+  if (Oldest() == nullptr) heard_ = now_;
+  lanes_[ticket->batch.questions.size() <= kSmallBatch].waiting.push_back(ticket);
+  Dispatch();
+}
+
+void Desk::Dispatch() {
+  for (Lane& lane : lanes_) {
+    while (!paused_ && !lane.waiting.empty() && lane.flying.size() < kCallsAtOnce) {
+      const std::shared_ptr<Ticket> ticket = std::move(lane.waiting.front());
+      lane.waiting.pop_front();
+      if (ticket.use_count() == 1) continue;
+      const auto finish = [this, &lane,
+                           weak = std::weak_ptr(ticket)](absl::StatusOr<Answers> answers) {
+        OnAnswer(lane, weak.lock(), std::move(answers));
+      };
+      lane.flying.push_back({ticket, call_(ticket->batch, kBatchLimit, finish)});
+    }
+  }
+}
+
+void Desk::OnAnswer(Lane& lane, const std::shared_ptr<Ticket>& ticket,
+                    absl::StatusOr<Answers> answers) {
+  // An outage may have overtaken it.
+  if (std::erase_if(lane.flying, [&](const Flight& each) { return each.ticket == ticket; }) == 0)
+    return;
+  if (answers.ok()) {
+    heard_ = now_;
+    Conclude(*ticket, *std::move(answers));
+    return Dispatch();
+  }
+  lane.waiting.push_front(ticket);
+  paused_ = absl::IsResourceExhausted(answers.status());
+  if (paused_) return;
+  // A key of another AS shows only on a real route.
+  if (absl::IsPermissionDenied(answers.status())) failed_ = FirstOf(ticket->batch);
+  Fail(answers.status());
+}
+
+// Null if there is no work.
+const Ticket* Desk::Oldest() const {
+  for (const Lane& lane : lanes_) {
+    if (!lane.flying.empty()) return lane.flying.front().ticket.get();
+    if (!lane.waiting.empty()) return lane.waiting.front().get();
+  }
+  return nullptr;
+}
+
+void Desk::Tick(Clock::time_point now) {
+  now_ = now;
+  paused_ = false;
+  Dispatch();
+  const bool has_work = Oldest() != nullptr;
+  if (has_work && now - heard_ >= kLongestSilence) {
+    Fail(absl::DeadlineExceededError("it has taken no work for four seconds"));
+  }
+  const bool is_silent = now - heard_ >= kSilence && (!up_ || has_work);
+  if (probe_ != nullptr || !(std::exchange(doubted_, false) || is_silent)) return;
+  probe_ = call_(Oldest() != nullptr ? FirstOf(Oldest()->batch) : failed_, kProbeLimit,
+                 [this](const absl::StatusOr<Answers>& answers) { OnProbe(answers.status()); });
+}
+
+void Desk::OnProbe(const absl::Status& status) {
+  probe_ = nullptr;
+  const bool may_be_load = absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
+  if (may_be_load && Oldest() != nullptr) return;  // Tick decides.
+  if (!status.ok()) return Fail(status);
+  failed_ = {};
+  heard_ = now_;
+  if (std::exchange(up_, true)) return;
+  LOG(INFO) << "The server can " << work_ << " again";
+  trouble_.clear();
+  on_return_();
+}
+
+void Desk::Fail(const absl::Status& status) {
+  up_ = false;
+  heard_ = now_;
+  if (std::exchange(trouble_, status.message()) != status.message()) {
+    LOG(ERROR) << "The server cannot " << work_ << ": " << Printable(status.message());
+  }
+  for (Lane& lane : lanes_) {
+    const Lane ended = std::exchange(lane, {});
+    for (const Flight& flight : ended.flying) Conclude(*flight.ticket, std::nullopt);
+    for (const auto& ticket : ended.waiting) Conclude(*ticket, std::nullopt);
+  }
+}
+
+}  // namespace pathseal::gateway

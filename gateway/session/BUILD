@@ -1,0 +1,22 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
+package(default_visibility = [
+    "//gateway:__subpackages__",
+    "//tests:__subpackages__",
+])
+
+cc_unity_library(
+    name = "session",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//gateway/bgp",
+        "//gateway/config",
+        "//gateway/routes",
+        "@deps//:absl",
+    ],
+)
