@@ -65,11 +65,14 @@ absl::Status CheckOwnership(const struct stat& facts, const fs::path& path, uid_
       is_foreign ? "chown it, or run as its owner" : "run `chmod go-w` on it"));
 }
 
-absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path) {
+absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& path, Subfolders subfolders) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(path, error), end; !error && entry != end;
        entry.increment(error)) {
+    // The entry knows its type, so only a link costs a system call.
+    if (std::error_code ignored; subfolders == Subfolders::kLeftOut && entry->is_directory(ignored))
+      continue;
     names.push_back(entry->path().filename());
   }
   if (error) return FileError(error.value(), "list", path);

@@ -32,8 +32,10 @@ absl::StatusOr<SecretBytes> ReadSecretFile(int fd, const std::filesystem::path& 
 absl::Status ReadPieces(const std::filesystem::path& path,
                         absl::FunctionRef<bool(std::string_view)> take);
 
-// The names in a folder, sorted.
-absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& path);
+// The names in a folder, sorted. Subfolders, and links to them, may be left out.
+enum class Subfolders { kListed, kLeftOut };
+absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& path,
+                                                    Subfolders subfolders);
 
 // As sshd does: PERMISSION_DENIED unless `user` or root owns the file or folder, and nobody else
 // can write to it. Otherwise someone could plant a key.

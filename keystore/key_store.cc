@@ -46,7 +46,7 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   ASSIGN_OR_RETURN(
       std::unique_ptr<Folder> folder,
       Folder::Open(path, encryption.convert ? Opening::kToConvert : Opening::kToServe));
-  ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFolder(path));
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFolder(path, Subfolders::kListed));
   std::unique_ptr<KeyStore> store(new KeyStore(std::move(folder), store_key));
   for (std::string_view name : files) {
     if (name.starts_with('.') || !absl::ConsumeSuffix(&name, kSuffix)) continue;

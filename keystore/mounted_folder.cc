@@ -97,14 +97,11 @@ absl::StatusOr<KeyHandle> MountedFolder::Load(const std::string& file) const {
 
 absl::StatusOr<std::vector<std::filesystem::path>> MountedFolder::Files(
     const std::filesystem::path& folder) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder, Subfolders::kLeftOut));
   std::vector<std::filesystem::path> files;
   for (const std::string& name : names) {
     // Kubernetes keeps a Secret's versions in hidden folders.
-    std::error_code ignored;
-    if (!name.starts_with('.') && !is_directory(folder / name, ignored)) {
-      files.push_back(folder / name);
-    }
+    if (!name.starts_with('.')) files.push_back(folder / name);
   }
   return files;
 }

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.e2e.callers import tls_server, tls_variables
-from tests.e2e.harness import free_address, serve, short_folder
+from tests.e2e.harness import free_address, serve, short_folder, wait_for
 from tests.e2e.oracle import Key, SignedPath, verifies, write_router_keys
 from tests.e2e.pki import grant
 
@@ -184,7 +184,7 @@ def test_a_stored_key_acts_as_cryptographys_own(client):
     assert client.private_key("exchange").exchange(ec.ECDH(), PEER.public) == KEY.agree(PEER.spki)
 
 
-def test_handles_and_jobs_stay_with_their_key(client):
+def test_handles_and_jobs_stay_with_their_key(client, server):
     purposes = {"signer": {}, "agreer": {"purpose": "ecdh"}, "router": {"asn": 1}}
     old = [client.create_key(name, **purpose) for name, purpose in purposes.items()]
     signer, agreer = client.private_key("signer"), client.private_key("agreer")
@@ -194,9 +194,12 @@ def test_handles_and_jobs_stay_with_their_key(client):
         client.ecdh_many("agreer", itertools.repeat(KEY.spki)),
         client.sign_paths("router", itertools.repeat(route), [2]),
     ]
+    before = server.metric("pathseal_batch_items_count")
     for job in jobs:
         assert next(job)
-    time.sleep(1)  # For the batches in flight, which must not meet the gap between the two keys.
+    # The batches in flight must not meet the gap between the two keys.
+    wait_for(lambda: server.metric("pathseal_batch_items_count") >= before + 3 * 3, "the windows")
+    time.sleep(0.5)
     for key in old:
         client.delete_key(key.name, key.ski)
         client.create_key(key.name, **purposes[key.name])

@@ -159,8 +159,8 @@ class Client:
             return None
 
 
-class MetricsPage:
-    """What a daemon tells of itself. It needs `metrics_address` and `process`."""
+class Daemon:
+    """A running server or gateway. It needs `metrics_address` and `process`."""
 
     def metrics_page(self) -> str:
         return fetch(f"http://{self.metrics_address}/metrics")
@@ -182,24 +182,6 @@ class MetricsPage:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
 
-
-class Server(Client, MetricsPage):
-    """A running pathseald, with stubs on its socket."""
-
-    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...], **spawn) -> None:
-        self.state_dir = state_dir
-        self.socket = state_dir / "pathseald.sock"
-        self.target = f"unix:{self.socket}"
-        self.metrics_address = free_address()
-        self._log = log
-        command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
-        with log.open("wb") as out:
-            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out, **spawn)
-        super().__init__(self.target)
-
-    def log(self) -> str:
-        return self._log.read_text(errors="replace")
-
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""
         self.process.send_signal(how)
@@ -215,6 +197,24 @@ class Server(Client, MetricsPage):
 
         wait_for(has_exited, "the server to exit")
         return self.process.returncode
+
+
+class Server(Client, Daemon):
+    """A running pathseald, with stubs on its socket."""
+
+    def __init__(self, state_dir: Path, log: Path, flags: tuple[str | Path, ...], **spawn) -> None:
+        self.state_dir = state_dir
+        self.socket = state_dir / "pathseald.sock"
+        self.target = f"unix:{self.socket}"
+        self.metrics_address = free_address()
+        self._log = log
+        command = [PATHSEALD, "--state-dir", state_dir, "--metrics-listen", self.metrics_address]
+        with log.open("wb") as out:
+            self.process = subprocess.Popen([*command, *flags], stdout=out, stderr=out, **spawn)
+        super().__init__(self.target)
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
 
 
 @contextmanager

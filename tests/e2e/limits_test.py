@@ -157,8 +157,10 @@ def test_overload_is_refused_at_once_and_spares_other_connections():
         assert not any(call.done() for call in calls)
 
         # This one waits behind the two, and expires there.
+        late = Client(server.target)
+        wait_for(late.status, "its connection")
         with fails(StatusCode.DEADLINE_EXCEEDED):
-            Client(server.target).crypto.BatchVerify(batch(5000), timeout=0.2)
+            late.crypto.BatchVerify(batch(5000), timeout=1)
         for call in calls:
             call.cancel()
         wait_for(

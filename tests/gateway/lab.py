@@ -10,7 +10,7 @@ import zlib
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tests.e2e.harness import PATIENCE, MetricsPage, running, serve, short_folder, wait_for
+from tests.e2e.harness import PATIENCE, Daemon, running, serve, short_folder, wait_for
 from tests.e2e.oracle import Key, SignedPath, write_router_keys
 from tests.gateway import bgp
 
@@ -124,7 +124,7 @@ class Session:
         return list(iter(lambda: (u := receiver.update()).announced != [SENTINEL] and u, False))
 
 
-class Gateway(MetricsPage):
+class Gateway(Daemon):
     """Each has a loopback network of its own, so that its ports are free."""
 
     def __init__(self, stack, folder, server, sessions, settings):
@@ -166,10 +166,6 @@ class Gateway(MetricsPage):
             )
         wait_for(lambda: "sessions" in self.log() or self.process.poll() is not None, "the gateway")
         assert self.process.poll() is None, self.log()
-
-    def stop(self):
-        self.process.terminate()
-        assert self.process.wait(PATIENCE) == 0
 
     def reload(self):
         self.write()
@@ -221,7 +217,7 @@ class Gateway(MetricsPage):
 
 @contextmanager
 def gateway(server, up=None, down=None, **settings):
-    """With the sessions "up" and "down". Unless the test stopped it, it must then exit cleanly."""
+    """With the sessions "up" and "down". It must then exit cleanly."""
     sessions = {
         "up": {"peer_as": UP.asn} | (up or {}),
         "down": {"peer_as": DOWN.asn} | (down or {}),
@@ -230,7 +226,7 @@ def gateway(server, up=None, down=None, **settings):
         it = Gateway(stack, folder, server, sessions, settings)
         try:
             yield it
-            it.stop()
+            assert it.stop() == 0
         except BaseException:
             print(it.log())
             raise
