@@ -55,7 +55,7 @@ inline Family Gauge(Families& page, std::string_view name, std::string_view help
 inline absl::StatusOr<std::shared_ptr<void>> Serve(
     const std::string& addresses, const std::shared_ptr<prometheus::Collectable>& page) {
   try {
-    const auto exposer = std::make_shared<prometheus::Exposer>(addresses);
+    auto exposer = std::make_shared<prometheus::Exposer>(addresses);
     exposer->RegisterCollectable(page);
     return exposer;
   } catch (const std::exception& error) {

@@ -342,9 +342,8 @@ TEST_F(FilesTest, AFeedIsReadInPartsWhereverItIsCut) {
   const std::string a = JsonEntry(a_, R"(, "more": [{"x": "]}"}])"), b = JsonEntry(b_);
   const std::string good = JsonFeed(a + ", 7, " + b + ",\n" + a);
   for (size_t cut = 0; cut < good.size(); ++cut) ASSERT_EQ(count(good, cut).value(), 31U) << cut;
-  for (const std::string& entries :
-       {a + b, a + ",," + b, "," + a, a + ",", "1" + a + "," + b, "1." + a}) {
-    const std::string bad = JsonFeed(entries);
+  for (const char* entries : {"$0$1", "$0,,$1", ",$0", "$0,", "1$0,$1", "1.$0"}) {
+    const std::string bad = JsonFeed(absl::StrReplaceAll(entries, {{"$0", a}, {"$1", b}}));
     for (size_t cut = 0; cut < bad.size(); cut += 7) ASSERT_FALSE(count(bad, cut).ok()) << bad;
   }
 }

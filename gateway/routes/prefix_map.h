@@ -82,8 +82,8 @@ class PrefixMap {
   struct ByPrefix {
     using is_transparent = void;
 
-    const bgpsec::Prefix& Of(Slot slot) const { return (*entries)[slot].prefix; }
-    const bgpsec::Prefix& Of(const bgpsec::Prefix& prefix) const { return prefix; }
+    bgpsec::Prefix Of(Slot slot) const { return (*entries)[slot].prefix; }
+    bgpsec::Prefix Of(const bgpsec::Prefix& prefix) const { return prefix; }
     size_t operator()(const auto& key) const { return absl::HashOf(Of(key)); }
     bool operator()(const auto& a, const auto& b) const { return Of(a) == Of(b); }
 

@@ -27,7 +27,7 @@ def marks(verdict, session="up"):
 
 
 def signed(prefix, *hops, last_target=LOCAL):
-    """Each hop is a key, or a key and its pCount; the origin comes first. By default FAR, then UP."""
+    """Each hop is a key, or a key and its pCount, from the origin on. By default FAR, then UP."""
     hops = [hop if isinstance(hop, tuple) else (hop, 1) for hop in hops or (FAR, UP)]
     path, targets = SignedPath(*bgp.nlri(prefix)), [*(key.asn for key, _ in hops[1:]), last_target]
     for (key, pcount), target in zip(hops, targets, strict=True):

@@ -10,6 +10,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from tests.e2e import harness
 from tests.e2e.harness import serve, wait_for
 from tests.e2e.oracle import Key, write_router_keys
 from tests.gateway.lab import GATEWAY
@@ -55,9 +56,10 @@ protocol kernel {{ ipv6 {{ export where source = RTS_BGP; }}; }}
 protocol static {{ ipv4; route {PREFIXES["bird"][0]} blackhole; }}
 protocol static {{ ipv6; route {PREFIXES["bird"][1]} blackhole; }}
 protocol bgp guarded from pathseal_guarded {{ ipv4 {{ import none; export all; }}; }}
+filter stripping {{ pathseal_strip_marks(); accept; }}
 protocol bgp past from pathseal_bypass {{
   local 10.0.1.1 port 1179; neighbor 10.0.1.2 as 64510; strict bind; {QUICK}
-  ipv4 {{ import filter {{ pathseal_strip_marks(); accept; }}; export filter {{ pathseal_strip_marks(); accept; }}; }};
+  ipv4 {{ import filter stripping; export filter stripping; }};
 }}
 """
 FRR = f"""
@@ -86,7 +88,9 @@ filter forging {{
 template bgp any {{ local as 64510; {QUICK} ipv4 {{ import all; export filter forging; }}; }}
 protocol bgp to_bird from any {{ neighbor 10.0.1.1 port 1179 as 64500; }}
 protocol bgp to_frr from any {{ neighbor 10.0.2.1 port 2179 as 64501; }}
-protocol bgp to_guarded from any {{ neighbor 10.0.3.1 as 64500; password "s3cret"; ttl security on; }}
+protocol bgp to_guarded from any {{
+  neighbor 10.0.3.1 as 64500; password "s3cret"; ttl security on;
+}}
 """
 
 
@@ -220,6 +224,7 @@ def check_that_a_restart_loses_no_route(gateways):
 
 def main():
     assert os.getpid() == 1, "this changes mounts and links, so it needs namespaces of its own"
+    harness.PATIENCE = 180  # A router whose first call fails may wait two minutes.
     wire_up()
     keys = write_router_keys(RUN / "keys.json", list(KEYS.values()))
     with serve("--router-keys", keys) as server:

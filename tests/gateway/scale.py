@@ -113,9 +113,8 @@ def main(routes="1000000", sessions="2"):
         assert it.metric("pathseal_gateway_received_routes", verdict="valid") == count
         bound = 64 + (2 * len(table) + 64 * count * len(others)) / 2**20
         print(f"{count:,} routes, {len(peers)} sessions: {seconds:.0f} s by the clock")
-        print(
-            f"CPU: {spent:.1f} s; for each route that came in, {spent / count / unit:.2f} of OpenSSL's {unit * 1e6:.0f} us"
-        )
+        print(f"CPU: {spent:.1f} s; OpenSSL verifies in {unit * 1e6:.0f} us")
+        print(f"Verifications for each route that came in: {spent / count / unit:.2f}")
         print(f"Memory: {it.memory_mib('VmHWM'):.0f} MiB; the bound is {bound:.0f}")
 
 
