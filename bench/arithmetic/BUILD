@@ -13,6 +13,7 @@ cc_library(
         "measured.h",
         "parts.inc",
         "reductions.inc",
+        "//crypto/kernels:prime/ifma.cc",
         "//crypto/kernels:prime_back_ends",
     ],
     visibility = ["//bench:__pkg__"],

@@ -14,6 +14,17 @@ exports_files(["curve_of.cc"])
     "samples",
 ]]
 
+[config_setting(
+    name = "instrument_%s_with_ifma" % which,
+    define_values = {
+        "cpu_has_ifma": "1",
+        "instrumented": which,
+    },
+) for which in [
+    "p256",
+    "samples",
+]]
+
 cc_library(
     name = "parameters",
     hdrs = ["parameters.h"],

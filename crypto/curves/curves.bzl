@@ -31,20 +31,21 @@ def curve_defines(package, name):
     """What crypto/kernels/this_curve.h needs."""
     return ["PATHSEAL_CURVE=" + parameters_of(name), 'PATHSEAL_CURVE_HEADER=\\"%s/%s.h\\"' % (package, name)]
 
-def _if_instrumented(curve, then, otherwise):
+def _if_instrumented(curve, needs_ifma, then, otherwise):
     """A sanitizer doubles a kernel's time to compile, and the plain one is in the cache."""
-    sets = ["all"] + (["p256"] if curve == "p256" else [])
+    sets = ["p256"] if curve == "p256" else []
     sets += ["samples" for names in SAMPLE_CURVES.values() if curve in names]
+    sets = ["all"] + [each + ("_with_ifma" if needs_ifma else "") for each in sets]
     return select({"//crypto/curves:instrument_" + each: then for each in sets} | {"//conditions:default": otherwise})
 
-def _variant(name, curve, srcs, copts = [], **kwargs):
+def _variant(name, curve, srcs, copts = [], deps = [], needs_ifma = False, **kwargs):
     native.cc_library(
         name = name,
         srcs = srcs,
-        copts = KERNEL_COPTS + copts + _if_instrumented(curve, ["-O1", "-gline-tables-only", "-U_FORTIFY_SOURCE"], []),
-        features = _if_instrumented(curve, [], ["-asan", "-tsan", "-ubsan"]),
+        copts = KERNEL_COPTS + copts + _if_instrumented(curve, needs_ifma, ["-gline-tables-only", "-U_FORTIFY_SOURCE"], []),
+        features = _if_instrumented(curve, needs_ifma, [], ["-asan", "-tsan", "-ubsan"]),
         local_defines = curve_defines(native.package_name(), curve),
-        deps = [":parameters", "//crypto/curves:curve", "//crypto/kernels:prelude"],
+        deps = deps + [":parameters", "//crypto/curves:curve", "//crypto/kernels:prelude"],
         **kwargs
     )
 
@@ -60,6 +61,16 @@ def _curve(name, family):
         name,
         name,
         srcs = ["//crypto/curves:curve_of.cc", kernels + "_back_ends"],
+        deps = [name + "_ifma"],
+        tags = [] if name in _LINTED_CURVES else ["no-clang-tidy"],
+    )
+
+    # Apart, since a CPU that cannot run it need not instrument it.
+    _variant(
+        name + "_ifma",
+        name,
+        srcs = [kernels + "/ifma.cc"],
+        needs_ifma = True,
         tags = [] if name in _LINTED_CURVES else ["no-clang-tidy"],
     )
     _variant(

@@ -31,7 +31,10 @@ cc_library(
     name = family + "_back_ends",
     srcs = glob(
         [family + "/*.cc"],
-        exclude = ["*/emulated.cc"],
+        exclude = [
+            "*/emulated.cc",
+            "*/ifma.cc",
+        ],
     ),
 ) for family in [
     "binary",
