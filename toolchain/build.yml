@@ -15,6 +15,8 @@ dependencies:
   - libabseil=20260107.1
   - prometheus-cpp=1.3.0
   - openssl=3.5.9
+  - asio=1.36.0
+  - tomlplusplus=3.3.0
   - cli11=2.7.2
   - ftxui=6.1.9
   - simdjson=4.6.11
