@@ -4,7 +4,6 @@ import datetime
 import hashlib
 import itertools
 import re
-import time
 import tomllib
 from pathlib import Path
 
@@ -189,17 +188,24 @@ def test_handles_and_jobs_stay_with_their_key(client, server):
     old = [client.create_key(name, **purpose) for name, purpose in purposes.items()]
     signer, agreer = client.private_key("signer"), client.private_key("agreer")
     route = pathseal.Route(afi=1, nlri=b"\0", originate=True)
+    taken, before = [], server.metric("pathseal_batch_items_sum")
+
+    def endless(item):
+        while True:
+            taken.append(item)
+            yield item
+
     jobs = [
-        client.sign_many("signer", itertools.repeat(b"m")),
-        client.ecdh_many("agreer", itertools.repeat(KEY.spki)),
-        client.sign_paths("router", itertools.repeat(route), [2]),
+        client.sign_many("signer", endless(b"m")),
+        client.ecdh_many("agreer", endless(KEY.spki)),
+        client.sign_paths("router", endless(route), [2]),
     ]
-    before = server.metric("pathseal_batch_items_count")
     for job in jobs:
         assert next(job)
     # The batches in flight must not meet the gap between the two keys.
-    wait_for(lambda: server.metric("pathseal_batch_items_count") >= before + 3 * 3, "the windows")
-    time.sleep(0.5)
+    wait_for(
+        lambda: server.metric("pathseal_batch_items_sum") >= before + len(taken), "the batches"
+    )
     for key in old:
         client.delete_key(key.name, key.ski)
         client.create_key(key.name, **purposes[key.name])
