@@ -30,6 +30,8 @@ enum class ErrorCode : uint16_t {
   kUnacceptableHoldTime = 0x206,
   kUnsupportedCapability = 0x207,
   kMalformedAttributes = 0x301,
+  kBadOptionalAttribute = 0x309,
+  kBadPrefixes = 0x30a,
   kHoldTimerExpired = 0x400,
   kUnexpectedInOpenSent = 0x501,
   kUnexpectedInOpenConfirm = 0x502,

@@ -8,7 +8,6 @@
 #include "bgpsec/as_path.h"
 #include "bgpsec/attribute_rules.h"
 #include "bgpsec/update.h"
-#include "gateway/bgp/message.h"
 
 namespace pathseal::gateway {
 namespace {
@@ -152,6 +151,24 @@ absl::StatusOr<Reading> ReadUpdate(ByteView message, const ReadingRules& rules) 
     RETURN_IF_ERROR(AppendPrefixes(list, reading.announced.back().prefixes));
   }
   return reading;
+}
+
+// RFC 4271, section 6.3, and RFC 4760, section 7.
+Fault FaultOfUpdate(ByteView message, const absl::Status& error) {
+  Fault fault{ErrorCode::kMalformedAttributes, std::string(error.message())};
+  const absl::StatusOr<bgpsec::Update> update = bgpsec::SplitUpdate(message);
+  if (!update.ok()) return fault;
+  const auto is_broken = [](const MpReach& list) {
+    std::vector<Prefix> prefixes;
+    return IsCarried(list.afi, list.safi) && !AppendPrefixes(list, prefixes).ok();
+  };
+  const absl::StatusOr<MpReach> unreach = update->mp_unreach();
+  if (is_broken(MpReach::Classic(update->withdrawn)) || is_broken(update->classic_reach())) {
+    fault.code = ErrorCode::kBadPrefixes;
+  } else if (!unreach.ok() || is_broken(*unreach) || is_broken(update->mp_reach)) {
+    fault.code = ErrorCode::kBadOptionalAttribute;
+  }
+  return fault;
 }
 
 }  // namespace pathseal::gateway

@@ -13,6 +13,7 @@
 #include "bgpsec/route.h"
 #include "gateway/bgp/families.h"
 #include "gateway/bgp/marks.h"
+#include "gateway/bgp/message.h"
 
 namespace pathseal::gateway {
 
@@ -62,5 +63,8 @@ struct ReadingRules {
 
 // Takes a whole message. An error demands a reset of the session (RFC 7606).
 absl::StatusOr<Reading> ReadUpdate(ByteView message, const ReadingRules& rules);
+
+// The NOTIFICATION for a message that ReadUpdate has refused with `error`.
+Fault FaultOfUpdate(ByteView message, const absl::Status& error);
 
 }  // namespace pathseal::gateway

@@ -135,6 +135,8 @@ class Claims {
                                     session.outside.ToString()));
     claim("inside", absl::StrCat("connections from ", session.router.host(), " to ",
                                  session.inside.ToString()));
+    claim("inside", absl::StrCat("connections from ", session.inside.host(), " to ",
+                                 session.router.ToString()));
     for (const auto& [key, endpoint] :
          {std::pair<std::string_view, Endpoint>("neighbour", session.neighbour),
           {"outside", session.outside},
@@ -191,7 +193,10 @@ absl::StatusOr<SessionConfig> ReadSession(const toml::table& table, uint32_t loc
 
 absl::StatusOr<Config> ReadConfig(const toml::table& root, const std::filesystem::path& folder) {
   const auto as_given = [](const std::string& text) { return absl::StatusOr<std::string>(text); };
-  const auto as_path = [&](const std::string& text) { return as_given(folder / text); };
+  const auto as_path = [&](const std::string& text) -> absl::StatusOr<std::string> {
+    RETURN_IF_ERROR(ReadSecretFile(folder / text, kLargestFile).status());
+    return (folder / text).native();
+  };
   Config config;
   ServerConfig& server = config.server;
   Settings settings(root);
@@ -215,6 +220,13 @@ absl::StatusOr<Config> ReadConfig(const toml::table& root, const std::filesystem
   if (server.tls_cert.empty() != server.tls_key.empty()) {
     settings.Check(server.tls_key.empty() ? "tls_cert" : "tls_key",
                    BadInput("tls_cert and tls_key go together"));
+  }
+  if (!client::FindTls(server.address,
+                       {server.server_ca, server.tls_cert, server.tls_key, server.server_name})
+           .ok() &&
+      server.server_ca.empty() && !(server.tls_cert + server.server_name).empty()) {
+    settings.Check(server.tls_cert.empty() ? "server_name" : "tls_cert",
+                   BadInput("TLS needs server_ca"));
   }
   const toml::node* sessions = settings.Find("session");
   if (sessions != nullptr && !sessions->is_array_of_tables()) {

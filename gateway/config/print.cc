@@ -16,13 +16,14 @@ constexpr char kBirdHead[] = R"(define PATHSEAL_VALID = ($0, $1, 1);
 define PATHSEAL_NOT_VALID = ($0, $1, 2);
 define PATHSEAL_UNCHECKED = ($0, $1, 3);
 
-# Every eBGP session that bypasses the gateway must start `from pathseal_bypass`, and call
-# pathseal_strip_marks() first in its import filter and last in its export filter.
+# Every eBGP session that bypasses the gateway must start `from pathseal_bypass`, name its local
+# address, and call pathseal_strip_marks() first in its import filter and last in its export filter.
 function pathseal_strip_marks() {
   bgp_large_community.delete([($0, $1, *), ($0, $2, *)]);
 }
 template bgp pathseal_bypass {
   local as $0;
+  strict bind;
   enforce first as on;
 }
 )";

@@ -19,10 +19,18 @@ constexpr size_t kSmallBatch = 16;  // So that floods on other sessions hold up 
 // the longer time, which with a tick stays under five seconds.
 constexpr auto kSilence = seconds(1);
 constexpr auto kLongestSilence = std::chrono::milliseconds(4400);
-constexpr auto kProbeLimit = seconds(4), kBatchLimit = seconds(120);
+constexpr auto kProbeLimit = seconds(4);
+
+// One call may be stuck while others are answered, as on a replica that hangs. So a batch is sent
+// again after its limit, which then doubles.
+constexpr auto kSmallBatchLimit = seconds(3), kLargeBatchLimit = seconds(12);
 
 Batch FirstOf(const Batch& batch) {
   return {batch.peer_as, batch.route_server, {batch.questions.front()}};
+}
+
+bool MayBeLoad(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
 }
 
 void Conclude(Ticket& ticket, std::optional<Answers> answers) {
@@ -41,7 +49,9 @@ void Desk::Submit(const std::shared_ptr<Ticket>& ticket) {
   ticket->done = !up_;
   if (!up_) return;
   if (Oldest() == nullptr) heard_ = now_;
-  lanes_[ticket->batch.questions.size() <= kSmallBatch].waiting.push_back(ticket);
+  const bool is_small = ticket->batch.questions.size() <= kSmallBatch;
+  ticket->limit = is_small ? kSmallBatchLimit : kLargeBatchLimit;
+  lanes_[is_small].waiting.push_back(ticket);
   Dispatch();
 }
 
@@ -55,7 +65,7 @@ void Desk::Dispatch() {
                            weak = std::weak_ptr(ticket)](absl::StatusOr<Answers> answers) {
         OnAnswer(lane, weak.lock(), std::move(answers));
       };
-      lane.flying.push_back({ticket, call_(ticket->batch, kBatchLimit, finish)});
+      lane.flying.push_back({ticket, call_(ticket->batch, ticket->limit, finish)});
     }
   }
 }
@@ -71,10 +81,13 @@ void Desk::OnAnswer(Lane& lane, const std::shared_ptr<Ticket>& ticket,
     return Dispatch();
   }
   lane.waiting.push_front(ticket);
-  paused_ = absl::IsResourceExhausted(answers.status());
+  if (absl::IsDeadlineExceeded(answers.status()))
+    ticket->limit = std::min<Clock::duration>(2 * ticket->limit, std::chrono::minutes(10));
+  paused_ = MayBeLoad(answers.status());
   if (paused_) return;
-  // A key of another AS shows only on a real route.
-  if (absl::IsPermissionDenied(answers.status())) failed_ = FirstOf(ticket->batch);
+  // Some faults, such as a key of another AS, show only on a real route. But one that lies in the
+  // route itself must not make the outage last.
+  if (!absl::IsInvalidArgument(answers.status())) failed_ = FirstOf(ticket->batch);
   Fail(answers.status());
 }
 
@@ -103,10 +116,9 @@ void Desk::Tick(Clock::time_point now) {
 
 void Desk::OnProbe(const absl::Status& status) {
   probe_ = nullptr;
-  const bool may_be_load = absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
-  if (may_be_load && Oldest() != nullptr) return;  // Tick decides.
+  if (MayBeLoad(status) && Oldest() != nullptr) return;  // Tick decides.
+  if (status.ok() || absl::IsInvalidArgument(status)) failed_ = {};
   if (!status.ok()) return Fail(status);
-  failed_ = {};
   heard_ = now_;
   if (std::exchange(up_, true)) return;
   LOG(INFO) << "The server can " << work_ << " again";

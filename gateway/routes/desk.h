@@ -44,6 +44,7 @@ struct Answers {
 struct Ticket {
   Batch batch;
   std::function<void()> wake;  // Runs when it is done, unless that is at once.
+  Clock::duration limit{};     // For its next call.
   bool done = false;
   std::optional<Answers> answers;  // Empty after an outage.
 };
@@ -60,8 +61,9 @@ class Desk {
   // A ticket that its session has dropped is not sent.
   void Submit(const std::shared_ptr<Ticket>& ticket);
 
-  // Several times a second.
+  // Either of these, several times a second. At rest it asks nothing.
   void Tick(Clock::time_point now);
+  void Rest(Clock::time_point now) { now_ = now; }
 
   // Has the next tick find out whether the server answers.
   void Doubt() { doubted_ = true; }
@@ -90,7 +92,7 @@ class Desk {
   const std::function<void()> on_return_;
   std::array<Lane, 2> lanes_;  // For large batches, and for small ones.
   std::shared_ptr<void> probe_;
-  Batch failed_;  // What probes ask during an outage. It is mostly empty.
+  Batch failed_;  // What probes ask during an outage: one route, or none.
   bool up_ = true, doubted_ = true, paused_ = false;
   std::string trouble_;  // The last that was logged.
   Clock::time_point now_;

@@ -44,7 +44,7 @@ void Hub::SetSigning(Signing new_signing) {
 
 void Hub::Tick(Clock::time_point now) {
   validation_desk.Tick(now);
-  if (!signing.key.empty()) signing_desk.Tick(now);
+  signing.key.empty() ? signing_desk.Rest(now) : signing_desk.Tick(now);
 }
 
 void Hub::WakeAll() {

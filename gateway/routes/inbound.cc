@@ -52,8 +52,7 @@ Inbound::~Inbound() { std::erase(terms_.hub.inbounds, this); }
 std::optional<Fault> Inbound::Take(ByteView message) {
   using enum Job::Kind;
   const absl::StatusOr<Reading> reading = ReadUpdate(message, rules_);
-  if (!reading.ok())
-    return Fault{ErrorCode::kMalformedAttributes, std::string(reading.status().message())};
+  if (!reading.ok()) return FaultOfUpdate(message, reading.status());
   if (!reading->refusal.empty()) {
     ++terms_.report.counts.refused_updates;
     const std::string what =

@@ -34,8 +34,7 @@ Outbound::~Outbound() {
 
 std::optional<Fault> Outbound::Take(ByteView message) {
   const absl::StatusOr<Reading> reading = ReadUpdate(message, rules_);
-  if (!reading.ok())
-    return Fault{ErrorCode::kMalformedAttributes, std::string(reading.status().message())};
+  if (!reading.ok()) return FaultOfUpdate(message, reading.status());
   if (!reading->refusal.empty()) {
     terms_.report.Warn(
         absl::StrCat("treated a route of the router as withdrawn: ", reading->refusal));
@@ -181,7 +180,9 @@ void Outbound::DeliverRoute(const Job& job, const std::string* signed_path, Upda
   const Cause cause =
       job.obstacle.value_or(signed_path != nullptr ? Cause::kRefused : Cause::kServer);
   // What went out signed stays, until it can be signed again or the router changes it.
-  if (job.is_chore || (job.recipe.is_possible() && holds_it(Sent::kSigned))) {
+  // But a refresh gets an answer, unless only the server is lacking.
+  const bool may_stay = job.recipe.is_possible() && (!asked_for || cause == Cause::kServer);
+  if (job.is_chore || (may_stay && holds_it(Sent::kSigned))) {
     if (asked_for) told.version = 0;
     return;
   }

@@ -50,7 +50,7 @@ class DeskTest : public testing::Test {
   int returns_ = 0;
   Desk desk_{"work",
              [this](const Batch& batch, Clock::duration limit, Desk::Finish finish) {
-               (limit < seconds(10) ? probe_.emplace() : batches_.emplace_back()) = {
+               (limit == seconds(4) ? probe_.emplace() : batches_.emplace_back()) = {
                    batch.questions.size(), std::move(finish), now_ + limit};
                return std::make_shared<int>();
              },
@@ -82,6 +82,22 @@ TEST_F(DeskTest, NoRouteWaitsFiveSecondsForASilentServer) {
     Pass(seconds(2));
     ASSERT_EQ(returns_, ticks + 1);
   }
+}
+
+TEST_F(DeskTest, ACallThatIsStuckIsMadeAgainAndAnyOtherErrorIsAnOutage) {
+  const auto ticket = Submit(1);
+  Pass(seconds(3));
+  ASSERT_LE(batches_.at(0).deadline, now_);
+  Call(batches_[0]).finish(absl::DeadlineExceededError("late"));
+  Pass(milliseconds(200));
+  EXPECT_TRUE(!ticket->done && desk_.up());
+  EXPECT_EQ(batches_.at(1).deadline, now_ + seconds(6));
+
+  probes_get_.reset();
+  Call(batches_[1]).finish(absl::InternalError("broken"));
+  EXPECT_TRUE(ticket->done && !ticket->answers && !desk_.up());
+  Pass(seconds(2));
+  EXPECT_EQ(probe_.value().size, 1U);
 }
 
 TEST_F(DeskTest, ALoneRoutePassesTheFloodsOfOtherSessions) {

@@ -231,6 +231,7 @@ void Session::Lose(Connection& connection, const std::string& why) {
   if (is_up()) return;
   // A side that has had its KEEPALIVE may be sending routes already.
   const bool is_vouched_for =
+      connection.heard_keepalive &&
       std::ranges::any_of(Live(Opposite(side)), &Connection::sent_keepalive);
   const bool has_another = !Live(side).empty();
   if (is_vouched_for || (!has_another && half(Opposite(side)).told))

@@ -20,6 +20,7 @@ TAGS = {
 
 [pytest_test(
     name = src.removesuffix(".py"),
+    timeout = "long",
     src = src,
     data = [
         "conftest.py",

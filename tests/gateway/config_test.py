@@ -51,7 +51,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(folder, encoding):
     [
         ('key = "edge"', "key = edge", 3, "Error while parsing"),
         ('key = "edge"', 'key = ""', 3, "not empty"),
-        ('key = "edge"', 'tls_cert = "a"', 3, "go together"),
+        ('key = "edge"', 'tls_cert = "file"', 3, "go together"),
+        ('key = "edge"', 'server_ca = "absent"', 3, "absent"),
+        ('"unix:/run/pathseal/client.sock"', '"a:1"\nserver_name = "a"', 2, "needs server_ca"),
         ('key = "edge"', 'metrics = "9793"', 3, "HOST:PORT"),
         ("unix:/run/pathseal/client.sock", "pathseal", 1, "unix:PATH or HOST:PORT"),
         ("local_as = 64500", "", 1, "local_as: it is missing"),

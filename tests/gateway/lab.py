@@ -204,7 +204,7 @@ class Gateway(Daemon):
         listener.settimeout(PATIENCE)
         return listener
 
-    def greet(self, name="up", neighbour=bgp.BGPSEC, router=bgp.PLAIN, hold=90):
+    def greet(self, name="up", neighbour=bgp.BGPSEC, router=bgp.PLAIN, hold=0):
         """Both peers connect and send their OPENs."""
         peers = self.dial(name, "router"), self.dial(name, "neighbour")
         peers[0].send(bgp.open_message(LOCAL, router, hold))
@@ -230,6 +230,16 @@ def gateway(server, up=None, down=None, **settings):
         except BaseException:
             print(it.log())
             raise
+
+
+@contextmanager
+def frozen(server):
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    try:
+        yield
+    finally:
+        server.process.send_signal(signal.SIGCONT)
 
 
 @contextmanager

@@ -154,6 +154,11 @@ def test_repeats_are_dropped_unless_the_neighbour_asks(server):
         assert down.router.next() == refresh
         assert [each.announced for each in down.export(*table, *table)] == [[V4], ["10.0.0.0/8"]]
         assert len(down.export(bgp.withdraw(V4), table[0])) == 2
+        up.receive(bgp.withdraw(V4))
+        assert down.export(table[0]) == []
+        down.neighbour.send(refresh)
+        assert down.router.next() == refresh
+        assert down.export(table[0])[0].ases == [LOCAL, UP.asn, FAR.asn]
         down.router.send(bgp.message(bgp.ROUTE_REFRESH, b"\0\1\1\1"), refresh)
         assert down.neighbour.next() == refresh
 

@@ -2,7 +2,8 @@
 
 The host `bird` is the manual's AS64500, and `frr` its neighbour, with the same files mirrored. The
 host `plain` runs BIRD alone. It peers with both past their gateways, and with `bird` once more
-through its gateway, with TCP MD5 and TTL security.
+through its gateway, with TCP MD5 and TTL security. The host `far` has a BIRD and a gateway, over
+loopback, and gets the routes of `bird` through `frr`.
 """
 
 import os
@@ -36,6 +37,7 @@ LINKS = [
     [("bird", "past", "10.0.1.1/30"), ("plain", "bird", "10.0.1.2/30")],
     [("frr", "past", "10.0.2.1/30"), ("plain", "frr", "10.0.2.2/30")],
     [("bird", "guarded", "10.0.3.1/30"), ("plain", "guarded", "10.0.3.2/30")],
+    [("frr", "far", "10.0.4.1/30"), ("far", "ext", "10.0.4.2/30")],
 ]
 QUICK = "connect delay time 1; connect retry time 2; error wait time 1, 1;"
 GUARDED = """
@@ -48,6 +50,29 @@ inside = "10.0.3.2:1179"
 router = "10.0.3.1:1179"
 password_file = "password"
 ttl_security = true
+"""
+TO_FAR = """
+[[session]]
+name = "far"
+peer_as = 64511
+neighbour = "10.0.4.2:179"
+outside = "10.0.4.1:179"
+inside = "10.0.4.2:1179"
+router = "10.0.4.1:2179"
+"""
+AT_FAR = """
+local_as = 64511
+[[session]]
+name = "transit"
+peer_as = 64501
+neighbour = "10.0.4.1:179"
+outside = "10.0.4.2:179"
+inside = "127.0.1.1:1179"
+router = "127.0.0.1:2179"
+"""
+FAR_BIRD = """
+log stderr all; protocol device {} protocol direct { ipv4; }
+protocol bgp from pathseal_transit { ipv4 { import all; export none; }; }
 """
 BIRD = f"""
 log stderr all; protocol device {{}}
@@ -150,7 +175,7 @@ def await_valid_routes():
 def wire_up():
     sh("mount -t tmpfs -o mode=755 none /run && mount -t tmpfs none /var/tmp")
     sh("install -d -o frr -g frr /run/frr && ip link set lo up")
-    for host in (*KEYS, "plain"):
+    for host in (*KEYS, "plain", "far"):
         sh(f"ip netns add {host} && ip -n {host} link set lo up")
         sh(f"ip netns exec {host} sysctl -q net.ipv6.conf.default.accept_dad=0")
     for one, other in LINKS:
@@ -171,7 +196,7 @@ def start_routers(server):
     for host, key in KEYS.items():
         text = from_manual("toml", host).replace("unix:/run/pathseal/client.sock", server.target)
         text = text.replace('"edge"', f'"{key.store(server)}"') + (
-            GUARDED if host == "bird" else ""
+            GUARDED if host == "bird" else TO_FAR
         )
         (RUN / f"{host}.toml").write_text(text)
         printed[host] = sh(f"{GATEWAY} --config /run/{host}.toml --print {host}")
@@ -180,12 +205,14 @@ def start_routers(server):
     (RUN / "pathseal.conf").write_text(printed["bird"])
     (RUN / "bird.conf").write_text(from_manual("bird", "bird") + BIRD)
     (RUN / "plain.conf").write_text(PLAIN)
+    (RUN / "far.toml").write_text(f'server = "{server.target}"' + AT_FAR)
+    (RUN / "far.conf").write_text(sh(f"{GATEWAY} --config /run/far.toml --print bird") + FAR_BIRD)
     (RUN / "bgpd.conf").write_text(printed["frr"] + from_manual("frr", "frr") + FRR)
     daemon = ("-P", "0", "--log", "stdout", "-f")
     start("frr", "zebra", "/usr/lib/frr/zebra", *daemon, "/dev/null")
     wait_for((RUN / "frr/zserv.api").exists, "zebra")
     start("frr", "bgpd", "/usr/lib/frr/bgpd", "-p", "2179", *daemon, RUN / "bgpd.conf")
-    for host in ("bird", "plain"):
+    for host in ("bird", "plain", "far"):
         start(host, host, "bird", "-f", "-s", f"/run/{host}.ctl", "-c", f"/run/{host}.conf")
 
 
@@ -203,6 +230,15 @@ def check_sessions_of_plain():
 
 def check_that_a_restart_loses_no_route(gateways):
     monitors = [start(host, "routes", "ip", "monitor", "route") for host in KEYS]
+
+    def sees_a_change(host, canary):
+        sh(f"ip -n {host} route add blackhole {canary} && ip -n {host} route delete {canary}")
+        return f"Deleted blackhole {canary}" in (RUN / "routes.log").read_text()
+
+    wait_for(
+        lambda: sees_a_change("bird", "10.8.1.1") and sees_a_change("frr", "10.8.1.2"),
+        "the monitors",
+    )
     for host, gateway in gateways.items():
         log = RUN / f"gateway-{host}.log"
         gateway.kill()
@@ -231,6 +267,10 @@ def main():
         start_routers(server)
         gateways = {host: start_gateway(host) for host in KEYS}
         await_valid_routes()
+        start_gateway("far")
+        wait_for(
+            lambda: "64511:8205:1" in shown("far", PREFIXES["bird"][0]), "the route through FRR"
+        )
         check_sessions_of_plain()
         check_that_a_restart_loses_no_route(gateways)
         write_router_keys(keys, [Key(1)])

@@ -78,6 +78,20 @@ def test_of_two_connections_that_of_the_higher_identifier_stays(
         assert Session(UP.asn, router, winner).receive() == []
 
 
+def test_a_connection_that_loses_late_costs_no_handshake(server):
+    with gateway(server) as it:
+        neighbour = it.dial("up", "neighbour")
+        called = it.adopt(it.listen("up", "router").accept()[0])
+        neighbour.send(bgp.open_message(UP.asn, bgp.BGPSEC))
+        called.send(greeting := bgp.open_message(LOCAL, bgp.PLAIN), KEEPALIVE)
+        assert neighbour.next(bgp.OPEN) and neighbour.next(bgp.KEEPALIVE)
+        calling = it.dial("up", "router")
+        calling.send(greeting)
+        assert calling.farewell() == (6, 7)
+        neighbour.send(KEEPALIVE)
+        assert called.next(bgp.OPEN) and called.next(bgp.KEEPALIVE)
+
+
 def test_a_second_connection_harms_no_established_session(server):
     with gateway(server) as it:
         session = it.establish()
@@ -177,10 +191,11 @@ def test_it_keeps_the_session_alive_and_ends_a_silent_one(server):
         (bgp.update(bgp.attribute(0xC0, 99, bytes(4096))), (1, 2)),
         (bgp.message(9), (1, 3)),
         (bgp.open_message(UP.asn, bgp.BGPSEC), (5, 3)),
-        (bgp.update(withdrawn=b"\x21\0\0\0\0\0"), (3, 1)),
+        (bgp.update(withdrawn=b"\x21\0\0\0\0\0"), (3, 10)),
+        (bgp.update(bgp.reach(2, b"\x81")), (3, 9)),
         (bgp.update(bgp.reach(2, b"\0") * 2), (3, 1)),
     ],
-    ids=["marker", "length", "type", "open", "prefix", "reach"],
+    ids=["marker", "length", "type", "open", "prefix", "IPv6 prefix", "reach"],
 )
 def test_broken_messages_end_their_own_session_alone(server, message, error):
     with gateway(server) as it:
@@ -265,5 +280,9 @@ def test_sighup_changes_only_the_sessions_that_have_changed(server):
         it.process.send_signal(signal.SIGHUP)
         it.logs("the last good settings stay")
         assert up.receive() == []
+        it.settings["key"] = None
+        it.reload()
+        assert up.neighbour.farewell() == (6, 6)
+        up = it.establish()
         it.stop()
         assert (up.router.farewell(), up.neighbour.farewell()) == (None, None)
