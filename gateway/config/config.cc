@@ -131,12 +131,6 @@ class Claims {
     claim("name", "name " + Quote(session.name));
     claim("name",
           absl::StrCat("CRC-32 of its name, ", MarkOfSession(session.name), "; rename one"));
-    claim("neighbour", absl::StrCat("connections from ", session.neighbour.host(), " to ",
-                                    session.outside.ToString()));
-    claim("inside", absl::StrCat("connections from ", session.router.host(), " to ",
-                                 session.inside.ToString()));
-    claim("inside", absl::StrCat("connections from ", session.inside.host(), " to ",
-                                 session.router.ToString()));
     for (const auto& [key, endpoint] :
          {std::pair<std::string_view, Endpoint>("neighbour", session.neighbour),
           {"outside", session.outside},
@@ -145,6 +139,12 @@ class Claims {
       const std::string_view use = uses_.try_emplace(endpoint, key).first->second;
       if (use != key) settings.Check(key, BadInput(endpoint.ToString(), " is also given as ", use));
     }
+    claim("neighbour", absl::StrCat("connections from ", session.neighbour.host(), " to ",
+                                    session.outside.ToString()));
+    claim("inside", absl::StrCat("connections from ", session.router.host(), " to ",
+                                 session.inside.ToString()));
+    claim("inside", absl::StrCat("connections from ", session.inside.host(), " to ",
+                                 session.router.ToString()));
   }
 
  private:
