@@ -11,14 +11,16 @@
 namespace pathseal::engine {
 
 // For curve operations, of which the vector back end does `on_vector` in that time on 256 bits. The
-// time grows about as the cube of the size. The other back ends take four to eight times as long,
-// but still smaller slices would share their inversions badly.
+// time grows about as the cube of the size. Narrower back ends take longer than their lanes alone
+// would say, but still smaller slices would share their inversions badly.
 inline size_t CurveSliceSize(const crypto::Curve& curve, crypto::Backend backend,
                              size_t on_vector) {
   constexpr size_t kLanes = 8;
   const double growth = std::max(1.0, curve.field_bits / 256.0);
   const size_t vectors = std::max(2.0, on_vector / (growth * growth * growth) / kLanes);
-  return vectors * (backend == crypto::Backend::kVector ? kLanes : kLanes / 4);
+  const crypto::Backend in_use = curve.BackendUnder(backend);
+  if (in_use == crypto::Backend::kVector) return vectors * kLanes;
+  return vectors * (in_use == crypto::Backend::kAvx2 ? kLanes / 2 : kLanes / 4);
 }
 
 // For parsing keys, whose curves are not yet known. The dearest is a compressed point on a large

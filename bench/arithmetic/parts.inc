@@ -45,7 +45,9 @@ inline void Doublings(benchmark::State& state) {
 
 inline void Additions(benchmark::State& state) {
   const Addend addend = {Generator(), {}};
-  Xyzz sum = MulBase(Splat(Parameters::kB));
+  Jacobian start = ToDoubling(addend);
+  Double(start, 1);
+  Xyzz sum = ToAdding(start);
   for ([[maybe_unused]] auto _ : state) Add(sum, addend, sum);
   bench::Expect(state, !AnyVartime(IsZero(sum.zz)));
 }

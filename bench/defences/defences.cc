@@ -60,18 +60,22 @@ Xyzz MulBaseVartime(const Words& k, const std::vector<Affine>& /*multiples*/) {
   static const std::vector<uint64_t> table = [] {
     std::vector<uint64_t> words(BaseTable::kShape.words());
     const TableJob job = {&kGenerator, words.data()};
-    BuildTables(BaseTable::kShape, Spacing::kConsecutive, {&job, 1});
+    BuildTables(BaseTable::kShape, Spacing::kOdd, {&job, 1});
     return words;
   }();
-  return MulBase(k, [](size_t row, Word column) {
+  const auto entry_at = [](size_t row, Word column) {
     const TableShape& shape = BaseTable::kShape;
-    return LoadEntries(
-        {&table[row * shape.row_words() + column % shape.columns * shape.entry_words]});
-  });
+    return LoadEntries({&table[row * shape.row_words() + column * shape.entry_words]});
+  };
+  Xyzz product;
+  MulBase({&k, 1}, entry_at, {&product, 1});
+  return product;
 }
 
 Xyzz MulBaseDefended(const Words& k, const std::vector<Affine>& /*multiples*/) {
-  return MulBase(k);
+  Xyzz product;
+  MulBase({&k, 1}, {&product, 1});
+  return product;
 }
 
 // Times k*G for scalars too many for the branch predictor to learn.
@@ -88,7 +92,7 @@ void Multiplications(benchmark::State& state) {
     product = kMultiply(k, multiples);
     benchmark::DoNotOptimize(&product);
   }
-  const SecretVector<Affine> both = ToAffine(std::array{product, MulBase(k)});
+  const SecretVector<Affine> both = ToAffine(std::array{product, MulBaseDefended(k, {})});
   bench::Expect(state, ToWords(both[0].y) == ToWords(both[1].y));
 }
 

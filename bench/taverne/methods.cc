@@ -69,7 +69,9 @@ void Time(benchmark::State& state, auto multiply) {
   };
   next();  // Builds the field's tables.
   for ([[maybe_unused]] auto _ : state) next();
-  bench::Expect(state, x == ToWords(ToAffine(std::array{MulBase(k)})[0].x));
+  std::array<Projective, 1> expected;
+  MulBase({&k, 1}, expected);
+  bench::Expect(state, x == ToWords(ToAffine(expected)[0].x));
 }
 
 void Alone(benchmark::State& state, Method method, size_t width) {

@@ -3,7 +3,8 @@
 //
 // Needs: Field<m> (saturated.inc or unsaturated.inc) and words.inc.
 // Defines: the concepts of contract.inc; Fn, the field of scalars; One, Enter, Leave,
-//   InMontgomeryForm, Twice, Thrice, NegateIf, IsZero, Invert and InvertAll.
+//   InMontgomeryForm, Multiply, Twice, Thrice, NegateIf, IsZero and Invert; InvertAll, and its
+//   halves MultiplyUp and PeelInverses.
 
 #include "crypto/field/contract.inc"
 
@@ -30,6 +31,13 @@ consteval Integer InMontgomeryForm(const Integer& plain) {
 template <class F>
 Words Leave(const F& a) {
   return ToWords(a * F::FromWords(Splat(Integer{1})));
+}
+
+// out = a*b, where `out` may be an operand. A field with large elements has its own, to spare a
+// copy.
+template <class A, class B, class Out>
+PATHSEAL_INLINE void Multiply(const A& a, const B& b, Out& out) {
+  out = a * b;
 }
 
 PATHSEAL_INLINE auto Twice(const auto& a) { return a + a; }
@@ -60,20 +68,38 @@ F Invert(const F& a) {
   return Enter<F>(Splat(inverse)) * F::FromWords(Splat(F::Constants::kRSquared)) * others;
 }
 
-// Inverts all the values in place, by Montgomery's trick: invert their product, and peel the
-// factors off again, for three multiplications each. Needs at least one value, and none zero.
-// `scratch` is at least as long as `values`, and is left holding products as secret as they are.
+// Montgomery's trick inverts many values for one inversion and three multiplications each: invert
+// their product, and peel the factors off again. It needs at least one value, and none zero.
+//
+// The first half. products[i] becomes the product of value_at(0) to value_at(i).
+template <class F>
+PATHSEAL_INLINE void MultiplyUp(auto value_at, std::span<F> products) {
+  products[0] = value_at(0);
+  for (size_t i = 1; i < products.size(); ++i) Multiply(products[i - 1], value_at(i), products[i]);
+}
+
+// The second half, given the inverse of the last product. From the last value to the first, it
+// calls use(i, 1/value_at(i)), and then asks for that value no more.
+template <class F>
+PATHSEAL_INLINE void PeelInverses(auto value_at, std::span<const F> products, F inverse, auto use) {
+  for (size_t i = products.size() - 1; i > 0; --i) {
+    F own;
+    Multiply(inverse, products[i - 1], own);
+    Multiply(inverse, value_at(i), inverse);
+    use(i, own);
+  }
+  use(0, inverse);
+}
+
+// Inverts the values in place. `scratch` is at least as long, and is left holding products as
+// secret as they are.
 template <class F>
 void InvertAll(std::span<F> values, std::span<F> scratch, F (*invert)(const F&) = Invert) {
-  scratch[0] = values[0];
-  for (size_t i = 1; i < values.size(); ++i) scratch[i] = scratch[i - 1] * values[i];
-  F inverse = invert(scratch[values.size() - 1]);
-  for (size_t i = values.size() - 1; i > 0; --i) {
-    const F rest = inverse * values[i];
-    values[i] = inverse * scratch[i - 1];
-    inverse = rest;
-  }
-  values[0] = inverse;
+  const auto value_at = [&](size_t i) -> const F& { return values[i]; };
+  const std::span<F> products = scratch.first(values.size());
+  MultiplyUp(value_at, products);
+  PeelInverses<F>(value_at, products, invert(products.back()),
+                  [&](size_t i, const F& inverse) { values[i] = inverse; });
 }
 
 template <class F>

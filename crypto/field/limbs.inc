@@ -10,12 +10,13 @@
 // operand may be secret.
 //
 // Needs: LimbLanes (lanes/contract.inc) and words.inc.
-// Defines: kLimbMask, and LimbArithmetic<m> for an odd modulus m.
+// Defines: kLimbMask, kProductsHaveHalves, and LimbArithmetic<m> for an odd modulus m.
 
 static_assert(LimbLanes<Word>);
 static_assert(kLimbBits <= kOperandBits && kTermBits < 64);
 
 constexpr uint64_t kLimbMask = (uint64_t{1} << kLimbBits) - 1;
+constexpr bool kProductsHaveHalves = kTermBits < 2 * kLimbBits;  // MultiplyAdd uses `high`.
 
 template <const Integer& kM>
 struct LimbArithmetic {
@@ -97,19 +98,20 @@ struct LimbArithmetic {
     return Carry(a);
   }
 
-  // a*b/R mod m, carried but not fully reduced. Limbs must be below 2^kOperandBits. See Bounds in
-  // unsaturated.inc for the result's size, and for what the columns can hold.
-  PATHSEAL_INLINE static Limbs Multiply(const Limbs& a, const Limbs& b) {
-    return Call<ReducedProduct>(a, b);
+  // out = a*b/R mod m, carried but not fully reduced. `out` may be an operand. Limbs must be below
+  // 2^kOperandBits. See Bounds in unsaturated.inc for the result's size, and for what the columns
+  // can hold.
+  PATHSEAL_INLINE static void Multiply(Limbs& out, const Limbs& a, const Limbs& b) {
+    Call<ReducedProduct>(out, a, b);
   }
 
-  // (a*b + c*d)/R mod m, with one reduction.
-  PATHSEAL_INLINE static Limbs MultiplyTwo(const Limbs& a, const Limbs& b, const Limbs& c,
-                                           const Limbs& d) {
-    return Call<ReducedProducts>(a, b, c, d);
+  // out = (a*b + c*d)/R mod m, with one reduction.
+  PATHSEAL_INLINE static void MultiplyTwo(Limbs& out, const Limbs& a, const Limbs& b,
+                                          const Limbs& c, const Limbs& d) {
+    Call<ReducedProducts>(out, a, b, c, d);
   }
 
-  PATHSEAL_INLINE static Limbs Square(const Limbs& a) { return Call<ReducedSquare>(a); }
+  PATHSEAL_INLINE static void Square(Limbs& out, const Limbs& a) { Call<ReducedSquare>(out, a); }
 
   // The digits by which a reduction multiplies q: those of m, or of m + 1 (see Montgomery).
   static constexpr auto kAddend = Sparsest<kCount>(Constants::kAddend, kLimbBits);
@@ -123,17 +125,17 @@ struct LimbArithmetic {
   static constexpr bool kInlined = kM == Parameters::kP && kCount <= kMostLimbsInlined;
 
   template <auto kFunction>
-  PATHSEAL_INLINE static Limbs Call(const auto&... operands) {
+  PATHSEAL_INLINE static void Call(Limbs& out, const auto&... operands) {
     if constexpr (kInlined) {
-      return kFunction(operands...);
+      out = kFunction(operands...);
     } else {
-      return CallOutOfLine<kFunction>(operands...);
+      CallOutOfLine<kFunction>(out, operands...);
     }
   }
 
   template <auto kFunction>
-  [[gnu::noinline]] static Limbs CallOutOfLine(const auto&... operands) {
-    return kFunction(operands...);
+  [[gnu::noinline]] static void CallOutOfLine(Limbs& out, const auto&... operands) {
+    out = kFunction(operands...);
   }
 
   // Each step of a reduction waits for the one before. So a step usually follows each row of the
@@ -143,37 +145,59 @@ struct LimbArithmetic {
   static constexpr bool kReducesLast =
       kInlined && (Constants::kFriendly || Constants::kFactor == kLimbMask);
 
-  PATHSEAL_INLINE static Limbs ReducedProduct(const Limbs& a, const Limbs& b) {
-    Columns t = HalfOffsets(2);
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      AddRow(a[i], b, i, t);
-      FinishRow(i, t);
+  // A row adds to a column for each limb of b. Where the registers cannot hold so many columns, b
+  // is taken in strips, the highest first. The last strip completes the low columns, and reduces.
+  static constexpr size_t kStrips = (kCount + kColumnsInRegisters - 1) / kColumnsInRegisters;
+
+  // Calls add_row(i, first, end, t) for each row and strip, to add the row's share of b[first] up
+  // to b[end]. Returns the reduced sum.
+  PATHSEAL_INLINE static Limbs SumOfRows(auto add_row) {
+    Columns t = Offsets(2);
+    PATHSEAL_UNROLL for (size_t strip = kStrips; strip-- > 0;) {
+      const size_t first = strip * kCount / kStrips, end = (strip + 1) * kCount / kStrips;
+      PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
+        add_row(i, first, end, t);
+        if (strip == 0) FinishRow(i, t);
+        KeepColumns(t, i + first + 1, i + end);
+      }
     }
     return Finish(t);
+  }
+
+  PATHSEAL_INLINE static Limbs ReducedProduct(const Limbs& a, const Limbs& b) {
+    return SumOfRows([&](size_t i, size_t first, size_t end, Columns& t)
+                         PATHSEAL_INLINE_LAMBDA { AddRow(a[i], b, i, t, first, end); });
   }
 
   PATHSEAL_INLINE static Limbs ReducedProducts(const Limbs& a, const Limbs& b, const Limbs& c,
                                                const Limbs& d) {
-    Columns t = HalfOffsets(2);
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      AddRow(a[i], b, i, t);
-      AddRow(c[i], d, i, t);
-      FinishRow(i, t);
-    }
-    return Finish(t);
+    return SumOfRows([&](size_t i, size_t first, size_t end, Columns& t) PATHSEAL_INLINE_LAMBDA {
+      AddRow(a[i], b, i, t, first, end);
+      KeepColumns(t, i + first, i + end);
+      AddRow(c[i], d, i, t, first, end);
+    });
   }
 
-  // Each a[i]*a[j] with i < j is computed once, in `halves`, and counted twice. Row i is the last
-  // to touch columns 2i and 2i + 1, so they are doubled then.
+  // Each a[i]*a[j] with i < j is computed once, and counted twice.
   PATHSEAL_INLINE static Limbs ReducedSquare(const Limbs& a) {
-    Columns halves = HalfOffsets(1), t{};
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
-      AddRow(a[i], a, i, halves, i + 1);
-      PATHSEAL_UNROLL for (size_t j = 2 * i; j <= 2 * i + 1; ++j) t[j] += halves[j] + halves[j];
-      MultiplyAdd(a[i], a[i], t[2 * i], t[2 * i + 1]);
-      FinishRow(i, t);
+    if constexpr (kOperandBits > kLimbBits) {
+      // The multiplier has room for 2a[i], as Square in unsaturated.inc asserts.
+      return SumOfRows([&](size_t i, size_t first, size_t end, Columns& t) PATHSEAL_INLINE_LAMBDA {
+        if (first <= i && i < end) MultiplyAdd(a[i], a[i], t[2 * i], t[2 * i + 1]);
+        AddRow(a[i] + a[i], a, i, t, std::max(first, i + 1), end);
+      });
+    } else {
+      // Row i is the last to touch columns 2i and 2i + 1 of `halves`, so they are doubled then.
+      Columns halves = Offsets(1), t{};
+      PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) {
+        AddRow(a[i], a, i, halves, i + 1, kCount);
+        PATHSEAL_UNROLL for (size_t j = 2 * i; j <= 2 * i + 1; ++j) t[j] += halves[j] + halves[j];
+        MultiplyAdd(a[i], a[i], t[2 * i], t[2 * i + 1]);
+        FinishRow(i, t);
+        KeepColumns(t, i + 1, i + kCount);
+      }
+      return Finish(t);
     }
-    return Finish(t);
   }
 
   // Lanes can add a product, but not subtract one. Let N be the value of the addend's subtracted
@@ -181,7 +205,7 @@ struct LimbArithmetic {
   // q. That is (R - 1)*N too much. So the columns start from an offset that is -(R - 1)*N modulo m,
   // and the result is right modulo m and at most N + 1 larger.
   //
-  // This is half of that offset, because a square doubles the columns that it starts from.
+  // This is half of that offset, because a square may double the columns that it starts from.
   static constexpr Digits kHalfOffset = [] {
     const Integer& n = kAddend.all_subtracted;
     const Integer offset =
@@ -190,9 +214,9 @@ struct LimbArithmetic {
                       : Digits{};
   }();
 
-  PATHSEAL_INLINE static Columns HalfOffsets(uint64_t count) {
+  PATHSEAL_INLINE static Columns Offsets(uint64_t halves) {
     Columns t{};
-    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) t[i] = Splat(count * kHalfOffset[i]);
+    PATHSEAL_UNROLL for (size_t i = 0; i < kCount; ++i) t[i] = Splat(halves * kHalfOffset[i]);
     return t;
   }
 
@@ -204,11 +228,21 @@ struct LimbArithmetic {
     if (digit > 2) MultiplyAdd(a, Splat(digit), low, high);
   }
 
-  // Adds a*b[j] to column at + j, for each j from `first` on.
-  PATHSEAL_INLINE static void AddRow(Word a, const Limbs& b, size_t at, Columns& t,
-                                     size_t first = 0) {
+  // Adds a*b[j] to column at + j, for each j from `first` up to `end`.
+  PATHSEAL_INLINE static void AddRow(Word a, const Limbs& b, size_t at, Columns& t, size_t first,
+                                     size_t end) {
+    const Word* limbs = kInlined ? b.data() : Reread(b.data());
     PATHSEAL_UNROLL for (size_t j = 0; j < kCount; ++j) {
-      if (j >= first) MultiplyAdd(a, b[j], t[at + j], t[at + j + 1]);
+      if (first <= j && j < end) MultiplyAdd(a, limbs[j], t[at + j], t[at + j + 1]);
+    }
+  }
+
+  // Pins the columns that a row from `first` up to `end` has added to, unless inlined.
+  PATHSEAL_INLINE static void KeepColumns(Columns& t, size_t first, size_t end) {
+    if constexpr (!kInlined) {
+      PATHSEAL_UNROLL for (size_t j = 0; j <= kCount; ++j) {
+        if (first + j < end + kProductsHaveHalves) KeepOrder(t[first + j]);
+      }
     }
   }
 
@@ -240,9 +274,6 @@ struct LimbArithmetic {
   PATHSEAL_INLINE static void FinishRow(size_t i, Columns& t) {
     if constexpr (!kWraps && !kReducesLast) ClearColumn(i, t);
     if (kWraps && i < kTop) t[i + kTop] += t[i] + t[i];
-    if constexpr (!kInlined) {
-      PATHSEAL_UNROLL for (size_t j = 1; j <= kCount; ++j) KeepOrder(t[i + j]);
-    }
   }
 
   // Divides by R, by keeping only the high columns, and carries. For P-521 those may still hold

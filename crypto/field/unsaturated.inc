@@ -8,8 +8,8 @@
 // All of it is constant-time, and every operand may be secret: only types decide what is done.
 //
 // Needs: limbs.inc and words.inc.
-// Defines: Element, with the operations of a PrimeField (contract.inc) and MulAdd; Field<m>, the
-//   Element that is stored.
+// Defines: Element, with the operations of a PrimeField (contract.inc), MulAdd and
+//   Multiply; Field<m>, the Element that is stored.
 
 // A value's bound counts sixteenths of the modulus m, so kUnit stands for m itself. A limb's bound
 // counts multiples of 2^kLimbBits, so 1 means carried.
@@ -82,8 +82,9 @@ struct Element {
   PATHSEAL_INLINE explicit Element(const typename Raw::Limbs& raw) : limbs(raw) {}
   // A product that is computed out of line is then written in place, and not copied.
   template <class Compute>
-  PATHSEAL_INLINE Element(std::in_place_t, Compute compute, const auto&... operands)
-      : limbs(compute(operands.limbs...)) {}
+  PATHSEAL_INLINE Element(std::in_place_t, Compute compute, const auto&... operands) {
+    compute(limbs, operands.limbs...);
+  }
 
   // Converting to a type with tighter bounds, as in an assignment, folds or carries to meet them.
   template <size_t kOtherValue, size_t kOtherLimb>
@@ -197,11 +198,24 @@ PATHSEAL_INLINE auto operator*(const A& a, const B& b) {
   }
 }
 
+// out = a*b, written in place where the bounds allow that.
+template <Limbed A, Limbed B, Limbed Out>
+PATHSEAL_INLINE void Multiply(const A& a, const B& b, Out& out) {
+  if constexpr (Bounds<A::kModulus>::ColumnsFit((kOperandSize<A> * kOperandSize<B>).limb) &&
+                decltype(a * b)::kMostValue <= Out::kMostValue) {
+    A::Raw::Multiply(out.limbs, Operand(a).limbs, Operand(b).limbs);
+  } else {
+    out = a * b;
+  }
+}
+
 template <Limbed A>
 PATHSEAL_INLINE auto Square(const A& a) {
   using Bound = Bounds<A::kModulus>;
   constexpr Size kProduct = kOperandSize<A> * kOperandSize<A>;
   if constexpr (Bound::ColumnsFit(kProduct.limb)) {
+    static_assert(kOperandBits == kLimbBits ||
+                  2 * kOperandSize<A>.limb <= size_t{1} << (kOperandBits - kLimbBits));
     return Element<A::kModulus, Bound::Reduced(kProduct.value), 1>(std::in_place, A::Raw::Square,
                                                                    Operand(a));
   } else {

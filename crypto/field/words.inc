@@ -26,9 +26,7 @@ PATHSEAL_INLINE Mask operator~(Mask a) { return {~a.bits}; }
 
 PATHSEAL_INLINE Mask Equal(Word a, Word b) { return {EqualBits(a, b)}; }
 PATHSEAL_INLINE Mask IsOdd(Word a) { return Equal(a & 1, Splat(1)); }
-PATHSEAL_INLINE Word Select(Mask mask, Word a, Word b) {
-  return (a & mask.bits) | (b & ~mask.bits);
-}
+PATHSEAL_INLINE Word Select(Mask mask, Word a, Word b) { return Blend(mask.bits, a, b); }
 
 // Whether any lane is set. This is how a mask reaches a branch, so the mask must be public.
 PATHSEAL_INLINE bool AnyVartime(Mask mask) {

@@ -1,7 +1,7 @@
 // What a family of curves must offer to the tables and kernels that all curves share.
 //
 // Needs: Fp, and a group law (prime/weierstrass.inc or binary/lambda.inc).
-// Defines: the concepts GroupLaw and PointMultiplier. It asserts GroupLaw.
+// Defines: the concepts GroupLaw, CheapAffineSums and PointMultiplier. It asserts GroupLaw.
 
 // A group law has five forms of a point, each with one point in each lane:
 //
@@ -57,7 +57,7 @@ concept GroupLaw = requires(Coordinates plain, Affine affine, Addend addend, For
   // Affine sums come in two steps, so that many can share one inversion: take the denominator (the
   // "run"), invert it, and finish. A chord's points must be neither equal nor opposite, or its run
   // is 0. Nothing marks that exception, so the caller must rule it out.
-  { ChordRun(affine, affine) } -> std::same_as<Fp>;
+  { ChordRun(affine, affine) } -> std::convertible_to<Fp>;
   { AddAffine(affine, affine, element) } -> std::same_as<Affine>;
   { TangentRun(affine) } -> std::same_as<Fp>;
   { DoubleAffine(affine, element) } -> std::same_as<Affine>;
@@ -69,6 +69,12 @@ concept GroupLaw = requires(Coordinates plain, Affine affine, Addend addend, For
   { Permute(sum, Word{}) } -> std::same_as<ForAdding>;
 };
 static_assert(GroupLaw<Coordinates, Affine, Addend, ForDoubling, ForAdding>);
+
+// A law may offer this if an affine sum, with its share of an inversion, is cheaper than a
+// projective one. AddAffine(p, q, inverse) adds q to p in place; the run ignores both signs.
+template <class Addend>
+concept CheapAffineSums =
+    requires(Addend addend, Fp element) { AddAffine(addend, addend, element); };
 
 // Multiplies points that have no table. It is made from some vectors of public points, and each
 // call multiplies one of those vectors by scalars in [1, n-1]. The result is exact in every lane.

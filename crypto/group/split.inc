@@ -6,7 +6,8 @@
 // Everything here is constant-time, and k may be secret.
 //
 // Needs: words.inc, field.inc, Fp and a GroupLaw's Affine.
-// Defines: kOrderBits, kParts, kPartBits, Part and Parts; Folded, SplitShort and SplitOdd; Image.
+// Defines: kOrderBits, kParts, kPartBits, Part and Parts; Folded and MadeOdd; SplitShort and
+//   SplitOdd; Image.
 
 constexpr size_t kOrderBits = BitLengthVartime(Parameters::kN);
 constexpr size_t kParts = kPartsOf<Parameters>;
@@ -37,6 +38,9 @@ PATHSEAL_INLINE Part WithSign(const Words& k, Mask negative) {
 PATHSEAL_INLINE Part Folded(const Words& k) {
   return WithSign(k, IsLess(Splat(ShiftRight(Parameters::kN, 1)), k));
 }
+
+// k as itself or as -(n - k), whichever has an odd magnitude.
+PATHSEAL_INLINE Part MadeOdd(const Words& k) { return WithSign(k, ~IsOdd(k[0])); }
 
 // To the nearest lattice point, or to a neighbour that leaves both parts odd.
 enum class Rounding { kShortest, kOdd };
@@ -116,7 +120,7 @@ Parts SplitShort(const Words& k) {
 template <class P = Parameters>
 Parts SplitOdd(const Words& k) {
   if constexpr (kPartsOf<P> == 1) {
-    return {WithSign(k, ~IsOdd(k[0]))};
+    return {MadeOdd(k)};
   } else {
     return Lattice<P>::template Split<Rounding::kOdd>(k);
   }

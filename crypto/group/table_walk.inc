@@ -2,9 +2,9 @@
 // first turned into a list of steps, so that entries can be prefetched; a walk then adds them up.
 // The entries are addressed directly, so everything here leaks its scalars.
 //
-// Needs: a GroupLaw, split.inc and tables.inc.
-// Defines: Step, AppendStepsVartime and ForEachEntryVartime; WalkVartime, WalkCompleteVartime and
-//   WalkSpreadVartime; AddComplete; GeneratorTables and kGeneratorShape.
+// Needs: a GroupLaw, split.inc, tables.inc and sums.inc.
+// Defines: Step, AppendStepsVartime and ForEachEntryVartime; WalkVartime, WalkAllVartime,
+//   WalkCompleteVartime and WalkSpreadVartime; GeneratorTables and kGeneratorShape.
 
 // One table entry in each lane.
 struct Step {
@@ -31,21 +31,7 @@ struct Step {
   }
 };
 
-// Packs the bits that a row's teeth stand for: `window` of them, `passes` apart, from `first` on.
-PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, size_t first) {
-  if (shape.passes == 1) return BitsAt(words, first, shape.window);
-  Word bits{};
-  for (size_t i = 0; i < shape.window; ++i) bits |= BitsAt(words, first + i * shape.passes, 1) << i;
-  return bits;
-}
-
 // Appends the steps that make u times each lane's point, for u < n, the highest pass first.
-//
-// Each bit b is read as the digit 2b - 1, which is 1 or -1. No digit is zero, so no lane ever skips
-// a step. An odd part m < 2^L is the sum of (2b - 1) * 2^i over the L bits b of
-// (m - 1)/2 + 2^(L - 1). Those are m's bits from the second on, with the top one set. A row holds
-// only entries whose last tooth is positive; the others are their opposites, found by flipping all
-// the bits.
 inline void AppendStepsVartime(const Words& u, const Rows& tables, const TableShape& shape,
                                std::vector<Step>& steps) {
   const Parts parts = SplitOdd(u);
@@ -53,13 +39,9 @@ inline void AppendStepsVartime(const Words& u, const Rows& tables, const TableSh
     for (size_t part = 0; part < kParts; ++part) {
       Word row_address = __builtin_bit_cast(Word, tables) + part;
       for (size_t row = 0; row < shape.rows; ++row) {
-        Word digit =
-            BitsOfTeeth(shape, parts[part].magnitude, row * shape.window * shape.passes + pass + 1);
-        if (row + 1 == shape.rows && pass + 1 == shape.passes) digit |= shape.columns;
-        const Mask negative = ~IsOdd(digit >> (shape.window - 1));
-        const Word column = (digit ^ negative.bits) & (shape.columns - 1);
-        steps.push_back({row_address + column * (2 * kWords * sizeof(uint64_t)),
-                         negative ^ parts[part].negative});
+        const OddDigit digit = OddDigitAt(parts[part], shape, row, pass);
+        steps.push_back(
+            {row_address + digit.column * (2 * kWords * sizeof(uint64_t)), digit.negative});
         row_address += shape.row_words() * sizeof(uint64_t);
       }
     }
@@ -82,14 +64,26 @@ inline ForAdding WalkVartime(ForAdding sum, std::span<const Step> steps) {
   return sum;
 }
 
-// p + q without exceptions, at about twice the cost of Add: it also computes 2q, and selects. Here
-// z = 0 in p must mean true infinity, and not an earlier exception.
-inline ForAdding AddComplete(const ForAdding& p, const Addend& q) {
-  ForAdding sum;
-  Add(p, q, sum);
-  ForDoubling doubled = ToDoubling(q);
-  Double(doubled, 1);
-  return Select(IsInfinity(p), ToAdding(q), Select(WasDoubling(sum), ToAdding(doubled), sum));
+// The sum of each vector's steps, of which all have as many; infinity as for WalkVartime.
+inline void WalkAllVartime(std::span<const Step> steps, std::span<ForAdding> sums) {
+  constexpr size_t kAhead = 8;  // Loads that cover a read from memory.
+  const size_t terms = steps.size() / sums.size();
+  size_t next_vector = 0, next_term = 0;  // To prefetch, in the order that SumAll asks.
+  const auto prefetch = [&] {
+    if (next_term == terms) return;
+    steps[next_vector * terms + next_term].PrefetchVartime();
+    if (++next_vector < sums.size()) return;
+    next_vector = 0;
+    ++next_term;
+  };
+  for (size_t i = 0; i < kAhead; ++i) prefetch();
+  SumAllVartime(
+      terms,
+      [&](size_t vector, size_t term) PATHSEAL_INLINE_LAMBDA {
+        prefetch();
+        return steps[vector * terms + term].LoadVartime();
+      },
+      sums);
 }
 
 // The true value of WalkVartime's sum. Whoever chooses a key and a signature can reach the

@@ -3,8 +3,8 @@
 //
 // Needs: a GroupLaw, split.inc and types.h.
 // Defines: BuildTables, Multiples, Spacing, ShapeOf, LoadEntries, StoreEntries, KeysOf and
-//   TablesOf; kGenerator and kMostWraps; for batches, VectorsFor, ItemAt, Gather, GatherPoints and
-//   InChunks.
+//   TablesOf; OddDigit and OddDigitAt; kGenerator and kMostWraps; for batches, VectorsFor, ItemAt,
+//   Gather, GatherPoints and InChunks.
 
 // How often n fits into a coordinate, and so how many subtractions reduce one modulo n: at most one
 // on a prime curve, and four on a binary one.
@@ -17,6 +17,35 @@ constexpr uint64_t kMostWraps = [] {
 constexpr Point kGenerator = {Parameters::kGx, Parameters::kGy};
 
 constexpr TableShape ShapeOf(TableLayout layout) { return {kFieldBits, kPartBits, layout}; }
+
+// Packs the bits that a row's teeth stand for: `window` of them, `passes` apart, from `first` on.
+PATHSEAL_INLINE Word BitsOfTeeth(const TableShape& shape, const Words& words, size_t first) {
+  if (shape.passes == 1) return BitsAt(words, first, shape.window);
+  Word bits{};
+  for (size_t i = 0; i < shape.window; ++i) bits |= BitsAt(words, first + i * shape.passes, 1) << i;
+  return bits;
+}
+
+// An entry of a row, and the sign to give it.
+struct OddDigit {
+  Word column;
+  Mask negative;
+};
+
+// The digit of an odd part for one row and pass of a table of odd multiples. Constant-time.
+//
+// Each bit b is read as the digit 2b - 1, which is 1 or -1. No digit is zero, so no lane ever skips
+// a row. An odd part m < 2^L is the sum of (2b - 1) * 2^i over the L bits b of
+// (m - 1)/2 + 2^(L - 1). Those are m's bits from the second on, with the top one set. A row holds
+// only entries whose last tooth is positive; the others are their opposites, found by flipping all
+// the bits.
+PATHSEAL_INLINE OddDigit OddDigitAt(const Part& part, const TableShape& shape, size_t row,
+                                    size_t pass) {
+  Word bits = BitsOfTeeth(shape, part.magnitude, row * shape.window * shape.passes + pass + 1);
+  if (row + 1 == shape.rows && pass + 1 == shape.passes) bits |= shape.columns;
+  const Mask negative = ~IsOdd(bits >> (shape.window - 1));
+  return {(bits ^ negative.bits) & (shape.columns - 1), negative ^ part.negative};
+}
 
 constexpr size_t VectorsFor(size_t items) { return (items + kLanes - 1) / kLanes; }
 

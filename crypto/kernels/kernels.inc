@@ -1,7 +1,7 @@
 // The kernels that all curves share.
 //
 // Needs: a GroupLaw and a PointMultiplier called Multiplier (group/contract.inc); split.inc,
-//   tables.inc and fixed_base.inc.
+//   tables.inc, sums.inc and fixed_base.inc.
 // Defines: KernelsWith, and the names of the four files below.
 
 static_assert(PointMultiplier<Multiplier>);

@@ -54,8 +54,10 @@
 // Instrumented code is many times larger, so it is left to the compiler's judgement.
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define PATHSEAL_INLINE inline
+#define PATHSEAL_INLINE_LAMBDA
 #define PATHSEAL_UNROLL
 #else
 #define PATHSEAL_INLINE [[gnu::always_inline]] inline
+#define PATHSEAL_INLINE_LAMBDA __attribute__((always_inline))
 #define PATHSEAL_UNROLL PATHSEAL_PRAGMA(unroll)
 #endif

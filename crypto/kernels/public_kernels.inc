@@ -36,7 +36,6 @@ class Verification {
     for (size_t i = 0; i < jobs.size(); ++i) {
       lanes_.insert(lanes_.end(), i < jobs.size() - rest ? 1 : last_spread_, &jobs[i]);
     }
-    steps_.reserve(kParts * kGeneratorShape.rows + kOrderBits / 4);
   }
 
   void RunVartime() {
@@ -46,11 +45,31 @@ class Verification {
     InvertAll<Fn>(inverses);
     if (layout_.window == 0) PrepareKeys(vectors);
 
+    // All that needs no doubling is a step: u1*G, and with a row for each window u2*Q too.
+    const size_t terms = kParts * (kGeneratorShape.rows + (doubles() ? 0 : ShapeOf(layout_).rows));
+    std::vector<Step> steps;
+    steps.reserve(vectors * terms);
+    std::vector<Words> u2(vectors);
     for (size_t v = 0; v < vectors; ++v) {
       // A plain integer times one in Montgomery form is plain.
       const Words u1 = ToWords(Fn::FromWords(Read(v, &VerifyJob::g)) * inverses[v]);
-      const Words u2 = ToWords(Fn::FromWords(Read(v, &VerifyJob::q)) * inverses[v]);
-      const ForAdding sum = SumVartime(v, u1, u2, v + 1 == vectors ? last_spread_ : 1);
+      u2[v] = ToWords(Fn::FromWords(Read(v, &VerifyJob::q)) * inverses[v]);
+      AppendStepsVartime(u1, GeneratorTables(), kGeneratorShape, steps);
+      if (!doubles()) AppendKeyStepsVartime(v, u2[v], steps);
+    }
+    const auto steps_of = [&](size_t v) { return std::span(steps).subspan(v * terms, terms); };
+    std::vector<ForAdding> sums(vectors);
+    const size_t whole = vectors - (last_spread_ > 1);
+    if (whole > 0) WalkAllVartime({steps.data(), whole * terms}, {sums.data(), whole});
+    if (whole < vectors) sums[whole] = WalkSpreadVartime(steps_of(whole), last_spread_);
+
+    for (size_t v = 0; v < vectors; ++v) {
+      // If any lane ends at infinity, whether truly or by an exception, the walk is done again with
+      // complete formulas.
+      const ForAdding rest = doubles() ? KeyMultipleVartime(v, u2[v]) : ForAdding{};
+      ForAdding& sum = sums[v];
+      if (doubles()) sum = Add(sum, rest);
+      if (AnyVartime(IsInfinity(sum))) sum = WalkCompleteVartime(rest, steps_of(v));
       const auto valid = Split(HasAbscissaVartime(sum, Read(v, &VerifyJob::x)).bits);
       for (size_t lane = 0; lane < kLanes; ++lane)
         ItemAt(lanes(), v, lane)->valid = valid[lane] != 0;
@@ -75,50 +94,32 @@ class Verification {
     multiplier_.emplace(keys);
   }
 
-  void AppendKeyStepsVartime(size_t vector, const Words& u2) {
+  void AppendKeyStepsVartime(size_t vector, const Words& u2, std::vector<Step>& steps) const {
     Rows tables;
     for (size_t lane = 0; lane < kLanes; ++lane)
       tables[lane] = ItemAt(lanes(), vector, lane)->table;
-    AppendStepsVartime(u2, tables, ShapeOf(layout_), steps_);
+    AppendStepsVartime(u2, tables, ShapeOf(layout_), steps);
   }
 
   // u2*Q, from a comb or without a table. If a comb's walk meets an exception in any lane, the
   // Multiplier, which has none, does the vector again.
   ForAdding KeyMultipleVartime(size_t vector, const Words& u2) {
     if (multiplier_) return multiplier_->TimesVartime(vector, u2);
-    steps_.clear();
-    AppendKeyStepsVartime(vector, u2);
-    const ForAdding multiple = WalkCombVartime(ShapeOf(layout_), steps_);
+    comb_steps_.clear();
+    AppendKeyStepsVartime(vector, u2, comb_steps_);
+    const ForAdding multiple = WalkCombVartime(ShapeOf(layout_), comb_steps_);
     if (!AnyVartime(IsInfinity(multiple))) return multiple;
     return Multiplier(std::array{Keys(vector)}).Times(0, u2);
-  }
-
-  // u1*G + u2*Q, exactly. If any lane ends at infinity, whether truly or by an exception, the walk
-  // is done again with complete formulas.
-  ForAdding SumVartime(size_t vector, const Words& u1, const Words& u2, size_t spread) {
-    ForAdding start;
-    if (doubles()) start = KeyMultipleVartime(vector, u2);
-    steps_.clear();
-    AppendStepsVartime(u1, GeneratorTables(), kGeneratorShape, steps_);
-    std::span<const Step> rest = steps_;
-    if (!doubles()) {
-      AppendKeyStepsVartime(vector, u2);
-      start = ToAdding(steps_[0].LoadVartime());
-      rest = std::span(steps_).subspan(1);
-    }
-    const ForAdding sum = spread > 1 ? WalkSpreadVartime(steps_, spread) : WalkVartime(start, rest);
-    return AnyVartime(IsInfinity(sum)) ? WalkCompleteVartime(start, rest) : sum;
   }
 
   const TableLayout layout_;
   size_t last_spread_;
   std::vector<VerifyJob*> lanes_;
   std::optional<Multiplier> multiplier_;  // For keys without tables.
-  std::vector<Step> steps_;
+  std::vector<Step> comb_steps_;
 };
 
 inline void VerifyVartime(TableLayout layout, std::span<VerifyJob> jobs) {
-  // Without tables, each vector needs 16 multiples of its keys in the cache.
-  InChunks(jobs, kLanes * (layout.window > 0 ? 128 : 32),
-           [&](std::span<VerifyJob> chunk) { Verification(layout, chunk).RunVartime(); });
+  // Enough vectors to share inversions well, and few enough for their points to stay in the cache.
+  InChunks(jobs, 32 * kLanes, [&](auto chunk) { Verification(layout, chunk).RunVartime(); });
 }

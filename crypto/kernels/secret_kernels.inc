@@ -18,8 +18,10 @@ PATHSEAL_INLINE void Scatter(const Words& values, size_t vector, size_t count, a
 }
 
 inline SecretVector<Affine> MulBaseAll(std::span<const Integer> k) {
-  SecretVector<ForAdding> points(VectorsFor(k.size()));
-  for (size_t v = 0; v < points.size(); ++v) points[v] = MulBase(GatherScalars(k, v));
+  SecretVector<Words> scalars(VectorsFor(k.size()));
+  for (size_t v = 0; v < scalars.size(); ++v) scalars[v] = GatherScalars(k, v);
+  SecretVector<ForAdding> points(scalars.size());
+  MulBase(scalars, points);
   return ToAffine(points);
 }
 

@@ -11,6 +11,9 @@ namespace {
 // In field multiplications. Most of an entry's cost is that of the fresh memory under it.
 constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 36;
 
+// Of an addition that waits for no doubling, which on a prime curve is affine.
+size_t StepCost(const Curve& curve) { return curve.is_binary() ? kAddition : 7; }
+
 TableShape ShapeOf(const Curve& curve, TableLayout layout) {
   Require(layout.window >= kMinWindow && layout.window <= kMaxWindow,
           "a table's window is out of range");
@@ -31,12 +34,12 @@ size_t KeyTableBuildCost(const Curve& curve, TableLayout layout) {
 }
 
 size_t VerifyCost(const Curve& curve, TableLayout layout) {
-  const size_t generator = curve.parts * ShapeOf(curve, kGeneratorLayout).rows * kAddition;
+  const size_t generator = curve.parts * ShapeOf(curve, kGeneratorLayout).rows * StepCost(curve);
   if (layout.window == 0)
     return generator + curve.part_bits * kDoubling + (curve.order_bits / 5 + 16) * kAddition;
   const TableShape shape = ShapeOf(curve, layout);
   return generator + (shape.passes - 1) * kDoubling +
-         curve.parts * shape.passes * shape.rows * kAddition;
+         curve.parts * shape.passes * shape.rows * (layout.combs > 0 ? kAddition : StepCost(curve));
 }
 
 void BuildKeyTablesVartime(Backend backend, TableLayout layout,

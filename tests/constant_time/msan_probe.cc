@@ -18,7 +18,8 @@
 namespace pathseal::crypto {
 namespace {
 
-constexpr size_t kCount = 9;  // A full vector and a tail.
+constexpr size_t kCount =
+    17;  // Two vectors and a tail, which reach the affine sums on every curve.
 
 // Each kernel starts from inputs that are secret in every bit. Returns a word of each result.
 template <class Parameters>

@@ -42,7 +42,7 @@ TEST(Stack, KernelsGoNoDeeperThanIsWiped) {
     if (!CpuSupports(subject.backend) || subject.name.ends_with("emulated")) continue;
     SCOPED_TRACE(subject.name);
     const KernelTable& kernels = subject.curve.kernels(subject.backend);
-    const std::vector<Integer> k(9, Integer{7});
+    const std::vector<Integer> k(17, Integer{7});  // Enough for affine sums on every curve.
     std::vector<Point> points(k.size());
     std::vector<NonceValues> nonces(k.size());
     Integer shared;
@@ -71,7 +71,7 @@ TEST(Stack, NoWordOfASecretIsLeft) {
     SCOPED_TRACE(subject.name);
     const Curve& curve = subject.curve;
     const PrivateKey key = PrivateKey::Generate(curve, subject.backend);
-    // The kernels work with whichever of d and n - d is smaller.
+    // The kernels work with d or with n - d.
     Integer opposite;
     SubtractWords(curve.n, key.secret_scalar(), opposite);
     std::vector<uint64_t> words;

@@ -55,9 +55,11 @@ int main(int argc, char** argv) {
       std::puts(subject.name.c_str());
     if (argc == 1 || !subject.name.ends_with(argv[1])) continue;
     const bool has_lanes = subject.backend > Backend::kScalar || subject.name.ends_with("emulated");
-    // The lanes are never given a lone item, but for the ladder, which the ninth item takes too.
+    // The lanes are never given a lone item, but for the ladder, which the last item takes too.
     if (!has_lanes || subject.name.ends_with("best")) Exercise(subject, 1, argc > 2 ? argv[2] : "");
-    Exercise(subject, has_lanes ? 9 : 2, "");
+    // Small curves have few rows, and need one vector more to reach the affine sums.
+    const bool is_small = !subject.curve.is_binary() && subject.curve.order_bits < 256;
+    Exercise(subject, has_lanes ? (is_small ? 17 : 9) : 2 + is_small, "");
     std::puts(subject.name.c_str());
   }
 }

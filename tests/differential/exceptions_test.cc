@@ -127,6 +127,26 @@ TEST_P(Exceptions, WithinTheSumWithATable) {
   for (const size_t size : {1, 2, 4, 8}) ExpectVerdicts(cases_, {kRows}, size);
 }
 
+// A prime curve's steps are first added in affine pairs, the later half to the earlier, and all of
+// a batch's pairs share one inversion. So an exception must not harm its neighbours.
+TEST_P(Exceptions, WithinARoundOfAffineSums) {
+  if (curve_.is_binary()) GTEST_SKIP() << "its sums are projective";
+  std::vector<Term> steps;
+  AppendSteps(u1_, kGeneratorLayout, &Term::g, steps);
+  AppendSteps(u2_, kRows, &Term::q, steps);
+  for (int round = 0; round < 3; ++round) {
+    const size_t pairs = steps.size() / 2, distance = steps.size() - pairs;
+    AddCollisions(steps[0], steps[distance]);
+    cases_.push_back(Crafted(oracle_.RandomScalar(), u1_, u2_));
+    for (size_t i = 0; i < pairs; ++i) steps[i] = Sum(steps, i, i + distance + 1, distance);
+    steps.resize(distance);
+  }
+  for (const size_t size : {2, 8, 16}) ExpectVerdicts(cases_, {kRows}, size);
+  // More than a kernel takes at once, so that slots are filled again between rounds.
+  for (size_t i = 0; cases_.size() < 270; ++i) cases_.push_back(Case(cases_[i]));
+  ExpectVerdicts(cases_, {kRows}, cases_.size());
+}
+
 TEST_P(Exceptions, AnAbscissaAndAnRThatDifferByAModulus) {
   const Big& p = oracle_.p();
   // Makes the check land on the first point whose x is at `x` or further in that direction.

@@ -55,6 +55,7 @@ class Differential : public testing::TestWithParam<const Subject*> {
       scalars.insert(scalars.end(), {power, power - 1, n_ - power});
     }
     if (curve_.parts == 2) AddEdgesOfTheSplit(scalars);
+    AddThoseThatEndInADoubling(scalars);
     return scalars;
   }
 
@@ -67,6 +68,17 @@ class Differential : public testing::TestWithParam<const Subject*> {
   const Big lambda_ = curve_.parts == 2 ? (0 - glv_a_) * Inverse(glv_b_, n_) % n_ : 0;
 
  private:
+  // In MulBase, the last row's term equals the sum of the others if k is twice that term modulo n.
+  void AddThoseThatEndInADoubling(std::vector<Big>& scalars) const {
+    for (const size_t window : {6, 7}) {
+      const size_t shift = (curve_.order_bits - 1) / window * window;
+      for (int digit = 1; digit < 1 << window; digit += 2) {
+        const Big k = (Big(2 * digit) << shift) % n_;
+        if (k % 2 == 1 && k >> (shift + 1) == digit / 2) scalars.insert(scalars.end(), {k, n_ - k});
+      }
+    }
+  }
+
   // Parts that are zero or equal, and those on either side of each corner and edge of their range.
   void AddEdgesOfTheSplit(std::vector<Big>& scalars) const {
     const auto add = [&](const Big& k0, const Big& k1) {

@@ -2,7 +2,8 @@
 // the emulated back end shares everything else with the real one.
 //
 // Needs: nothing but the prelude.
-// Defines: Word, kLanes, kLaneNumbers, LoadFour, kLimbBits, kOperandBits and kTermBits.
+// Defines: Word, kLanes, kLaneNumbers, Blend, LoadFour and Reread; kLimbBits, kOperandBits,
+//   kTermBits and kColumnsInRegisters.
 
 using Word = uint64_t __attribute__((vector_size(64)));
 constexpr size_t kLanes = 8;
@@ -13,6 +14,12 @@ constexpr size_t kLimbBits = 52;
 constexpr size_t kOperandBits = 52;
 // With carried operands, it adds less than 2^kTermBits to a column, counting both halves.
 constexpr size_t kTermBits = 53;
+// With 32 registers, every field's columns fit beside most of a factor.
+constexpr size_t kColumnsInRegisters = 16;
+
+PATHSEAL_INLINE const Word* Reread(const Word* words) { return words; }
+
+PATHSEAL_INLINE Word Blend(Word mask, Word a, Word b) { return (a & mask) | (b & ~mask); }
 
 PATHSEAL_INLINE std::array<Word, 4> LoadFour(const std::array<const uint64_t*, kLanes>& rows,
                                              size_t offset) {

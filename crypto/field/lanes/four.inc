@@ -2,8 +2,8 @@
 // for the sum of 64 products.
 //
 // Needs: AVX2.
-// Defines: Word, kLanes, kLaneNumbers, EqualBits, Permute and LoadFour; MultiplyAdd, KeepOrder and
-//   the limbs' constants. These are the LimbLanes of contract.inc.
+// Defines: Word, kLanes, kLaneNumbers, EqualBits, Blend, Permute and LoadFour; MultiplyAdd,
+//   KeepOrder, Reread and the limbs' constants. These are the LimbLanes of contract.inc.
 
 using Word = uint64_t __attribute__((vector_size(32)));
 constexpr size_t kLanes = 4;
@@ -13,18 +13,28 @@ constexpr size_t kLimbBits = 29;
 constexpr size_t kOperandBits = 32;
 constexpr size_t kTermBits = 2 * kLimbBits;
 constexpr size_t kMostLimbsInlined = 0;
+constexpr size_t kColumnsInRegisters = 10;
 
 // A whole product fits its lane, so nothing goes to `high`.
 PATHSEAL_INLINE void MultiplyAdd(Word a, Word b, Word& low, Word& /*high*/) {
   low += Word(_mm256_mul_epu32(__m256i(a), __m256i(b)));
 }
 
-PATHSEAL_INLINE void KeepOrder(Word& /*a*/) {}
+PATHSEAL_INLINE void KeepOrder([[maybe_unused]] Word& a) { PATHSEAL_PIN("+x", a); }
+
+PATHSEAL_INLINE const Word* Reread(const Word* words) {
+  PATHSEAL_PIN("+r", words);
+  return words;
+}
 
 PATHSEAL_INLINE Word EqualBits(Word a, Word b) {
   Word bits = Word(a == b);
   PATHSEAL_HIDE("+x", bits);
   return bits;
+}
+
+PATHSEAL_INLINE Word Blend(Word mask, Word a, Word b) {
+  return Word(_mm256_blendv_epi8(__m256i(b), __m256i(a), __m256i(mask)));
 }
 
 // AVX2 permutes 32-bit halves by a variable index, so lane i is asked for as halves 2i and 2i + 1.

@@ -1,8 +1,8 @@
 // One lane: a Word is a machine word.
 //
 // Needs: nothing but the prelude.
-// Defines: Word, kLanes, kLaneNumbers, EqualBits, Permute and LoadFour, which are the Lanes of
-//   contract.inc.
+// Defines: Word, kLanes, kLaneNumbers, EqualBits, Blend, Permute and LoadFour, which are the Lanes
+//   of contract.inc.
 
 using Word = uint64_t;
 constexpr size_t kLanes = 1;
@@ -10,6 +10,8 @@ constexpr Word kLaneNumbers = 0;
 
 // The top bit of x | -x is set unless x is 0.
 PATHSEAL_INLINE Word EqualBits(Word a, Word b) { return Opaque((((a ^ b) | -(a ^ b)) >> 63) - 1); }
+
+PATHSEAL_INLINE Word Blend(Word mask, Word a, Word b) { return (a & mask) | (b & ~mask); }
 
 PATHSEAL_INLINE Word Permute(Word a, Word /*index*/) { return a; }
 

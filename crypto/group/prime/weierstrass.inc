@@ -3,7 +3,7 @@
 //
 // Needs: a PrimeField Fp, and field.inc.
 // Defines: a GroupLaw (group/contract.inc), with Jacobian as ForDoubling and Xyzz as ForAdding;
-//   CurveEquation.
+//   CheapAffineSums; CurveEquation.
 
 static_assert(Parameters::kA == -3 || Parameters::kA == 0);
 
@@ -148,24 +148,36 @@ inline Mask WasDoubling(const Xyzz& sum) { return IsZero(sum.zz) & IsZero(sum.x)
 
 // Affine sums come in two steps, so that many can share one inversion. A run is the denominator of
 // the slope.
-PATHSEAL_INLINE Fp ChordRun(const Affine& p, const Affine& q) { return q.x - p.x; }
+PATHSEAL_INLINE auto ChordRun(const Affine& p, const Affine& q) { return q.x - p.x; }
 PATHSEAL_INLINE Fp TangentRun(const Affine& p) { return Twice(p.y); }
 
-PATHSEAL_INLINE Affine FollowSlope(const auto& slope, const Affine& p, const Fp& other_x) {
+// Moves p to its sum with the other point on the line of that slope.
+PATHSEAL_INLINE void FollowSlope(const auto& slope, const Fp& other_x, Affine& p) {
   const Fp x = Square(slope) - (p.x + other_x);
-  return {x, slope * (p.x - x) - p.y};
+  const auto back = p.x - x;
+  p.x = x;
+  p.y = slope * back - p.y;
 }
 
-// Cost: 2M + 1S.
-[[gnu::noinline]] Affine AddAffine(const Affine& p, const Affine& q, const Fp& inverse_run) {
-  return FollowSlope((q.y - p.y) * inverse_run, p, q.x);
+// Cost: 2M + 1S. The sum keeps p's sign, so neither point need be negated in memory.
+[[gnu::noinline]] void AddAffine(Addend& p, const Addend& q, const Fp& inverse_run) {
+  const auto rise = NegateIf(p.negative ^ q.negative, q.point.y) - p.point.y;
+  FollowSlope(rise * inverse_run, q.point.x, p.point);
+}
+
+inline Affine AddAffine(const Affine& p, const Affine& q, const Fp& inverse_run) {
+  Addend sum = {p, {}};
+  AddAffine(sum, {q, {}}, inverse_run);
+  return sum.point;
 }
 
 // Cost: 2M + 2S.
 [[gnu::noinline]] Affine DoubleAffine(const Affine& p, const Fp& inverse_run) {
   const auto third_of_minus_a =
       Fp::FromWords(Splat(Parameters::kA == 0 ? Integer{} : Fp::Constants::kR));
-  return FollowSlope(Thrice(Square(p.x) - third_of_minus_a) * inverse_run, p, p.x);
+  Affine sum = p;
+  FollowSlope(Thrice(Square(p.x) - third_of_minus_a) * inverse_run, p.x, sum);
+  return sum;
 }
 
 // No point may be infinity.

@@ -1,10 +1,44 @@
 // Multiplication of a public point P by secret scalars in [1, n-1]. Each step doubles five times,
-// and adds a Booth digit's multiple of P (see fixed_base.inc). The table of multiples is read
-// whole, so no address depends on the digit.
+// and adds a multiple of P. Booth's signed digits (Gueron and Krasnov, section 6) halve the table
+// of those, as negating a point is nearly free. The table is read whole, so no address depends on a
+// digit.
 //
-// Needs: weierstrass.inc, split.inc, tables.inc and fixed_base.inc.
+// Needs: weierstrass.inc, split.inc and tables.inc.
 // Defines: Multiplier, a PointMultiplier (group/contract.inc); MulPoint, PointMultiples,
 //   SelectMultiple, kPointWindow and kPointMultiples.
+
+// A digit in [-2^(window-1), 2^(window-1)].
+struct BoothDigit {
+  Word column;  // |digit| - 1; meaningless for zero.
+  Mask negative, zero;
+};
+
+// The digits of a magnitude below 2^(bits - 1). Its top bit is clear, so no carry leaves the last.
+constexpr size_t BoothDigits(size_t bits, size_t window) { return (bits + window - 1) / window; }
+
+// Digit i, with k's sign applied. It is the window's bits as a two's complement number, plus the
+// bit just below the window, which makes up for the lower digit having counted it as negative.
+PATHSEAL_INLINE BoothDigit BoothDigitAt(const Part& k, size_t window, size_t i) {
+  const Word bits = i == 0 ? BitsAt(k.magnitude, 0, window) << 1
+                           : BitsAt(k.magnitude, window * i - 1, window + 1);
+  const Mask negative = IsOdd(bits >> window);
+  const Word size = (((bits ^ negative.bits) & ((uint64_t{1} << window) - 1)) + 1) >> 1;
+  return {size - 1, negative ^ k.negative, Equal(size, Word{})};
+}
+
+// A running sum of secret digits' multiples. Add can neither start from infinity nor add it. So the
+// addition always runs, and masks discard its result where the digit is zero or the sum is empty.
+struct BoothSum {
+  PATHSEAL_INLINE void Include(const Addend& addend, Mask zero) {
+    Jacobian sum;
+    Add(point, addend, sum);
+    point = Select(zero, point, Select(empty, ToDoubling(addend), sum));
+    empty = empty & zero;
+  }
+
+  Jacobian point;
+  Mask empty;
+};
 
 constexpr size_t kPointWindow = 5;
 constexpr size_t kPointMultiples = size_t{1} << (kPointWindow - 1);
@@ -24,12 +58,16 @@ inline std::vector<Affine> PointMultiples(std::span<const Affine> bases) {
   return {affine.begin(), affine.end()};
 }
 
-// multiples[column] in each lane. The column is secret, so all 16 are read.
+// multiples[column] in each lane. The column is secret, so all 16 are read. AVX2's registers hold
+// only one coordinate at a time.
 PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
-  Affine found = multiples[0];
-  for (size_t i = 1; i < kPointMultiples; ++i)
-    found = Select(Equal(column, Splat(i)), multiples[i], found);
-  return found;
+  const auto select = [&](Fp Affine::* coordinate) PATHSEAL_INLINE_LAMBDA {
+    Fp found = multiples[0].*coordinate;
+    for (size_t i = 1; i < kPointMultiples; ++i)
+      found = Select(Equal(column, Splat(i)), multiples[i].*coordinate, found);
+    return found;
+  };
+  return {select(&Affine::x), select(&Affine::y)};
 }
 
 // k*P, where multiple_at(i) is (i + 1)*P. The parts of k (see split.inc) share their doublings. No
@@ -45,7 +83,7 @@ PATHSEAL_INLINE Affine SelectMultiple(const Affine* multiples, Word column) {
 PATHSEAL_INLINE Xyzz MulPoint(const Words& scalar, std::invocable<Word> auto multiple_at) {
   const Parts parts = SplitShort(scalar);
   constexpr size_t kDigits = BoothDigits(kPartBits, kPointWindow);
-  BoothSum<Jacobian> sum;
+  BoothSum sum;
   for (size_t step = 0; step < kDigits * kParts; ++step) {
     const size_t part = step % kParts;
     const BoothDigit digit = BoothDigitAt(parts[part], kPointWindow, kDigits - 1 - step / kParts);
@@ -55,7 +93,7 @@ PATHSEAL_INLINE Xyzz MulPoint(const Words& scalar, std::invocable<Word> auto mul
       sum = {ToDoubling(addend), digit.zero};
     } else {
       if (part == 0) Double(sum.point, kPointWindow);
-      sum.Include(ToDoubling(addend), addend, digit.zero);
+      sum.Include(addend, digit.zero);
     }
   }
   return ToAdding(sum.point);

@@ -13,6 +13,7 @@ static_assert(BinaryField<Fp>);
 #include "crypto/group/contract.inc"
 #include "crypto/group/split.inc"
 #include "crypto/group/tables.inc"
+#include "crypto/group/sums.inc"
 #include "crypto/group/fixed_base.inc"
 #include "crypto/group/binary/ladder.inc"
 // clang-format on

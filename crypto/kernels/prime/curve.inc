@@ -14,6 +14,7 @@ static_assert(PrimeField<Fp>);
 #include "crypto/group/prime/membership.inc"
 #include "crypto/group/split.inc"
 #include "crypto/group/tables.inc"
+#include "crypto/group/sums.inc"
 #include "crypto/group/fixed_base.inc"
 #include "crypto/group/prime/windows.inc"
 #include "crypto/kernels/kernels.inc"
