@@ -18,7 +18,7 @@ namespace {
 using precompute::KeyUse;
 
 // Items in a slice, on the vector back end.
-constexpr auto kTierSlices = std::to_array<size_t>({48, 96, 160, 192, 256});
+constexpr auto kTierSlices = std::to_array<size_t>({48, 96, 160, 192, 256, 256});
 static_assert(kTierSlices.size() == precompute::kTierLayouts.size());
 
 // Waking a worker can take 40 us, so a second core pays from about twice that on one. On a random

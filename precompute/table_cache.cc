@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kCountLines = 16'384;
 
 // What a batch may spend on building, in verifications without a table. A lone call can afford
-// any tier but the widest.
+// any tier but the two widest.
 constexpr double kBuildBudgetPerCall = 40;
 constexpr double kBuildBudgetPerItem = 2;
 

@@ -87,11 +87,11 @@ TEST(TableCacheTest, AKeyEarnsItsTablesByUse) {
   EXPECT_EQ(stats.tables, 1u);
 }
 
-TEST(TableCacheTest, LoneCallsNeverBuildTheWidestTable) {
+TEST(TableCacheTest, LoneCallsNeverBuildTheWidestTables) {
   TableCache cache(BestBackend(), 8 * kSlab);
   const PublicKey key = NewKeys(1)[0];
   for (uint32_t use = 4 * UsesFor(kWidest); use > 0; --use) LayoutAfter(cache, key, 1);
-  EXPECT_EQ(LayoutAfter(cache, key, 1), kTierLayouts[kWidest - 1]);
+  EXPECT_EQ(LayoutAfter(cache, key, 1), kTierLayouts[kWidest - 2]);
   EXPECT_EQ(LayoutAfter(cache, key, 256), kTierLayouts[kWidest]);
 }
 

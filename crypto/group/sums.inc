@@ -33,8 +33,8 @@ class Summation {
         products_(slots_ / 2 * vectors) {}
 
   // term_at(vector, i) is an Addend. It is asked once for each, by rising i, and for each i by
-  // rising vector. mend is explained at AddPairs.
-  PATHSEAL_INLINE void Run(auto term_at, auto mend, std::span<ForAdding> sums) {
+  // rising vector. mend and between are explained at AddPairs.
+  PATHSEAL_INLINE void Run(auto term_at, auto mend, auto between, std::span<ForAdding> sums) {
     size_t taken = 0, filled = 0;
     if constexpr (CheapAffineSums<Addend>) {
       while (true) {
@@ -45,7 +45,7 @@ class Summation {
         const size_t pairs = filled / 2;
         if (pairs * vectors_ < kLeastPairs) break;
         filled -= pairs;
-        AddPairs(pairs * vectors_, filled * vectors_, mend);
+        AddPairs(pairs * vectors_, filled * vectors_, mend, between);
       }
     }
     for (size_t i = 0; i < filled + terms_ - taken; ++i) {
@@ -71,12 +71,13 @@ class Summation {
 
   // Out of line, so that the code that loads a term exists once.
   [[gnu::noinline]] static void Take(const auto& term_at, size_t vector, size_t i, Addend& out) {
-    out = term_at(vector, i);
+    new (&out) Addend(term_at(vector, i));  // Without a copy.
   }
 
   // Adds to each of the first `count` points the one that lies `distance` after it. Once the runs
   // are multiplied, mend(their product, left, right) may change the points, and then returns true.
-  PATHSEAL_INLINE void AddPairs(size_t count, size_t distance, auto mend) {
+  // between() is called before each addition.
+  PATHSEAL_INLINE void AddPairs(size_t count, size_t distance, auto mend, auto between) {
     const std::span left(points_.data(), count), right(&points_[distance], count);
     const std::span<Fp> products(products_.data(), count);
     const auto run_at = [&](size_t i) PATHSEAL_INLINE_LAMBDA {
@@ -85,8 +86,10 @@ class Summation {
     do {
       MultiplyUp(run_at, products);
     } while (mend(products.back(), left, right));
-    PeelInverses<Fp>(run_at, products, Invert(products.back()),
-                     [&](size_t i, const auto& inverse) { AddAffine(left[i], right[i], inverse); });
+    PeelInverses<Fp>(run_at, products, Invert(products.back()), [&](size_t i, const auto& inverse) {
+      between();
+      AddAffine(left[i], right[i], inverse);
+    });
   }
 
   const size_t vectors_, terms_;
@@ -100,7 +103,7 @@ class Summation {
 // or opposite to a sum of others.
 PATHSEAL_INLINE void SumAll(size_t terms, auto term_at, std::span<ForAdding> sums) {
   Summation<SecretVector>(sums.size(), terms)
-      .Run(term_at, [](const auto&...) { return false; }, sums);
+      .Run(term_at, [](const auto&...) { return false; }, [] {}, sums);
 }
 
 template <class T>
@@ -108,7 +111,10 @@ using PublicVector = std::vector<T>;
 
 // The same for any terms: the sum is infinity in each lane that met an exceptional addition. Such a
 // lane's run is 0, which would spoil all that share its inversion, so its x is moved on by 1.
-PATHSEAL_INLINE void SumAllVartime(size_t terms, auto term_at, std::span<ForAdding> sums) {
+//
+// between() is called about once for each term, a round before that is asked for.
+PATHSEAL_INLINE void SumAllVartime(size_t terms, auto term_at, auto between,
+                                   std::span<ForAdding> sums) {
   std::vector<Mask> spoiled;
   const auto mend = [&](const Fp& product, auto left, auto right) {
     if (!AnyVartime(IsZero(product))) return false;
@@ -121,6 +127,6 @@ PATHSEAL_INLINE void SumAllVartime(size_t terms, auto term_at, std::span<ForAddi
     }
     return true;
   };
-  Summation<PublicVector>(sums.size(), terms).Run(term_at, mend, sums);
+  Summation<PublicVector>(sums.size(), terms).Run(term_at, mend, between, sums);
   for (size_t v = 0; v < spoiled.size(); ++v) sums[v] = Select(spoiled[v], ForAdding{}, sums[v]);
 }

@@ -4,7 +4,7 @@
 //
 // Needs: a GroupLaw, split.inc, tables.inc and sums.inc.
 // Defines: Step, AppendStepsVartime and ForEachEntryVartime; WalkVartime, WalkAllVartime,
-//   WalkCompleteVartime and WalkSpreadVartime; GeneratorTables and kGeneratorShape.
+//   WalkCompleteVartime and WalkSpreadVartime.
 
 // One table entry in each lane.
 struct Step {
@@ -18,9 +18,10 @@ struct Step {
   }
 
   PATHSEAL_INLINE Addend LoadVartime() const {
-    const Affine entry = LoadEntries(entries());
-    if (kParts == 1 || !AnyVartime(IsOdd(address))) return {entry, negative};
-    return {Select(IsOdd(address), Image(entry), entry), negative};
+    Addend entry = {LoadEntries(entries()), negative};
+    if (kParts == 2 && AnyVartime(IsOdd(address)))
+      entry.point = Select(IsOdd(address), Image(entry.point), entry.point);
+    return entry;
   }
 
   PATHSEAL_INLINE void PrefetchVartime() const {
@@ -68,22 +69,23 @@ inline ForAdding WalkVartime(ForAdding sum, std::span<const Step> steps) {
 inline void WalkAllVartime(std::span<const Step> steps, std::span<ForAdding> sums) {
   constexpr size_t kAhead = 8;  // Loads that cover a read from memory.
   const size_t terms = steps.size() / sums.size();
-  size_t next_vector = 0, next_term = 0;  // To prefetch, in the order that SumAll asks.
+  // Entries are prefetched in the order in which they are asked for: during the round before their
+  // own, and at the latest kAhead loads before.
+  size_t next_vector = 0, next_term = 0, prefetched = 0, loaded = 0;
   const auto prefetch = [&] {
     if (next_term == terms) return;
     steps[next_vector * terms + next_term].PrefetchVartime();
+    ++prefetched;
     if (++next_vector < sums.size()) return;
     next_vector = 0;
     ++next_term;
   };
+  const auto load = [&](size_t vector, size_t term) PATHSEAL_INLINE_LAMBDA {
+    if (prefetched < ++loaded + kAhead) prefetch();
+    return steps[vector * terms + term].LoadVartime();
+  };
   for (size_t i = 0; i < kAhead; ++i) prefetch();
-  SumAllVartime(
-      terms,
-      [&](size_t vector, size_t term) PATHSEAL_INLINE_LAMBDA {
-        prefetch();
-        return steps[vector * terms + term].LoadVartime();
-      },
-      sums);
+  SumAllVartime(terms, load, prefetch, sums);
 }
 
 // The true value of WalkVartime's sum. Whoever chooses a key and a signature can reach the
@@ -116,21 +118,4 @@ inline ForAdding WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
     sum = Add(sum, Permute(sum, kLaneNumbers ^ distance));
   }
   return sum;
-}
-
-constexpr TableShape kGeneratorShape = ShapeOf(kGeneratorLayout);
-
-// The generator's table for public scalars, built on first use.
-inline Rows GeneratorTables() {
-  static const uint64_t* const table = [] {
-    // Never freed, since other threads may still verify while the process exits.
-    static const Pages* const pages =
-        new Pages(Pages::Huge(kGeneratorShape.words() * sizeof(uint64_t)));
-    const TableJob job = {&kGenerator, static_cast<uint64_t*>(pages->data())};
-    BuildTables(kGeneratorShape, Spacing::kOdd, {&job, 1});
-    return job.table;
-  }();
-  Rows tables;
-  tables.fill(table);
-  return tables;
 }

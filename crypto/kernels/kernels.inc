@@ -2,12 +2,13 @@
 //
 // Needs: a GroupLaw and a PointMultiplier called Multiplier (group/contract.inc); split.inc,
 //   tables.inc, sums.inc and fixed_base.inc.
-// Defines: KernelsWith, and the names of the four files below.
+// Defines: KernelsWith, and the names of the five files below.
 
 static_assert(PointMultiplier<Multiplier>);
 
 // clang-format off: each file builds on those before it.
 #include "crypto/group/table_walk.inc"
+#include "crypto/group/generator_table.inc"
 #include "crypto/group/combs.inc"
 #include "crypto/kernels/public_kernels.inc"
 #include "crypto/kernels/secret_kernels.inc"

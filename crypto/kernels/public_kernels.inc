@@ -1,6 +1,6 @@
 // The kernels whose inputs are all public.
 //
-// Needs: Multiplier, Fn, tables.inc, table_walk.inc and combs.inc.
+// Needs: Multiplier, Fn, tables.inc, table_walk.inc, generator_table.inc and combs.inc.
 // Defines: BuildTablesVartime and VerifyVartime, for a KernelTable; HasAbscissaVartime.
 
 inline void BuildTablesVartime(TableLayout layout, std::span<const TableJob> jobs) {
@@ -46,7 +46,8 @@ class Verification {
     if (layout_.window == 0) PrepareKeys(vectors);
 
     // All that needs no doubling is a step: u1*G, and with a row for each window u2*Q too.
-    const size_t terms = kParts * (kGeneratorShape.rows + (doubles() ? 0 : ShapeOf(layout_).rows));
+    const GeneratorTable& generator = GeneratorTable::For(lanes_.size());
+    const size_t terms = kParts * (generator.shape.rows + (doubles() ? 0 : ShapeOf(layout_).rows));
     std::vector<Step> steps;
     steps.reserve(vectors * terms);
     std::vector<Words> u2(vectors);
@@ -54,7 +55,7 @@ class Verification {
       // A plain integer times one in Montgomery form is plain.
       const Words u1 = ToWords(Fn::FromWords(Read(v, &VerifyJob::g)) * inverses[v]);
       u2[v] = ToWords(Fn::FromWords(Read(v, &VerifyJob::q)) * inverses[v]);
-      AppendStepsVartime(u1, GeneratorTables(), kGeneratorShape, steps);
+      generator.AddStepsVartime(u1, steps);
       if (!doubles()) AppendKeyStepsVartime(v, u2[v], steps);
     }
     const auto steps_of = [&](size_t v) { return std::span(steps).subspan(v * terms, terms); };

@@ -8,8 +8,8 @@
 namespace pathseal::crypto {
 namespace {
 
-// In field multiplications. Most of an entry's cost is that of the fresh memory under it.
-constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 36;
+// In field multiplications. Half of an entry's cost is that of the fresh memory under it.
+constexpr size_t kDoubling = 8, kAddition = 10, kTableEntry = 16;
 
 // Of an addition that waits for no doubling, which on a prime curve is affine.
 size_t StepCost(const Curve& curve) { return curve.is_binary() ? kAddition : 7; }

@@ -171,6 +171,22 @@ TEST_P(Exceptions, AnAbscissaAndAnRThatDifferByAModulus) {
   }
 }
 
+// Which table the generator has depends on the process's past, so this runs in a child.
+TEST_P(Exceptions, BeforeAndAfterTheGeneratorEarnsItsWideTable) {
+  if (curve_.name != "secp160k1" || GetParam()->name.ends_with("emulated"))
+    GTEST_SKIP() << "the code is shared, and earning takes long";
+  const auto run = [&] {
+    const Big d = oracle_.RandomScalar();
+    for (const Big& u1 : EdgeScalars()) cases_.push_back(Crafted(d, u1, u2_));
+    cases_.insert(cases_.end(), {Miscrafted(d, u1_, u2_), Crafted(d, 0, u2_)});
+    for (size_t done = 0; done < 140'000; done += cases_.size())
+      ExpectVerdicts(cases_, {{.window = 12}}, cases_.size());
+    for (const TableLayout layout : {kNoTable, kComb, kRows}) ExpectVerdicts(cases_, {layout}, 1);
+    _exit(HasFailure());
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+}
+
 INSTANTIATE_TEST_SUITE_P(All, Exceptions, AllSubjects(), SubjectName);
 
 }  // namespace

@@ -52,8 +52,7 @@ Share ShareVartime(const VerifyJob& job, size_t which) {
   }
   if (which == 0) {
     std::vector<Step> steps;
-    AppendStepsVartime(ToWords(Fn::FromWords(Splat(job.g)) * inverse), GeneratorTables(),
-                       kGeneratorShape, steps);
+    GeneratorTable::For(1).AddStepsVartime(ToWords(Fn::FromWords(Splat(job.g)) * inverse), steps);
     sum = WalkVartime(sum, steps);
   }
   return {LaneOf(Leave(sum.x), 0), LaneOf(Leave(sum.lambda), 0), LaneOf(Leave(sum.z), 0)};
