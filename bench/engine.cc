@@ -50,9 +50,11 @@ void Validate(Engine& engine, const rpki::KeySet& keys, std::span<const SignedTa
         {.afi = bgpsec::kAfiIpv4, .nlri = AsBytes(route.nlri), .bgpsec_path = AsBytes(route.path)});
   }
   const bgpsec::Session session{SignedTable::kLocalAs, SignedTable::kPeerAs};
-  CHECK_EQ(
-      ValidatePaths(engine.verifier(), Call(), keys.finder(), {session, routes}).value().tally.ok,
-      routes.size());
+  CHECK_EQ(ValidatePaths(engine.verifier(), engine.known_hops(), Call(), keys.finder(),
+                         {session, routes})
+               .value()
+               .tally.ok,
+           routes.size());
 }
 
 // kItems signatures, by keys that take turns.

@@ -53,6 +53,7 @@ cc_unity_library(
         "//crypto/encoding",
         "//crypto/scheme",
         "//keystore",
+        "//precompute:hops",
         "//precompute:nonces",
         "@deps//:absl",
     ],

@@ -34,12 +34,14 @@ Engine::Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tes
       self_tests_(std::move(self_tests)),
       workers_(options.threads),
       verifier_(backend_, options.table_memory_bytes, workers_),
+      known_hops_(options.hop_cache_bytes),
       signer_(backend_, options.signing, workers_, verifier_),
       keys_(std::move(store), backend_, options.allow_weak_curves, *self_tests_, signer_) {}
 
 EngineStats Engine::stats() const {
   return {.signing = signer_.stats(),
           .tables = verifier_.stats(),
+          .hops = known_hops_.stats(),
           .stored_keys = keys_.store().size(),
           .damaged_key_files = keys_.store().DamagedFiles().size(),
           .secrets_locked = keystore::LockSecrets()};

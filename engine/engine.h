@@ -15,6 +15,7 @@
 #include "engine/signer.h"
 #include "engine/verifier.h"
 #include "engine/workers.h"
+#include "precompute/hop_cache.h"
 #include "precompute/stats.h"
 
 namespace pathseal::engine {
@@ -25,6 +26,7 @@ struct EngineOptions {
   crypto::Backend backend = crypto::BestBackend();
   size_t threads = 1;
   size_t table_memory_bytes = size_t{512} << 20;  // Zero means no tables.
+  size_t hop_cache_bytes = 0;
   bool allow_weak_curves = false;
   keystore::Encryption encryption;
   SignerOptions signing;
@@ -33,6 +35,7 @@ struct EngineOptions {
 struct EngineStats {
   SignerStats signing;
   precompute::TableCacheStats tables;
+  precompute::HopCacheStats hops;
   size_t stored_keys = 0;
   size_t damaged_key_files = 0;
   bool secrets_locked = false;
@@ -57,6 +60,7 @@ class Engine {
   Workers& workers() { return workers_; }
   Signer& signer() { return signer_; }
   Verifier& verifier() { return verifier_; }
+  precompute::HopCache& known_hops() { return known_hops_; }  // For validating paths alone.
 
  private:
   Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tests,
@@ -66,6 +70,7 @@ class Engine {
   const std::unique_ptr<SelfTests> self_tests_;
   Workers workers_;
   Verifier verifier_;
+  precompute::HopCache known_hops_;
   Signer signer_;
   Keys keys_;
 };

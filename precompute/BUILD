@@ -33,6 +33,21 @@ cc_unity_library(
 )
 
 cc_unity_library(
+    name = "hops",
+    srcs = ["hop_cache.cc"],
+    hdrs = [
+        "hop_cache.h",
+        "stats.h",
+    ],
+    deps = [
+        "//base",
+        "//crypto/base",
+        "//crypto/scheme",
+        "@deps//:absl",
+    ],
+)
+
+cc_unity_library(
     name = "nonces",
     srcs = [
         "background.cc",
@@ -66,6 +81,7 @@ cc_unity_test(
     srcs = glob(["*_test.cc"]),
     tags = ["tsan"],
     deps = [
+        ":hops",
         ":nonces",
         ":tables",
         ":testing",

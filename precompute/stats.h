@@ -26,4 +26,13 @@ struct TableCacheStats {
   size_t budget_bytes = 0;
 };
 
+struct HopCacheStats {
+  uint64_t hits = 0;    // Hops that were known, or came twice in a batch.
+  uint64_t misses = 0;  // Hops that were verified.
+  uint64_t evictions = 0;
+  size_t hops = 0;
+  size_t bytes = 0;  // Never above `budget_bytes`.
+  size_t budget_bytes = 0;
+};
+
 }  // namespace pathseal::precompute

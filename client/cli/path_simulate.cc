@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/byte_reader.h"
 #include "base/status.h"
 #include "bgpsec/extend.h"
 #include "bgpsec/mrt/writer.h"
@@ -81,11 +82,25 @@ class Simulation {
     crypto::Ski ski;
   };
 
+  struct SignedHop {
+    crypto::Digest digest;
+    crypto::EncodedSignature signature;
+  };
+
   const Key& KeyOf(uint32_t asn) {
     if (const auto known = keys_.find(asn); known != keys_.end()) return known->second;
     crypto::PrivateKey key = signer_.NewKey();
     const crypto::Ski ski = key.public_key().ComputeSki();
     return keys_.emplace(asn, Key{std::move(key), ski}).first->second;
+  }
+
+  // A router signs a hop once, however many peers it reaches in the end. A dump of a table lists a
+  // prefix's routes together, so it is enough to remember recent hops. The digest covers the AS.
+  const crypto::EncodedSignature& SignatureOf(const Key& key, const crypto::Digest& digest) {
+    SignedHop& hop = recent_[LoadU16(digest.bytes.data()) % recent_.size()];
+    if (!std::ranges::equal(hop.digest.view(), digest.view()))
+      hop = {digest, signer_.Sign(key.key, digest.view())};
+    return hop.signature;
   }
 
   absl::Status Sign(const io::FoundRoute& found, uint32_t local_as) {
@@ -99,7 +114,7 @@ class Simulation {
       const auto extension = bgpsec::Extension::Create(route, signers[i].asn, target);
       if (!extension.ok()) return BadInput("a path too long for a BGP message");
       const Key& key = KeyOf(signers[i].asn);
-      const auto signature = signer_.Sign(key.key, extension->ComputeDigest(scratch_).view());
+      const auto& signature = SignatureOf(key, extension->ComputeDigest(scratch_));
       std::vector<uint8_t>& buffer = buffers_[i % 2];  // The other one holds the older hops.
       buffer.resize(extension->max_size());
       value = extension->Write(key.ski, signature.view(), buffer);
@@ -124,6 +139,7 @@ class Simulation {
   io::Output& output_;
   LocalSigner signer_{crypto::P256()};
   std::map<uint32_t, Key> keys_;
+  std::vector<SignedHop> recent_{size_t{1} << 14};
   std::vector<uint8_t> scratch_, buffers_[2];
   std::string records_;  // Not yet written.
   uint64_t routes_ = 0, signatures_ = 0, path_bytes_ = 0;

@@ -28,6 +28,10 @@ class PackedKey {
     return {P256(), point};
   }
 
+  // These two tell keys apart, as in a compressed point.
+  const std::array<uint64_t, 4>& x() const { return x_; }
+  bool y_bit() const { return y_[0] % 2 != 0; }
+
   auto operator<=>(const PackedKey&) const = default;
 
  private:

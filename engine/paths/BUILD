@@ -31,6 +31,7 @@ cc_unity_library(
         "//crypto/curves",
         "//crypto/scheme",
         "//engine:verifier",
+        "//precompute:hops",
         "//rpki:router_key",
         "@deps//:absl",
     ],

@@ -39,12 +39,13 @@ TEST(EmbeddedTest, ValidatesWithNoThreadOrFileAndOneCurve) {
   const size_t files = CountEntries("/proc/self/fd");
   Runner this_thread;
   Verifier verifier(crypto::BestBackend(), 16 << 20, this_thread);
-  const auto result = ValidatePaths(verifier, {}, find_keys, request).value();
+  precompute::HopCache no_hops(0);
+  const auto result = ValidatePaths(verifier, no_hops, {}, find_keys, request).value();
   EXPECT_EQ(result.tally.ok, routes.size() - 1);
   EXPECT_EQ(result.results[321].fault, PathFault::kBadSignature);
 
   trusted.clear();
-  EXPECT_EQ(ValidatePaths(verifier, {}, find_keys, request).value().hops.key_not_found,
+  EXPECT_EQ(ValidatePaths(verifier, no_hops, {}, find_keys, request).value().hops.key_not_found,
             routes.size());
 
   EXPECT_EQ(CountEntries("/proc/self/task"), 1U);

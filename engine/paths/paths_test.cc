@@ -33,10 +33,11 @@ class PathsTest : public testing::Test {
  protected:
   void SetUp() override {
     const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
-    engine_ =
-        Engine::Create(
-            {.keys_dir = testing::TempDir() + name, .threads = 2, .table_memory_bytes = 16 << 20})
-            .value();
+    engine_ = Engine::Create({.keys_dir = testing::TempDir() + name,
+                              .threads = 2,
+                              .table_memory_bytes = 16 << 20,
+                              .hop_cache_bytes = 1 << 20})
+                  .value();
     for (uint32_t asn = 1; asn <= kRouters; ++asn) trusted_.push_back(KeyOf(router(asn)));
   }
 
@@ -70,8 +71,8 @@ class PathsTest : public testing::Test {
   absl::StatusOr<ValidatePathsResult> Validate(const std::vector<Route>& routes,
                                                std::optional<Session> session = kAnyPeer,
                                                const Call& call = {}) {
-    return ValidatePaths(engine_->verifier(), call, rpki::KeySet(trusted_).finder(),
-                         {session, routes});
+    return ValidatePaths(engine_->verifier(), engine_->known_hops(), call,
+                         rpki::KeySet(trusted_).finder(), {session, routes});
   }
   std::string Judge(const Route& route, const Session& session = kAnyPeer) {
     return Summary(Validate({route}, session).value().results.at(0));
@@ -113,6 +114,38 @@ TEST_F(PathsTest, ValidatesTheExamplesOfRfc8608) {
     EXPECT_EQ(Judge(route, {.local_as = 65537, .peer_as = 65537}), "valid");
     EXPECT_EQ(Judge(route, {.local_as = 65538, .peer_as = 65536}), "bad 65536");
   }
+}
+
+TEST_F(PathsTest, VerifiesEachGoodHopOnceAndEachBadOneInEveryBatch) {
+  const auto verifications = [&] {
+    return engine_->stats().tables.hits + engine_->stats().tables.misses;
+  };
+  const SignedPath older = SignedPath().Extend(router(1), 2).Extend(router(2), 3);
+  const Route good = RouteOf(older.Extend(router(3), kLocal));
+  const Route forged = RouteOf(older.Extend(router(3), 0));
+  for (const uint64_t expected : {4, 5, 6}) {
+    const auto results = Validate({forged, good, good, forged}).value().results;
+    for (size_t i = 0; i < 4; ++i) EXPECT_EQ(Summary(results[i]), i % 3 == 0 ? "bad 3" : "valid");
+    EXPECT_EQ(verifications(), expected);
+  }
+  EXPECT_EQ(engine_->stats().hops.hops, 3U);
+}
+
+TEST_F(PathsTest, AKnownHopVouchesForNothingElse) {
+  const SignedPath path = Through({1, 2});
+  const Route route = RouteOf(path);
+  ASSERT_EQ(Judge(route), "valid");
+  EXPECT_EQ(Judge(route, {.local_as = kLocal + 1, .skip_peer_check = true}), "bad 2");
+  const std::string value = path.Value();
+  for (size_t at = 0; at < value.size(); ++at) {
+    Route changed = route;
+    changed.bgpsec_path = Keep(std::string(value).replace(at, 1, 1, value[at] ^ 1));
+    EXPECT_NE(Judge(changed), "valid") << at;
+  }
+  trusted_[0].key = trusted_[2].key;  // Another key under the same AS and SKI.
+  EXPECT_EQ(Judge(route), "bad 1");
+  trusted_.erase(trusted_.begin());
+  EXPECT_EQ(Judge(route), "no key 1");
 }
 
 TEST_F(PathsTest, NamesTheNewestHopThatFails) {

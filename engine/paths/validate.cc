@@ -43,12 +43,21 @@ struct HopCheck {
   std::array<uint8_t, 32> digest;
   ByteView signature;
   std::span<const rpki::RouterKey> keys;  // A hop without any is its route's last check.
+  precompute::HopId id;                   // If it may be cached.
+  uint32_t first_verdict;                 // It has one for each key, unless it is kKnown.
 };
+
+constexpr uint32_t kKnown = precompute::HopCache::kKnown;
 
 class Validator {
  public:
-  Validator(Verifier& verifier, const Call& call, FindKeys find_keys, HopTally& tally)
-      : verifier_(verifier), call_(call), find_keys_(find_keys), tally_(tally) {}
+  Validator(Verifier& verifier, precompute::HopCache& known_hops, const Call& call,
+            FindKeys find_keys, HopTally& tally)
+      : verifier_(verifier),
+        known_hops_(known_hops),
+        call_(call),
+        find_keys_(find_keys),
+        tally_(tally) {}
 
   // Leaves a verdict in the result of each route, and `routes` empty.
   absl::Status Judge(std::vector<OpenRoute>& routes) {
@@ -57,9 +66,8 @@ class Validator {
       RETURN_IF_ERROR(Verify(routes));
 
       size_t kept = 0;
-      const crypto::Verdict* verdict = verdicts_.data();
       for (OpenRoute& route : routes) {
-        if (Advance(route, verdict)) routes[kept++] = route;
+        if (Advance(route)) routes[kept++] = route;
       }
       routes.resize(kept);
     }
@@ -101,27 +109,66 @@ class Validator {
       if (check.keys.empty()) break;
       check.signature = hop.signature;
       std::copy_n(hop.ComputeDigest().bytes.begin(), check.digest.size(), check.digest.begin());
+      if (MayCache(check))
+        check.id = known_hops_.Identify(check.keys[0].key, check.digest, check.signature);
     }
     route.check_count = count;
   }
 
-  // One verdict for each key of each check, in order.
+  // Several keys under one SKI would take a collision of SHA-1.
+  bool MayCache(const HopCheck& check) const {
+    return known_hops_.enabled() && check.keys.size() == 1;
+  }
+
+  // Gives each check its verdicts.
   absl::Status Verify(std::span<const OpenRoute> routes) {
     items_.clear();
-    items_.reserve(checks_.size());
     unpacked_.clear();
     unpacked_index_.clear();
-    unpacked_index_.reserve(checks_.size());
+    std::vector<HopCheck*> cached;
+    std::vector<precompute::HopId> ids;
+    cached.reserve(checks_.size());
+    ids.reserve(checks_.size());
     for (const OpenRoute& route : routes) {
-      for (const HopCheck& check : ChecksOf(route)) {
-        for (const rpki::RouterKey& key : check.keys) {
-          items_.push_back(
-              {.key = Unpacked(key), .digest = check.digest, .signature = check.signature});
+      for (HopCheck& check : ChecksOf(route)) {
+        if (MayCache(check)) {
+          cached.push_back(&check);
+          ids.push_back(check.id);
+        } else {
+          AddItems(check);
         }
       }
     }
+    const std::vector<uint32_t> firsts =
+        ids.empty() ? std::vector<uint32_t>() : known_hops_.Look(ids);
+    for (size_t i = 0; i < cached.size(); ++i) {
+      if (firsts[i] == i) {
+        AddItems(*cached[i]);
+      } else {
+        cached[i]->first_verdict = firsts[i] == kKnown ? kKnown : cached[firsts[i]]->first_verdict;
+      }
+    }
     verdicts_.resize(items_.size());
-    return verifier_.Verify(call_, items_, verdicts_);
+    RETURN_IF_ERROR(verifier_.Verify(call_, items_, verdicts_));
+
+    ids.clear();
+    for (size_t i = 0; i < cached.size(); ++i) {
+      if (firsts[i] == i && verdicts_[cached[i]->first_verdict] == crypto::Verdict::kValid)
+        ids.push_back(cached[i]->id);
+    }
+    known_hops_.Remember(ids);
+    return absl::OkStatus();
+  }
+
+  void AddItems(HopCheck& check) {
+    if (items_.empty()) {
+      items_.reserve(checks_.size());
+      unpacked_index_.reserve(checks_.size());
+    }
+    check.first_verdict = items_.size();
+    for (const rpki::RouterKey& key : check.keys)
+      items_.push_back(
+          {.key = Unpacked(key), .digest = check.digest, .signature = check.signature});
   }
 
   // The verifier tells keys apart by their addresses, so each is unpacked once in a round.
@@ -131,23 +178,21 @@ class Validator {
     return entry->second;
   }
 
-  // Takes the route's verdicts from `verdict`. Returns whether it needs another round.
-  bool Advance(OpenRoute& route, const crypto::Verdict*& verdict) {
-    bool failed = false;
+  // Returns whether the route needs another round.
+  bool Advance(OpenRoute& route) {
     for (const HopCheck& check : ChecksOf(route)) {
-      const std::span verdicts(verdict, check.keys.size());
-      verdict += verdicts.size();
-      if (failed) continue;
-      failed = std::ranges::find(verdicts, crypto::Verdict::kValid) == verdicts.end();
-      if (failed) {
-        Fail(route, verdicts);
-      } else {
-        ++tally_.valid;
-        route.target_as = route.rest.segment(0).asn;
-        route.rest = route.rest.WithoutNewest();
+      if (check.first_verdict != kKnown) {
+        const auto verdicts = std::span(verdicts_).subspan(check.first_verdict, check.keys.size());
+        if (std::ranges::count(verdicts, crypto::Verdict::kValid) == 0) {
+          Fail(route, verdicts);
+          return false;
+        }
       }
+      ++tally_.valid;
+      route.target_as = route.rest.segment(0).asn;
+      route.rest = route.rest.WithoutNewest();
     }
-    return !failed && route.rest.size() > 0;
+    return route.rest.size() > 0;
   }
 
   // The newest hop of route.rest got `verdicts`, one from each of its keys.
@@ -172,6 +217,7 @@ class Validator {
   }
 
   Verifier& verifier_;
+  precompute::HopCache& known_hops_;
   const Call& call_;
   const FindKeys find_keys_;
   HopTally& tally_;
@@ -193,8 +239,9 @@ absl::Status CheckRequest(const ValidatePathsRequest& request) {
 
 }  // namespace
 
-absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call& call,
-                                                  FindKeys find_keys,
+absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier,
+                                                  precompute::HopCache& known_hops,
+                                                  const Call& call, FindKeys find_keys,
                                                   const ValidatePathsRequest& request) {
   RETURN_IF_ERROR(CheckRequest(request));
   const size_t count = request.routes.size();
@@ -202,7 +249,7 @@ absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call
 
   ValidatePathsResult out{.results = std::vector<PathResult>(count),
                           .tally = {.curve = &crypto::P256()}};
-  Validator validator(verifier, call, find_keys, out.hops);
+  Validator validator(verifier, known_hops, call, find_keys, out.hops);
   std::vector<OpenRoute> open;
   open.reserve(std::min(count, kRoutesPerGroup));
   for (size_t i = 0; i < count; ++i) {

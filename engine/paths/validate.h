@@ -12,6 +12,7 @@
 #include "bgpsec/route.h"
 #include "engine/call.h"
 #include "engine/verifier.h"
+#include "precompute/hop_cache.h"
 #include "rpki/router_key.h"
 
 namespace pathseal::engine {
@@ -48,10 +49,12 @@ struct ValidatePathsResult {
 // must stay where they are until the validation returns.
 using FindKeys = absl::FunctionRef<std::span<const rpki::RouterKey>(uint32_t asn, ByteView ski)>;
 
-// Hops of all routes share the lanes. Fails as a whole for a bad session, too many routes, or when
+// Hops of all routes share the lanes. One that `known_hops` has is not verified again, but its key
+// is looked up as for any other. Fails as a whole for a bad session, too many routes, or when
 // `call` ends. A missing key is a verdict, so do not call it while the keys are unknown.
-absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier, const Call& call,
-                                                  FindKeys find_keys,
+absl::StatusOr<ValidatePathsResult> ValidatePaths(Verifier& verifier,
+                                                  precompute::HopCache& known_hops,
+                                                  const Call& call, FindKeys find_keys,
                                                   const ValidatePathsRequest& request);
 
 }  // namespace pathseal::engine

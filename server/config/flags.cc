@@ -108,6 +108,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   add("--table-memory", "MIB", flags.table_memory_mib,
       "Memory for tables that speed up keys in frequent use; 0 for none. Default: 512")
       ->transform(Between(0, 1 << 20));
+  add("--hop-cache", "MIB", flags.hop_cache_mib,
+      "Memory for hops of BGPsec paths that have verified; 0 for none. Default: 256")
+      ->transform(Between(0, 1 << 20));
 
   if (const std::optional<int> exit_status = ParseOrExit(app, argc, argv)) return *exit_status;
   flags.backend = crypto::BackendByName(backend);

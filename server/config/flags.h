@@ -30,6 +30,7 @@ struct Flags {
   std::optional<crypto::Backend> backend;
   size_t threads = 0;  // Zero if not given.
   size_t table_memory_mib = 512;
+  size_t hop_cache_mib = 256;
 };
 
 // After printing help, completions, the version or a usage error, returns the exit status instead.

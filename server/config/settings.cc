@@ -98,6 +98,7 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
                  .backend = backend,
                  .threads = flags.threads != 0 ? flags.threads : UsableCpus(),
                  .table_memory_bytes = flags.table_memory_mib << 20,
+                 .hop_cache_bytes = flags.hop_cache_mib << 20,
                  .allow_weak_curves = flags.allow_weak_curves,
                  .encryption = {store_key, flags.convert_keys, flags.previous_store_key},
                  .signing = {PoolUseOf(flags), flags.verify_signatures}},

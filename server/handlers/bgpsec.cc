@@ -66,6 +66,7 @@ absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out
   batch.routes = routes;
 
   const auto keys = core.router_keys.ForValidation();
+  request.failure_will_last = absl::IsUnavailable(keys.status()) && !is_starting;
   ASSIGN_OR_RETURN(
       const auto result,
       core.metrics.Counted(Operation::kPathValidate, routes.size(),

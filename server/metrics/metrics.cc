@@ -70,12 +70,29 @@ void AddTables(Families& page, const precompute::TableCacheStats& tables) {
       .Add({}, tables.budget_bytes);
 }
 
+void AddKnownHops(Families& page, const precompute::HopCacheStats& hops) {
+  Counter(page, "pathseal_hop_cache_hits_total",
+          "Hops that needed no verification: known ones, and repeats within a batch.")
+      .Add({}, hops.hits);
+  Counter(page, "pathseal_hop_cache_misses_total",
+          "Hops that were not known, and so were verified.")
+      .Add({}, hops.misses);
+  Counter(page, "pathseal_hop_cache_evictions_total",
+          "Hops forgotten to make room. If a session's reset brings misses, raise --hop-cache.")
+      .Add({}, hops.evictions);
+  Gauge(page, "pathseal_hop_cache_hops", "Hops that are known.").Add({}, hops.hops);
+  Gauge(page, "pathseal_hop_cache_bytes", "Memory that known hops take.").Add({}, hops.bytes);
+  Gauge(page, "pathseal_hop_cache_limit_bytes", "Memory that --hop-cache allows.")
+      .Add({}, hops.budget_bytes);
+}
+
 void AddEngine(Families& page, const engine::Engine& engine) {
   Gauge(page, "pathseal_build_info", "Always 1. The labels give the version and the back end.")
       .Add({{"version", kVersion}, {"backend", crypto::BackendName(engine.backend())}}, 1);
   const engine::EngineStats stats = engine.stats();
   AddNonces(page, stats.signing.curves);
   AddTables(page, stats.tables);
+  AddKnownHops(page, stats.hops);
   Gauge(page, "pathseal_stored_keys", "Keys in the key store.").Add({}, stats.stored_keys);
   Gauge(page, "pathseal_damaged_key_files",
         "Key files that did not load. The log names them; restore them from a backup.")

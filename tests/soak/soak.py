@@ -114,6 +114,7 @@ def soak(rounds: int, seconds: float) -> Report:
         os.sched_setaffinity(0, others or [first])
         flags = ["--router-keys", keys_file, "--table-memory", "16", "--audit-log", folder / "log"]
         flags.append("--pooled-nonces")  # Under overload the pool runs dry, and the rest is hedged.
+        flags += ["--hop-cache", "0"]  # The routes repeat, and would soon cost nothing.
         port = free_address()
         flags += ["--listen", port]
         with serve(*flags, preexec_fn=lambda: os.sched_setaffinity(0, [first])) as server:
