@@ -68,8 +68,8 @@ void Scheduler::Cancel(Job& job) {
 }
 
 void Scheduler::Close(Job& job) {
-  Sent(job);
   const std::lock_guard lock(mutex_);
+  ReleaseResponses(job, job.unread_);
   Connection& connection = *job.connection_;
   const bool counted = job.is_stream_ && !job.cancelled_;
   connection.streams -= counted;
@@ -112,7 +112,7 @@ bool Scheduler::MakeRoomForRequest(const Job& job) {
 
 bool Scheduler::Submit(Job& job, const Load& load, Lane lane) {
   const std::lock_guard lock(mutex_);
-  job.load_ = load;
+  job.call_->load_ = job.load_ = load;
   job.lane_ = static_cast<size_t>(lane);
   Connection& connection = *job.connection_;
   const bool has_reserve = lane == Lane::kFewRoutes && connection.held[false].requests == 0;
@@ -136,8 +136,9 @@ void Scheduler::Answered(Job& job, size_t response_bytes) {
   --running_[job.lane_];
   --job.connection_->running[job.lane_];
   running_large_[job.lane_] -= !job.load_.Within(limits_.small);
-  job.unread_ = response_bytes;
-  job.answered_ = std::chrono::steady_clock::now();
+  job.response_bytes_ = response_bytes;
+  if (job.call_->unread_ == 0) job.call_->answered_ = std::chrono::steady_clock::now();
+  job.call_->unread_ += response_bytes;
   job.connection_->unread += response_bytes;
   unread_ += response_bytes;
   Release(job);
@@ -145,10 +146,14 @@ void Scheduler::Answered(Job& job, size_t response_bytes) {
 
 void Scheduler::Sent(Job& job) {
   const std::lock_guard lock(mutex_);
+  ReleaseResponses(*job.call_, std::exchange(job.response_bytes_, 0));
+}
+
+void Scheduler::ReleaseResponses(Job& call, size_t bytes) {
   const bool blocked = unread_ >= limits_.unread_per_listener ||
-                       job.connection_->unread >= limits_.unread_per_connection;
-  job.connection_->unread -= job.unread_;
-  unread_ -= std::exchange(job.unread_, 0);
+                       call.connection_->unread >= limits_.unread_per_connection;
+  for (size_t* unread : {&call.unread_, &call.connection_->unread, &unread_}) *unread -= bytes;
+  call.answered_ = std::chrono::steady_clock::now();
   if (blocked) changed_.notify_all();
 }
 

@@ -48,19 +48,22 @@ struct Limits {
   std::chrono::milliseconds listener_patience{2000}, connection_patience{60'000};
 };
 
-// One call, which has one request at a time.
+// One call, which has one request at a time. A stream may have more, as parts: jobs that are
+// neither opened nor closed, and count as the stream's.
 class Job {
  public:
-  // On one of the scheduler's threads. It must call Scheduler::Answered.
-  virtual void Run() = 0;
+  // On one of the scheduler's threads, for a job that was submitted. It must call
+  // Scheduler::Answered.
+  virtual void Run() {}
 
   // These come under the scheduler's lock, and must not call it.
   virtual void Resume() {}    // The stream may read now.
   virtual void Displace() {}  // The unary call has lost its place, and will not run.
-  virtual void Cancel() = 0;
+  virtual void Cancel() {}    // Never for a part.
 
  protected:
   explicit Job(bool is_stream) : is_stream_(is_stream) {}
+  explicit Job(Job* stream) : is_stream_(true), call_(stream), connection_(stream->connection_) {}
   ~Job() = default;
 
  private:
@@ -68,9 +71,13 @@ class Job {
   struct Connection;
 
   const bool is_stream_;
+  Job* const call_ = this;  // For a part, its stream.
   Connection* connection_ = nullptr;
   Load load_;  // Of its latest request.
   size_t lane_ = 0;
+  size_t response_bytes_ = 0;
+  // Of a call with its parts: the bytes that its client has not taken, and since when none has
+  // been.
   size_t unread_ = 0;
   std::chrono::steady_clock::time_point answered_;
   bool cancelled_ = false;
@@ -95,6 +102,8 @@ class Scheduler {
   void Answered(Job& job, size_t response_bytes);
   void Sent(Job& job);
 
+  bool IsSmall(const Load& load) const { return load.Within(limits_.small); }
+
   // Whether a stream may read its next request. If not, Resume follows.
   bool MayRead(Job& job);
 
@@ -112,6 +121,7 @@ class Scheduler {
   bool MakeRoomForRequest(const Job& job);
   bool Dequeue(Job& job);
   void Release(Job& job);
+  void ReleaseResponses(Job& call, size_t bytes);
   void AddThread();
   bool MayStart(const Job& job) const;
   Job* TakeNext();
