@@ -36,6 +36,7 @@ cc_binary(
         "//engine/paths:validate",
         "//precompute:nonces",
         "//precompute:tables",
+        "//proto:api",
         "//rpki:key_set",
         "@crypto_mb",
         "@deps//:absl",
@@ -51,4 +52,15 @@ genrule(
     outs = ["pathseald"],
     cmd = "cp $< $@",
     executable = True,
+)
+
+sh_binary(
+    name = "tasks",
+    srcs = ["//bazel:python.sh"],
+    args = ["bench.tasks"],
+    data = [
+        "tasks.py",
+        "//client/python",
+        "//server:pathseald",
+    ],
 )

@@ -1,4 +1,4 @@
-"""The README's chart: P-256 operations a second on one core, as SVG."""
+"""The README's charts: P-256 operations a second on one core, in batches, as SVG."""
 
 from html import escape
 
@@ -10,19 +10,21 @@ GROUPS = [
     ("Verify, new key", "batch_verify_new", "verify"),
     ("ECDH", "batch_ecdh", "ecdh"),
 ]
+NEEDS = {"vector": "AVX-512 IFMA", "avx2": "AVX2"}
 COLOURS = {"Pathseal": "#0969da", "Intel crypto_mb": "#8c959f", "OpenSSL": "#c4cbd3"}
 WIDTH, LEFT, LONGEST, ROW = 760, 140, 440, 20
 
 
 def draw(results: Results) -> str:
-    """Raises KeyError if a figure is missing."""
+    """Raises KeyError if a figure is missing. crypto_mb runs only beside the vector back end."""
+    peers = ["crypto_mb", "openssl"] if results.backend == "vector" else ["openssl"]
     groups = {
         title: {"Pathseal": 1e9 / results.ns(f"P-256/{ours}/{results.backend}")}
-        | {PEERS[p]: 1e9 / results.ns(f"P-256/{theirs}/{p}") for p in ("crypto_mb", "openssl")}
+        | {PEERS[p]: 1e9 / results.ns(f"P-256/{theirs}/{p}") for p in peers}
         for title, ours, theirs in GROUPS
     }
     scale = LONGEST / max(rate for bars in groups.values() for rate in bars.values())
-    title = f"P-256 operations a second on one core of {results.cpu}, in batches"
+    title = f"{NEEDS[results.backend]}: P-256 operations a second on one core of {results.cpu}"
     parts = [f'<text x="12" y="24" font-weight="bold">{escape(title)}</text>']
     y = 44
     for name, bars in groups.items():

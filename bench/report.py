@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance*.md, and draws the chart. Arguments: JSON, SVG."""
+"""Prints the tables of docs/performance*.md, and draws a chart. Arguments: JSON, a folder."""
 
 import sys
 from collections.abc import Callable
@@ -11,16 +11,16 @@ from bench.results import OPERATIONS, PEERS, Results, Rows, beside
 LEAK = 4.5
 
 # Field multiplications and squarings in the group operations of one item.
-DOUBLE, ADD, ADD_JACOBIAN = (4, 4), (8, 2), (8, 3)
+DOUBLE, ADD, ADD_JACOBIAN, ADD_AFFINE = (4, 4), (8, 2), (8, 3), (5, 1)
 WORK = {
     "double": [(1, DOUBLE)],
     "add": [(1, ADD)],
-    "sign": [(42, ADD)],
-    "verify_table": [(45, ADD)],
-    "verify_new": [(255, DOUBLE), (51, ADD_JACOBIAN), (20, ADD)],
+    "sign": [(42, ADD_AFFINE)],
+    "verify_table": [(45, ADD_AFFINE)],
+    "verify_new": [(255, DOUBLE), (51, ADD_JACOBIAN), (20, ADD_AFFINE)],
     "ecdh": [(255, DOUBLE), (51, ADD_JACOBIAN)],
 }
-WORK_ON_VECTOR = WORK | {"sign": [(36, ADD)]}  # Its table for nonces has a wider window.
+WORK_ON_VECTOR = WORK | {"sign": [(36, ADD_AFFINE)]}  # Its table for nonces has a wider window.
 
 
 def arithmetic(r: Results) -> Rows:
@@ -84,6 +84,21 @@ def latencies(r: Results) -> Rows:
         yield [call.capitalize(), f"{median:.0f}", f"{ratio:.2f}×", f"{tail:,.0f}"]
 
 
+def callers(r: Results) -> Rows:
+    yield ["Calls a second, C++", "1 thread", "64 threads", "A lone call's time, to a bare stub's"]
+    for call in ["sign", "verify"]:
+        one, many, latency = (
+            r.median("server/callers/threads", f"{call}_{what}")
+            for what in ("one", "many", "latency")
+        )
+        yield [
+            call.capitalize(),
+            f"{one:,.0f}",
+            f"{many:,.0f} ({many / one:.1f}×)",
+            f"{latency:.2f}×",
+        ]
+
+
 def timing_leaks(r: Results) -> Rows:
     backends = r.matching("timing/control/(.*)")[::-1]
     yield [f"Welch's t; above {LEAK} is a leak", *backends]
@@ -139,6 +154,7 @@ TABLES = [
     workers,
     cold_starts,
     latencies,
+    callers,
     timing_leaks,
     against_openssl("lone"),
     against_openssl("batch"),
@@ -154,7 +170,7 @@ TABLES = [
 ]
 
 
-def main(json_path: str, chart_path: str) -> None:
+def main(json_path: str, chart_folder: str) -> None:
     results = Results(Path(json_path))
     print(f"\n{results.cpu}; back end {results.backend}; OpenSSL {results.openssl}.")
     if results.backend != "vector":
@@ -167,7 +183,8 @@ def main(json_path: str, chart_path: str) -> None:
             if rows:
                 print("", *lines, sep="\n")
     with suppress(KeyError):
-        Path(chart_path).write_text(chart.draw(results))
+        chart_path = Path(chart_folder, f"speed-{results.backend}.svg")
+        chart_path.write_text(chart.draw(results))
         print(f"\nWrote {chart_path}")
     check_timing(results)
 

@@ -20,15 +20,21 @@ cc_unity_library(
         "batcher.cc",
         "channels.cc",
         "client.cc",
+        "tries.cc",
     ],
     hdrs = [
         "async_client.h",
+        "batch.h",
         "batcher.h",
         "channels.h",
         "client.h",
         "connection.h",
         "grpc_stream.h",
+        "lone_call.h",
+        "merger.h",
+        "resuming_stream.h",
         "spread_stream.h",
+        "tries.h",
     ],
     precompiled = "//bazel:grpc",
     visibility = ["//visibility:public"],
@@ -38,6 +44,7 @@ cc_unity_library(
         "//base:addresses",
         "//proto:api",
         "//proto:health",
+        "//proto:retries",
         "@deps//:absl",
         "@deps//:grpc",
     ],
@@ -88,7 +95,11 @@ cc_binary(
 
 cc_unity_test(
     name = "client_test",
-    srcs = ["client_test.cc"],
+    srcs = [
+        "client_test.cc",
+        "merger_test.cc",
+    ],
+    hdrs = ["server_fixture.h"],
     data = ["//server:pathseald"],
     precompiled = "//bazel:grpc",
     deps = [

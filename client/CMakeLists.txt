@@ -9,7 +9,7 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH root)
 file(GLOB protos ${root}/proto/*/v1/*.proto)
 
 add_library(pathseal_client STATIC async_client.cc batcher.cc channels.cc client.cc environment.cc
-  ${root}/base/address.cc ${root}/base/state_folder.cc)
+  tries.cc ${root}/base/address.cc ${root}/base/state_folder.cc)
 add_library(pathseal::client ALIAS pathseal_client)
 protobuf_generate(TARGET pathseal_client PROTOS ${protos} IMPORT_DIRS ${root}/proto)
 protobuf_generate(TARGET pathseal_client PROTOS ${protos} IMPORT_DIRS ${root}/proto

@@ -1,5 +1,8 @@
 #include "client/async_client.h"
 
+#include <grpcpp/alarm.h>
+
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -7,16 +10,47 @@
 
 namespace pathseal::client {
 
-// gRPC holds a reference until it is done with the call, and Pending another.
-class Pending::Call {
+// The tries of one call or watch. gRPC holds a reference while one is under way or due, and Pending
+// another.
+class Pending::Call : public std::enable_shared_from_this<Call> {
  public:
-  explicit Call(std::shared_ptr<const void> connection) : connection_(std::move(connection)) {}
+  Call(std::shared_ptr<Connection> connection, const Tries& tries)
+      : connection_(std::move(connection)), tries_(tries) {}
+  virtual ~Call() = default;
+
+  void Try() {
+    const std::lock_guard lock(mutex_);
+    if (!is_wanted_) return;
+    context_ = std::make_shared<grpc::ClientContext>();
+    context_->set_deadline(tries_.deadline());
+    Begin(context_);
+  }
 
   void Cancel() {
     std::unique_lock lock(mutex_);
     is_wanted_ = false;
+    const auto context = context_;
+    const auto alarm = std::move(alarm_);
     lock.unlock();
-    context.TryCancel();
+    context->TryCancel();
+  }
+
+ protected:
+  // Starts a try, which must keep `context` and this alive.
+  virtual void Begin(const std::shared_ptr<grpc::ClientContext>& context) = 0;
+
+  // Whether another try will follow the one that ended so.
+  bool TriesAgain(const grpc::Status& status, const grpc::ClientContext& context) {
+    const std::lock_guard lock(mutex_);
+    const auto pause = is_wanted_ ? tries_.PauseAfter(status, context) : std::nullopt;
+    if (!pause) return false;
+    // A weak reference, since the alarm keeps its function. While the call is wanted, Pending
+    // lives.
+    alarm_ = std::make_unique<grpc::Alarm>();
+    alarm_->Set(Deadline::clock::now() + *pause, [weak = weak_from_this()](bool) {
+      if (const auto self = weak.lock()) self->Try();
+    });
+    return true;
   }
 
   template <class Callback, class Value>
@@ -25,42 +59,92 @@ class Pending::Call {
     if (is_wanted_) callback(std::forward<Value>(value));
   }
 
-  grpc::ClientContext context;
+  template <class Stub>
+  auto* stub() {
+    return connection_->StubFor<Stub>(tries_).async();
+  }
 
  private:
-  const std::shared_ptr<const void> connection_;
+  const std::shared_ptr<Connection> connection_;
   std::recursive_mutex mutex_;  // A callback may cancel its own call.
+  Tries tries_;
+  std::shared_ptr<grpc::ClientContext> context_;
+  std::unique_ptr<grpc::Alarm> alarm_;
   bool is_wanted_ = true;
 };
 
 namespace {
 
-template <class Response>
-struct UnaryCall : Pending::Call {
+// begin(stub, context, request, response, finish) starts a try.
+template <class Stub, class Request, class Response, class BeginTry>
+struct UnaryCall final : Pending::Call {
   using Call::Call;
 
-  AsyncClient::Done<Response> done;
-  Response response;
-};
-
-struct KeyWatchCall final : Pending::Call, grpc::ClientReadReactor<v1::WatchRouterKeysResponse> {
-  using Call::Call;
-
-  void OnReadDone(bool ok) override {
-    if (!ok) return;
-    Tell(on_change, std::move(change));
-    StartRead(&change);
+  void Begin(const std::shared_ptr<grpc::ClientContext>& context) override {
+    const auto finish = [this, self = shared_from_this(), context](const grpc::Status& status) {
+      if (status.ok()) return Tell(done, std::move(response));
+      if (!TriesAgain(status, *context)) Tell(done, FromGrpc(status));
+    };
+    BeginTry()(stub<Stub>(), context.get(), &request, &response,
+               std::function<void(grpc::Status)>(finish));
   }
 
-  void OnDone(const grpc::Status& status) override {
-    const std::shared_ptr<KeyWatchCall> last = std::move(self);
-    Tell(on_change, EndOfWatch(status));
+  Request request;
+  Response response;
+  AsyncClient::Done<Response> done;
+};
+
+template <class Stub, class Request, class Response, class BeginTry>
+Pending Start(const std::shared_ptr<Connection>& connection, const Request& request,
+              AsyncClient::Done<Response> done, AsyncClient::Timeout timeout, BeginTry) {
+  if (!connection->usable.ok()) {
+    done(connection->usable);
+    return {};
+  }
+  const Deadline deadline = Deadline::clock::now() + timeout.value_or(connection->options.timeout);
+  const auto call = std::make_shared<UnaryCall<Stub, Request, Response, BeginTry>>(
+      connection, connection->TriesOf<Request>(deadline));
+  call->request = request;
+  call->done = std::move(done);
+  call->Try();
+  return Pending(call);
+}
+
+// It is tried again only until its first message.
+struct KeyWatchCall final : Pending::Call {
+  using Call::Call;
+
+  struct Reader final : grpc::ClientReadReactor<v1::WatchRouterKeysResponse> {
+    void OnReadDone(bool ok) override {
+      if (!ok) return;
+      has_begun = true;
+      call->Tell(call->on_change, std::move(change));
+      StartRead(&change);
+    }
+
+    void OnDone(const grpc::Status& status) override {
+      if (has_begun || !call->TriesAgain(status, *context))
+        call->Tell(call->on_change, EndOfWatch(status));
+      delete this;
+    }
+
+    std::shared_ptr<KeyWatchCall> call;
+    std::shared_ptr<grpc::ClientContext> context;
+    v1::WatchRouterKeysRequest request;
+    v1::WatchRouterKeysResponse change;
+    bool has_begun = false;
+  };
+
+  void Begin(const std::shared_ptr<grpc::ClientContext>& context) override {
+    auto* reader = new Reader;
+    reader->call = std::static_pointer_cast<KeyWatchCall>(shared_from_this());
+    reader->context = context;
+    stub<BgpsecStub>()->WatchRouterKeys(context.get(), &reader->request, reader);
+    reader->StartRead(&reader->change);
+    reader->StartCall();
   }
 
   AsyncClient::Done<v1::WatchRouterKeysResponse> on_change;
-  v1::WatchRouterKeysRequest request;
-  v1::WatchRouterKeysResponse change;
-  std::shared_ptr<KeyWatchCall> self;
 };
 
 }  // namespace
@@ -74,57 +158,34 @@ void Pending::Cancel() {
   if (call_ != nullptr) std::exchange(call_, nullptr)->Cancel();
 }
 
-template <class Response, class Begin>
-Pending AsyncClient::Start(Done<Response> done, Timeout timeout, const Begin& begin) const {
-  if (!connection_->usable.ok()) {
-    done(connection_->usable);
-    return {};
-  }
-  const auto call = std::make_shared<UnaryCall<Response>>(connection_);
-  call->done = std::move(done);
-  call->context.set_deadline(std::chrono::system_clock::now() +
-                             timeout.value_or(connection_->options.timeout));
-  begin(&call->context, &call->response,
-        std::function<void(grpc::Status)>([call](const grpc::Status& status) {
-          status.ok() ? call->Tell(call->done, std::move(call->response))
-                      : call->Tell(call->done, FromGrpc(status));
-        }));
-  return Pending(call);
-}
-
 Pending AsyncClient::BatchSign(const v1::BatchSignRequest& request,
                                Done<v1::BatchSignResponse> done, Timeout timeout) const {
-  return Start(std::move(done), timeout, [&](auto* context, auto* response, const auto& finish) {
-    connection_->crypto.async()->BatchSign(context, &request, response, finish);
-  });
+  return Start<CryptoStub>(connection_, request, std::move(done), timeout,
+                           [](auto* stub, const auto&... parts) { stub->BatchSign(parts...); });
 }
 
 Pending AsyncClient::BatchVerify(const v1::BatchVerifyRequest& request,
                                  Done<v1::BatchVerifyResponse> done, Timeout timeout) const {
-  return Start(std::move(done), timeout, [&](auto* context, auto* response, const auto& finish) {
-    connection_->crypto.async()->BatchVerify(context, &request, response, finish);
-  });
+  return Start<CryptoStub>(connection_, request, std::move(done), timeout,
+                           [](auto* stub, const auto&... parts) { stub->BatchVerify(parts...); });
 }
 
 Pending AsyncClient::BatchEcdh(const v1::BatchEcdhRequest& request,
                                Done<v1::BatchEcdhResponse> done, Timeout timeout) const {
-  return Start(std::move(done), timeout, [&](auto* context, auto* response, const auto& finish) {
-    connection_->crypto.async()->BatchEcdh(context, &request, response, finish);
-  });
+  return Start<CryptoStub>(connection_, request, std::move(done), timeout,
+                           [](auto* stub, const auto&... parts) { stub->BatchEcdh(parts...); });
 }
 
 Pending AsyncClient::SignPaths(const v1::SignPathsRequest& request,
                                Done<v1::SignPathsResponse> done, Timeout timeout) const {
-  return Start(std::move(done), timeout, [&](auto* context, auto* response, const auto& finish) {
-    connection_->bgpsec.async()->SignPaths(context, &request, response, finish);
-  });
+  return Start<BgpsecStub>(connection_, request, std::move(done), timeout,
+                           [](auto* stub, const auto&... parts) { stub->SignPaths(parts...); });
 }
 
 Pending AsyncClient::ValidatePaths(const v1::ValidatePathsRequest& request,
                                    Done<v1::ValidatePathsResponse> done, Timeout timeout) const {
-  return Start(std::move(done), timeout, [&](auto* context, auto* response, const auto& finish) {
-    connection_->validation.async()->ValidatePaths(context, &request, response, finish);
-  });
+  return Start<BgpsecStub>(connection_, request, std::move(done), timeout,
+                           [](auto* stub, const auto&... parts) { stub->ValidatePaths(parts...); });
 }
 
 Pending AsyncClient::WatchRouterKeys(Done<v1::WatchRouterKeysResponse> on_change) const {
@@ -132,12 +193,10 @@ Pending AsyncClient::WatchRouterKeys(Done<v1::WatchRouterKeysResponse> on_change
     on_change(connection_->usable);
     return {};
   }
-  const auto watch = std::make_shared<KeyWatchCall>(connection_);
+  const auto watch = std::make_shared<KeyWatchCall>(
+      connection_, connection_->TriesOf<v1::WatchRouterKeysRequest>(Deadline::max()));
   watch->on_change = std::move(on_change);
-  watch->self = watch;
-  connection_->validation.async()->WatchRouterKeys(&watch->context, &watch->request, watch.get());
-  watch->StartRead(&watch->change);
-  watch->StartCall();
+  watch->Try();
   return Pending(watch);
 }
 

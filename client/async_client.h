@@ -1,8 +1,7 @@
 // Calls that return at once, for a program with an event loop.
 //
 //   const AsyncClient client(Client("unix:/run/pathseal/client.sock"));
-//   Pending call = client.ValidatePaths(request, [&](auto response) { Post(std::move(response));
-//   });
+//   Pending call = client.ValidatePaths(request, [&](auto answer) { Post(std::move(answer)); });
 #pragma once
 
 #include <chrono>
@@ -63,10 +62,7 @@ class AsyncClient {
   Pending WatchRouterKeys(Done<v1::WatchRouterKeysResponse> on_change) const;
 
  private:
-  template <class Response, class Begin>
-  Pending Start(Done<Response> done, Timeout timeout, const Begin& begin) const;
-
-  std::shared_ptr<Client::Connection> connection_;
+  std::shared_ptr<Connection> connection_;
 };
 
 }  // namespace pathseal::client

@@ -17,44 +17,14 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "client/environment.h"
-#include "google/protobuf/descriptor.pb.h"
-#include "grpc_health/v1/health.pb.h"
 
 namespace pathseal::client {
 namespace {
 
-// A call may have run before its answer was lost, so only the methods in $1 are tried again. A
-// replica that stops cancels the calls that it has not read yet.
 constexpr char kReplicaConfig[] = R"({
   "loadBalancingConfig": [{"round_robin": {}}],
-  "healthCheckConfig": {"serviceName": "$0"},
-  "methodConfig": [
-    {"name": [$1],
-     "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.1s", "maxBackoff": "2s",
-                     "backoffMultiplier": 3,
-                     "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"]}}
-  ]
+  "healthCheckConfig": {"serviceName": "$0"}
 })";
-
-// Those that their definitions mark as safe to repeat.
-const std::vector<const google::protobuf::MethodDescriptor*>& RepeatableMethods() {
-  static const auto& repeatable = *[] {
-    auto* methods = new std::vector<const google::protobuf::MethodDescriptor*>;
-    for (const google::protobuf::Descriptor* message :
-         {v1::SignRequest::descriptor(), v1::Key::descriptor(), v1::Route::descriptor(),
-          grpc::health::v1::HealthCheckRequest::descriptor()}) {
-      const google::protobuf::ServiceDescriptor& service = *message->file()->service(0);
-      for (int i = 0; i < service.method_count(); ++i) {
-        if (service.method(i)->options().idempotency_level() !=
-            google::protobuf::MethodOptions::IDEMPOTENCY_UNKNOWN) {
-          methods->push_back(service.method(i));
-        }
-      }
-    }
-    return methods;
-  }();
-  return repeatable;
-}
 
 grpc::ChannelArguments CommonArguments(bool is_socket) {
   grpc::ChannelArguments arguments;
@@ -67,8 +37,10 @@ grpc::ChannelArguments CommonArguments(bool is_socket) {
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   // gRPC would wait from a second up to two minutes for a server that has restarted.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5000);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   if (is_socket) return arguments;
+  // gRPC would keep a name's addresses for 30 seconds, which is longer than retries last.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   // A host that loses power closes no connection. Pings notice it within 20 seconds.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
   arguments.SetInt("grpc.http2.ping_timeout_ms", 10'000);
@@ -78,16 +50,7 @@ grpc::ChannelArguments CommonArguments(bool is_socket) {
 
 grpc::ChannelArguments ForReplicas(grpc::ChannelArguments arguments,
                                    std::string_view health_service) {
-  const auto name = [](std::string* out, const google::protobuf::MethodDescriptor* method) {
-    absl::SubstituteAndAppend(out, R"({"service": "$0", "method": "$1"})",
-                              method->service()->full_name(), method->name());
-  };
-  arguments.SetServiceConfigJSON(absl::Substitute(kReplicaConfig, health_service,
-                                                  absl::StrJoin(RepeatableMethods(), ",", name)));
-  // gRPC does not retry a request that is too large to keep.
-  arguments.SetInt(GRPC_ARG_PER_RPC_RETRY_BUFFER_SIZE, kMaxMessageBytes + (64 << 10));
-  // gRPC would keep a name's addresses for 30 seconds, which is longer than retries last.
-  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
+  arguments.SetServiceConfigJSON(absl::Substitute(kReplicaConfig, health_service));
   return arguments;
 }
 
@@ -158,19 +121,11 @@ absl::StatusOr<Channels> Dial(const std::string& address, const std::optional<Tl
                     open(ForReplicas(arguments, "")),
                     open(ForReplicas(arguments, "pathseal.v1.BgpsecService"))};
   }
-  // With nowhere else to go, a call fails at once, and no copy of a batch is kept.
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   const std::shared_ptr<grpc::Channel> channel = open(arguments);
   return Channels{{}, is_plaintext_tcp, false, channel, channel};
 }
 
 }  // namespace
-
-bool MayRepeat(const google::protobuf::Descriptor& request, const absl::Status& outcome) {
-  const auto takes_it = [&](const auto* method) { return method->input_type() == &request; };
-  return (absl::IsUnavailable(outcome) || absl::IsCancelled(outcome)) &&
-         std::ranges::any_of(RepeatableMethods(), takes_it);
-}
 
 Channels OpenChannels(const absl::StatusOr<std::string>& address,
                       const std::optional<TlsOptions>& tls) {

@@ -25,11 +25,6 @@ struct Channels {
 Channels OpenChannels(const absl::StatusOr<std::string>& address,
                       const std::optional<TlsOptions>& tls);
 
-// gRPC does not retry a call whose answer had begun to arrive. This says whether we may make it
-// once more: if it may have been cut off so, and the method that takes `request` is marked
-// idempotent.
-bool MayRepeat(const google::protobuf::Descriptor& request, const absl::Status& outcome);
-
 inline absl::Status FromGrpc(const grpc::Status& status) {
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }

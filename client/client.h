@@ -79,24 +79,30 @@ struct ClientOptions {
   size_t window = 8;
   // Without it, TLS is as the variables of environment.h say.
   std::optional<TlsOptions> tls;
+  // How long a call is tried again while the server is away, stopping or overloaded.
+  std::chrono::milliseconds retry_for = std::chrono::seconds(10);
 };
 
+class Connection;
+
 // Thread-safe. Each client has connections of its own, which its copies share.
+//
+// Calls with one item that several threads make at once travel in batches: Sign, Verify and Ecdh,
+// and SignPaths and ValidatePaths with one route. Each still has its own result and deadline.
 class Client {
  public:
   // `address` is "unix:PATH" or "HOST:PORT". The first call connects, and fails with UNAVAILABLE
-  // when nothing answers there.
+  // when nothing answers there for ClientOptions::retry_for.
   //
   // For replicas it is "HOST:PORT,HOST:PORT", whose names are looked up once, or
-  // "dns:///NAME:PORT". Calls and a stream's batches then take turns over the healthy ones. Those
-  // that change no key are tried again when a replica is gone, stopping or overloaded.
+  // "dns:///NAME:PORT". Calls and a stream's batches then take turns over the healthy ones.
   explicit Client(const std::string& address, const ClientOptions& options = {});
 
   // The server is $PATHSEAL_SERVER, or else the one that was started without flags. With either
   // constructor, variables that are wrong make every call fail with the cause.
   Client();
 
-  // OK if the server, or the one service named, is serving. Otherwise UNAVAILABLE.
+  // OK if the server, or the one service named, is serving. Otherwise UNAVAILABLE, at once.
   absl::Status CheckHealth(const std::string& service = "") const;
   absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo() const;
 
@@ -143,7 +149,6 @@ class Client {
 
  private:
   friend class AsyncClient;
-  struct Connection;
   std::shared_ptr<Connection> connection_;
 };
 

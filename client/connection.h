@@ -3,11 +3,16 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <optional>
+#include <thread>
+#include <tuple>
+#include <type_traits>
+
 #include "base/status.h"
 #include "client/channels.h"
 #include "client/client.h"
-#include "client/grpc_stream.h"
-#include "client/spread_stream.h"
+#include "client/merger.h"
+#include "client/tries.h"
 #include "grpc_health/v1/health.grpc.pb.h"
 #include "pathseal/v1/bgpsec.grpc.pb.h"
 #include "pathseal/v1/crypto.grpc.pb.h"
@@ -21,84 +26,95 @@ using BgpsecStub = v1::BgpsecService::Stub;
 using CryptoStub = v1::CryptoService::Stub;
 using KeyStub = v1::KeyService::Stub;
 
-// For a client whose settings are unusable.
-template <class Request, class Response>
-class FailedStream final : public Stream<Request, Response> {
+template <class Stub, class Request, class Response>
+using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+
+// Thread-safe.
+class Connection {
  public:
-  explicit FailedStream(absl::Status status) : status_(std::move(status)) {}
-  absl::Status Send(const Request&, Stream<Request, Response>::Callback) override {
-    return status_;
-  }
-  absl::Status Flush() override { return status_; }
-
- private:
-  const absl::Status status_;
-};
-
-struct Client::Connection {
-  Connection(const Channels& channels, const ClientOptions& options)
-      : options(options),
+  Connection(const Channels& channels, ClientOptions options)
+      : options(std::move(options)),
         usable(channels.status),
         is_plaintext_tcp(channels.is_plaintext_tcp),
         has_replicas(channels.has_replicas),
-        health(channels.general),
-        keys(channels.general),
-        crypto(channels.general),
-        bgpsec(channels.general),
-        validation(channels.validation) {}
+        stubs_(channels.general, channels.general, channels.general, channels.general),
+        validation_(channels.validation) {}
 
-  template <class Stub, class Request, class Response>
-  using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
+  Deadline NextDeadline() const { return Deadline::clock::now() + options.timeout; }
 
-  template <class Stub, class Request, class Response>
-  absl::StatusOr<Response> CallOnce(Stub& stub, Method<Stub, Request, Response> method,
-                                    const Request& request) const {
-    RETURN_IF_ERROR(usable);
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + options.timeout);
-    Response response;
-    const grpc::Status status = (stub.*method)(&context, request, &response);
-    if (!status.ok()) return FromGrpc(status);
-    return response;
+  template <class Request>
+  Tries TriesOf(Deadline deadline) const {
+    constexpr bool kNeedsRouterKeys = std::is_same_v<Request, v1::ValidatePathsRequest> ||
+                                      std::is_same_v<Request, v1::ListRouterKeysRequest> ||
+                                      std::is_same_v<Request, v1::WatchRouterKeysRequest>;
+    return {*Request::descriptor(), kNeedsRouterKeys && has_replicas, options.retry_for, deadline};
   }
 
-  template <class Stub, class Request, class Response>
-  absl::StatusOr<Response> Call(Stub& stub, Method<Stub, Request, Response> method,
-                                const Request& request) const {
-    absl::StatusOr<Response> response = CallOnce(stub, method, request);
-    if (has_replicas && MayRepeat(*Request::descriptor(), response.status())) {
-      return CallOnce(stub, method, request);
+  bool MayTryAgain(const absl::Status& failure) const {
+    return options.retry_for.count() > 0 && Tries::MayPass(failure);
+  }
+
+  // For the next try.
+  template <class Stub>
+  Stub& StubFor(const Tries& tries) {
+    if constexpr (std::is_same_v<Stub, BgpsecStub>) {
+      if (tries.wants_router_keys()) return validation_;
     }
-    return response;
+    return std::get<Stub>(stubs_);
   }
 
-  // `stub` is one of `self`'s, which the stream keeps alive.
   template <class Stub, class Request, class Response>
-  static std::unique_ptr<Stream<Request, Response>> Spread(
-      const std::shared_ptr<Connection>& self, Stub& stub,
-      UnaryStart<Stub, Request, Response> unary) {
-    if (!self->usable.ok()) return std::make_unique<FailedStream<Request, Response>>(self->usable);
-    return std::make_unique<SpreadStream<Stub, Request, Response>>(
-        std::shared_ptr<Stub>(self, &stub), unary, self->options, self->has_replicas);
+  absl::StatusOr<Response> Call(Method<Stub, Request, Response> method, const Request& request) {
+    return Call(method, request, TriesOf<Request>(NextDeadline()));
   }
 
-  template <class Stub, class Request, class Response, class WireRequest, class WireResponse>
-  static std::unique_ptr<Stream<Request, Response>> Open(
-      const std::shared_ptr<Connection>& self, Stub& stub,
-      UnaryStart<Stub, Request, Response> unary,
-      StreamStart<Stub, WireRequest, WireResponse> streaming) {
-    if (self->has_replicas || !self->usable.ok()) return Spread(self, stub, unary);
-    return std::make_unique<GrpcStream<Request, Response, WireRequest, WireResponse>>(
-        stub, streaming, self->options);
+  // Makes the tries that are left.
+  template <class Stub, class Request, class Response>
+  absl::StatusOr<Response> Call(Method<Stub, Request, Response> method, const Request& request,
+                                Tries tries) {
+    RETURN_IF_ERROR(usable);
+    while (true) {
+      if (tries.needs_probe()) RETURN_IF_ERROR(Probe(tries.deadline()));
+      grpc::ClientContext context;
+      context.set_deadline(tries.deadline());
+      context.set_wait_for_ready(tries.needs_probe());
+      Response response;
+      const grpc::Status status = (StubFor<Stub>(tries).*method)(&context, request, &response);
+      if (status.ok()) return response;
+      const auto pause = tries.PauseAfter(status, context);
+      if (!pause) return FromGrpc(status);
+      std::this_thread::sleep_for(*pause);
+    }
+  }
+
+  // A call with one item, which may travel in a batch with those of other threads.
+  template <class Request>
+  auto CallMerged(auto alone, auto batched, const Request& request) {
+    const Deadline deadline = NextDeadline();
+    return std::get<Merger<Request>>(mergers_).Call(
+        request, deadline, [&] { return Call(alone, request, TriesOf<Request>(deadline)); },
+        [&]<class Batched>(const Batched& batch) {
+          Tries tries = TriesOf<Batched>(deadline);
+          tries.GiveUpOnOverload();  // Alone, each is still answered.
+          return Call(batched, batch, tries);
+        });
   }
 
   const ClientOptions options;
   const absl::Status usable;
   const bool is_plaintext_tcp, has_replicas;
-  health::Health::Stub health;
-  KeyStub keys;
-  CryptoStub crypto;
-  BgpsecStub bgpsec, validation;
+
+ private:
+  absl::Status Probe(Deadline deadline) {
+    using Request = v1::GetServerInfoRequest;
+    return Call(&CryptoStub::GetServerInfo, Request(), TriesOf<Request>(deadline)).status();
+  }
+
+  std::tuple<health::Health::Stub, KeyStub, CryptoStub, BgpsecStub> stubs_;
+  BgpsecStub validation_;
+  std::tuple<Merger<v1::SignRequest>, Merger<v1::VerifyRequest>, Merger<v1::EcdhRequest>,
+             Merger<v1::SignPathsRequest>, Merger<v1::ValidatePathsRequest>>
+      mergers_;
 };
 
 }  // namespace pathseal::client

@@ -1,4 +1,4 @@
-// Stream, as one streaming call to one server. Private to client.cc.
+// Stream, as one streaming call to one server. Private to the library.
 #pragma once
 
 #include <grpcpp/grpcpp.h>

@@ -150,7 +150,8 @@ class Program {
       auto [command, options] = Add(app_, "bench", Bench, kOneResult,
                                     "Put load on the server, and print rates and latencies",
                                     "pathseal bench --operation verify --keys 1000 --duration 10\n"
-                                    "pathseal bench --operation sign --lone");
+                                    "pathseal bench --operation sign --lone\n"
+                                    "pathseal bench --rate 20000 --batch-size 1");
       command.Choice("--operation", options.operation, {"sign", "verify", "ecdh"},
                      "verify (default), sign or ecdh");
       command.Value("--curve", "NAME", options.curve, "P-256 by default");
@@ -161,8 +162,14 @@ class Program {
       command.Number("--keys", options.keys, 1, 1'000'000, "How many keys take turns");
       command.Value("--duration", "SECONDS", options.seconds, "5 by default")
           ->check(CLI::Range(0.01, 86400.0).description(""));
+      CLI::Option* rate =
+          command
+              .Value("--rate", "N", options.rate,
+                     "Start so many calls a second, and time each from when it is due")
+              ->transform(Between(1, 10'000'000))
+              ->excludes(callers);
       command.Flag("--lone", options.lone, "Time one item at a time, beside a health check")
-          ->excludes(size, callers);
+          ->excludes(size, callers, rate);
     }
   }
 

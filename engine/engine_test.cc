@@ -171,7 +171,7 @@ TEST_F(EngineTest, EachItemGetsItsOwnVerdict) {
   VerifyResult result = Verify(items);
   EXPECT_EQ(result.verdicts, expected);
   EXPECT_FALSE(result.all_valid);
-  EXPECT_TRUE(absl::StrContains(result.detail, "DER")) << result.detail;
+  EXPECT_TRUE(absl::StrContains(result.rejections.at(0).detail, "DER"));
   ASSERT_EQ(result.errors.size(), 6u);
   EXPECT_EQ(result.errors[5].index, 305u);
   EXPECT_TRUE(Fails(result.errors[0].status, StatusCode::kNotFound, "absent"));

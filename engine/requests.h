@@ -101,14 +101,19 @@ struct VerifyRequest {
   std::span<const VerifyItem> items;
   VerifyOptions options;
   bool stop_at_first_failure = false;  // Every item after the first that is not valid is skipped.
-  bool explain = false;                // Fill `detail`.
+  bool explain = false;                // Fill `rejections`.
+};
+
+struct Rejection {
+  uint32_t index;
+  std::string detail;
 };
 
 struct VerifyResult {
   std::vector<Verdict> verdicts;  // One per item.
   bool all_valid = false;         // False for an empty batch.
   ItemErrors errors;
-  std::string detail;  // Why the first rejected signature is not valid.
+  std::vector<Rejection> rejections;  // In order, and no more than there may be errors.
   std::vector<Tally> tallies;
 };
 

@@ -72,8 +72,9 @@ class Round {
       if (job < places_.size() && places_[job] == i) {
         result.verdicts[i] = FromCrypto(verdicts_[job]);
         ++(result.verdicts[i] == Verdict::kValid ? tally.ok : tally.rejected);
-        if (request_.explain && result.detail.empty()) {
-          result.detail = ExplainVerdict(jobs_[job], verdicts_[job]);
+        if (request_.explain && result.verdicts[i] != Verdict::kValid &&
+            result.rejections.size() < kMaxItemErrors) {
+          result.rejections.emplace_back(i, ExplainVerdict(jobs_[job], verdicts_[job]));
         }
         ++job;
       } else {

@@ -162,7 +162,9 @@ absl::StatusOr<std::shared_ptr<ServerCalls>> ServerCalls::Create(const ServerCon
                                                     config.tls_key, config.server_name}));
   grpc_init();
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);  // GRPC_VERBOSITY must not mute our log.
-  return std::make_shared<GrpcCalls>(client::Client(address, {.tls = tls}), std::move(post));
+  // Long enough to hide a restart. Routes wait meanwhile, so the Desk must soon hear of an outage.
+  const client::Client client(address, {.tls = tls, .retry_for = std::chrono::seconds(2)});
+  return std::make_shared<GrpcCalls>(client, std::move(post));
 }
 
 }  // namespace pathseal::gateway

@@ -1,6 +1,7 @@
 load("//bazel:grpc.bzl", "cc_grpc_library", "py_grpc_library")
 
 package(default_visibility = [
+    "//bench:__pkg__",
     "//client:__subpackages__",
     "//server:__subpackages__",
     "//tests:__subpackages__",
@@ -28,5 +29,11 @@ py_grpc_library(
 
 filegroup(
     name = "sources",
-    srcs = API + HEALTH,
+    srcs = API + HEALTH + ["retries.h"],
+)
+
+cc_library(
+    name = "retries",
+    hdrs = ["retries.h"],
+    visibility = ["//visibility:public"],
 )

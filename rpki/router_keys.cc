@@ -241,6 +241,13 @@ absl::StatusOr<std::shared_ptr<const KeySet>> RouterKeys::ForValidation() const 
   return absl::Status(availability.code(), availability.message());
 }
 
+bool RouterKeys::AwaitsFirstAnswer() const {
+  const std::lock_guard lock(impl_->mutex_);
+  return std::ranges::any_of(impl_->sources_, [](const SourceStatus& source) {
+    return source.kind == SourceKind::kRtr && source.failures == 0 && !source.updated;
+  });
+}
+
 void RouterKeys::Reload() { impl_->Signal(impl_->reload_); }
 
 std::vector<SourceStatus> RouterKeys::Sources() const {

@@ -46,6 +46,9 @@ class RouterKeys {
   // other feed or cache has keys, and while the set is empty.
   absl::StatusOr<std::shared_ptr<const KeySet>> ForValidation() const;
 
+  // Whether a cache has neither answered nor failed since the start.
+  bool AwaitsFirstAnswer() const;
+
   // Has every file read again, changed or not. Returns at once. Not for a signal handler.
   void Reload();
 

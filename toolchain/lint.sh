@@ -12,15 +12,15 @@ on_files() {
     xargs -0 --no-run-if-empty "$@"
 }
 
-# On a copy, beside the stubs that its build generates.
-check_types_of_python_client() (
+# The client is checked as a copy, beside the stubs that its build generates.
+check_types() (
   copy=$(mktemp -d)
   trap 'rm -r "$copy"' EXIT
   cp -r client/python/pathseal "$copy"
   protoc --proto_path=proto --pyi_out="$copy" --grpc_out="$copy" \
     --plugin=protoc-gen-grpc="$(command -v grpc_python_plugin)" proto/pathseal/v1/*.proto
   touch "$copy/pathseal/v1/__init__.py"
-  mypy --no-error-summary "$copy/pathseal"
+  on_files '*.py' ':!:tests/' ':!:client/python/pathseal/' -- mypy --no-error-summary "$copy/pathseal"
 )
 
 cxx=('*.cc' '*.h' '*.inc')
@@ -45,7 +45,6 @@ buf breaking proto --against proto/released.binpb
 on_files '*.sh' '*.bash' run .ci/run 'deploy/debian/p*' -- shellcheck --external-sources
 on_files '*.py' -- ruff check --quiet
 on_files '*.py' -- ruff format --quiet --diff
-on_files '*.py' ':!:tests/' ':!:client/python/pathseal/' -- mypy --no-error-summary
-check_types_of_python_client
+check_types
 (($# > 0)) || set -- //... //tests/constant_time:msan_probe
 bazel build --aspects=//bazel:clang_tidy.bzl%clang_tidy --output_groups=clang_tidy --keep_going "$@"

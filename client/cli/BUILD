@@ -21,6 +21,7 @@ cc_unity_library(
         "//crypto/curves",
         "//crypto/encoding",
         "//crypto/scheme",
+        "//proto:retries",
         "@deps//:absl",
         "@deps//:openssl",
     ],

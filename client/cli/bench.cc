@@ -3,6 +3,9 @@
 #include <atomic>
 #include <chrono>
 #include <cmath>
+#include <condition_variable>
+#include <latch>
+#include <mutex>
 #include <thread>
 
 #include "absl/strings/str_format.h"
@@ -57,48 +60,70 @@ struct Run {
   double seconds = 0;
 };
 
-// Each caller has a connection of its own and one call in flight.
+// At a fixed rate, so many threads share one client, as a program's would.
+constexpr uint32_t kCallersAtARate = 256;
+
+// Each caller has one call in flight. Without a rate, it has a connection of its own.
+//
+// With one, a call is timed from when it was due, so a server that falls behind cannot hide that by
+// slowing its callers. Calls that are still due at the end are not made.
 absl::Status Drive(const Common& common, const BenchOptions& options, Workload& workload,
                    Run& run) {
   std::vector<client::Client> clients;
   for (size_t i = 0; i < options.concurrency; ++i) {
-    ASSIGN_OR_RETURN(const auto client, Connect(common));
+    ASSIGN_OR_RETURN(const auto client, options.rate > 0 && i > 0 ? clients[0] : Connect(common));
     clients.push_back(client);
   }
-  std::atomic<bool> stop = false;
+  // Callers wait for their turns in this way, so that none sleeps past the end.
+  std::stop_source stop;
+  const auto sleep_until = [&](Clock::time_point time) {
+    std::mutex own;
+    std::unique_lock lock(own);
+    std::condition_variable_any().wait_until(lock, stop.get_token(), time, [] { return false; });
+    return !stop.stop_requested();
+  };
   std::atomic<size_t> next = 0;
+  std::latch all_started(clients.size() + 1);
+  Clock::time_point start;
   const auto call_until_stopped = [&](const client::Client& client) -> absl::Status {
+    all_started.arrive_and_wait();
     do {
       if (options.lone) {
-        const Clock::time_point start = Clock::now();
+        const Clock::time_point asked = Clock::now();
         RETURN_IF_ERROR(client.CheckHealth());
-        run.health_checks.Add(Clock::now() - start);
+        run.health_checks.Add(Clock::now() - asked);
       }
-      const Clock::time_point start = Clock::now();
-      RETURN_IF_ERROR(workload.Call(client, next++));
-      run.calls.Add(Clock::now() - start);
-    } while (!stop);
+      const size_t turn = next++;
+      Clock::time_point due = Clock::now();
+      if (options.rate > 0) {
+        due = start + duration_cast<Clock::duration>(Seconds(turn) / options.rate);
+        if (!sleep_until(due) && turn > 0) break;
+      }
+      RETURN_IF_ERROR(workload.Call(client, turn));
+      run.calls.Add(Clock::now() - due);
+    } while (!stop.stop_requested());
     return absl::OkStatus();
   };
 
   std::vector<absl::Status> statuses(clients.size());
   std::vector<std::thread> callers;
   callers.reserve(clients.size());
-  const Clock::time_point start = Clock::now();
   for (size_t i = 0; i < clients.size(); ++i) {
     callers.emplace_back([&, i] {
       statuses[i] = call_until_stopped(clients[i]);
-      stop = true;
+      stop.request_stop();
     });
   }
+  start = Clock::now();
+  all_started.count_down();
   io::Progress progress("Measuring", "item");
-  while (!stop && run.seconds < options.seconds && io::CheckInterrupt().ok()) {
+  while (!stop.stop_requested() && run.seconds < options.seconds && io::CheckInterrupt().ok()) {
     std::this_thread::sleep_for(Seconds(std::min(0.1, options.seconds - run.seconds)));
     run.seconds = Seconds(Clock::now() - start).count();
     progress.Update(run.calls.total() * options.batch_size,
                     std::min(1.0, run.seconds / options.seconds));
   }
-  stop = true;
+  stop.request_stop();
   for (std::thread& caller : callers) caller.join();
   run.seconds = Seconds(Clock::now() - start).count();
   for (const absl::Status& status : statuses) RETURN_IF_ERROR(status);
@@ -128,6 +153,16 @@ void Report(const Common& common, const BenchOptions& options, const Run& run, u
                                          {"items", items},
                                          {"items_checked", checked},
                                          {"items_per_second", rate}};
+  if (options.rate > 0) {
+    fields.emplace_back("rate", options.rate);
+    const double due = options.rate * options.seconds;
+    if (static_cast<double>(run.calls.total()) < 0.95 * due - 1) {
+      io::Warn(
+          absl::StrFormat("only %d of %.0f calls were made: the server or this client cannot "
+                          "keep that rate, so latency grows with --duration",
+                          run.calls.total(), due));
+    }
+  }
   if (common.json()) {
     fields.emplace_back("latency_us", ToJson(run.calls));
     fields.emplace_back("health_latency_us", ToJson(run.health_checks));
@@ -154,6 +189,7 @@ void Report(const Common& common, const BenchOptions& options, const Run& run, u
 Outcome Bench(const Common& common, const BenchOptions& given) {
   BenchOptions options = given;
   if (options.lone) options.batch_size = options.concurrency = 1;
+  if (options.rate > 0) options.concurrency = kCallersAtARate;
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   io::CatchInterrupts();  // So that the workload's keys are deleted.
   ASSIGN_OR_RETURN(const auto workload, Workload::Create(client, options));

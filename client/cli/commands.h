@@ -144,6 +144,7 @@ struct BenchOptions {
   uint32_t concurrency = 4;
   uint32_t keys = 1;
   double seconds = 5;
+  uint32_t rate = 0;  // Calls a second. With 0, each caller calls again at once.
   bool lone = false;
 };
 Outcome Bench(const Common& common, const BenchOptions& options);

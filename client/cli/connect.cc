@@ -1,6 +1,7 @@
 #include "client/cli/connect.h"
 
 #include <cerrno>
+#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -14,6 +15,8 @@
 #include "base/status.h"
 #include "client/checked_tls.h"
 #include "client/environment.h"
+#include "client/tries.h"
+#include "proto/retries.h"
 
 namespace pathseal::cli {
 namespace {
@@ -36,6 +39,16 @@ bool EveryPortIsClosed(std::string_view address) {
   return true;
 }
 
+// A server that has only just stopped leaves the folder of its socket.
+bool MayBeRestarting(std::string_view address, const absl::Status& failure) {
+  if (!client::Tries::MayPass(failure)) return false;
+  if (!absl::IsUnavailable(failure) || failure.message() == kShuttingDown) return true;
+  if (!address.starts_with("unix:")) return client::IsSocket(address) || EveryPortIsClosed(address);
+  const std::filesystem::path path = PathOfUnixAddress(address);
+  std::error_code ignored;
+  return TryToConnect(path) != EACCES && exists(absolute(path, ignored).parent_path(), ignored);
+}
+
 absl::Status NoServer(std::string_view address, std::string_view flag) {
   return absl::UnavailableError(absl::StrCat("no server answers at ", address,
                                              "; start one with `pathseald", flag,
@@ -49,14 +62,17 @@ absl::StatusOr<std::string> ServerAddress(const Common& common) {
   return client::FindServer(common.server);
 }
 
-absl::StatusOr<client::Client> Connect(const Common& common) {
+absl::StatusOr<client::Client> Connect(const Common& common, std::chrono::seconds patience) {
   ASSIGN_OR_RETURN(const std::string address, ServerAddress(common));
   ASSIGN_OR_RETURN(const auto tls,
                    client::ReadCheckedTls(address, {common.server_ca, common.tls_cert,
                                                     common.tls_key, common.server_name}));
-  client::Client client(address, {.tls = tls});
-  const absl::Status status = client.GetServerInfo().status();
-  if (status.ok()) return client;
+  // A mistake, as in TLS, is told at once.
+  absl::Status status =
+      client::Client(address, {.tls = tls, .retry_for = {}}).GetServerInfo().status();
+  if (patience.count() > 0 && MayBeRestarting(address, status))
+    status = client::Client(address, {.tls = tls, .retry_for = patience}).GetServerInfo().status();
+  if (status.ok()) return client::Client(address, {.tls = tls});
   if (!absl::IsUnavailable(status)) return At(address, status);
 
   if (address.starts_with("unix:") && TryToConnect(PathOfUnixAddress(address)) == EACCES) {

@@ -56,7 +56,7 @@ Outcome Info(const Common& common, const InfoOptions&) {
 }
 
 Outcome Health(const Common& common, const HealthOptions& options) {
-  const absl::StatusOr<client::Client> client = Connect(common);
+  const absl::StatusOr<client::Client> client = Connect(common, /*patience=*/{});
   absl::Status status = client.ok() ? client->CheckHealth(options.service) : client.status();
   if (client.ok() && absl::IsNotFound(status)) {
     return BadInput("the server has no service ", Quote(options.service));

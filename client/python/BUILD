@@ -23,5 +23,8 @@ genrule(
 filegroup(
     name = "python",
     srcs = glob(["pathseal/*.py"]) + STUBS + ["pyproject.toml"],
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//bench:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )

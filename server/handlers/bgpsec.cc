@@ -65,14 +65,16 @@ absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out
   }));
   batch.routes = routes;
 
+  const bool is_starting = core.router_keys.AwaitsFirstAnswer();
   const auto keys = core.router_keys.ForValidation();
   request.failure_will_last = absl::IsUnavailable(keys.status()) && !is_starting;
   ASSIGN_OR_RETURN(
       const auto result,
-      core.metrics.Counted(Operation::kPathValidate, routes.size(),
-                           keys.ok() ? engine::ValidatePaths(core.engine.verifier(), request.call,
-                                                             (*keys)->finder(), batch)
-                                     : absl::StatusOr<engine::ValidatePathsResult>(keys.status())));
+      core.metrics.Counted(
+          Operation::kPathValidate, routes.size(),
+          keys.ok() ? engine::ValidatePaths(core.engine.verifier(), core.engine.known_hops(),
+                                            request.call, (*keys)->finder(), batch)
+                    : absl::StatusOr<engine::ValidatePathsResult>(keys.status())));
   core.metrics.CountHops(result.hops);
 
   out.Reserve(4 * routes.size());

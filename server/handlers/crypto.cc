@@ -132,7 +132,7 @@ absl::Status Verify(const Core& core, Request& request, wire::Writer& out) {
   const auto result = Run(core, request, batch);
   RETURN_IF_ERROR(StatusOfOnlyItem(result));
   out.Number(1, result->verdicts[0]);
-  out.Text(2, result->detail);
+  if (!result->all_valid) out.Text(2, result->rejections[0].detail);
   out.Number(3, result->all_valid);
   return absl::OkStatus();
 }
@@ -156,6 +156,7 @@ absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) 
     field.Append(2, "items", items, read_item);
     field.Read(3, batch.options, ReadVerifyOptions);
     field.Read(4, batch.stop_at_first_failure);
+    field.Read(5, batch.explain);
   }));
   batch.keys = keys;
   batch.items = items;
@@ -169,6 +170,12 @@ absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) 
   });
   out.Number(2, result.all_valid);
   WriteItemErrors(3, result.errors, out);
+  for (const engine::Rejection& rejection : result.rejections) {
+    out.Nested(4, [&] {
+      out.Number(1, rejection.index);
+      out.Text(2, rejection.detail);
+    });
+  }
   return absl::OkStatus();
 }
 

@@ -59,6 +59,9 @@ struct Request {
   // Writes the audit log's line for so many items. Call it before a key is changed, and before what
   // a private key has computed is written or counted. If it fails, so must the request.
   std::function<absl::Status(size_t items)> record = [](size_t) { return absl::OkStatus(); };
+  // For the handler to set: its UNAVAILABLE will not pass within seconds, so clients need not
+  // retry.
+  bool failure_will_last = false;
 };
 
 // Thread-safe, and may block. After an error, what it has written is discarded.

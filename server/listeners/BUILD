@@ -13,6 +13,7 @@ cc_unity_library(
         "//base:text",
         "//proto:api",
         "//proto:health",
+        "//proto:retries",
         "//server/access",
         "//server/admission",
         "//server/handlers",

@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "grpc/grpc_security_constants.h"
 #include "grpcpp/security/auth_context.h"
+#include "proto/retries.h"
 #include "server/admission/weigh.h"
 
 namespace pathseal::server {
@@ -34,7 +35,7 @@ void Wipe(const grpc::Slice& slice) {
 
 }  // namespace
 
-absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
+absl::Status ShuttingDown() { return absl::UnavailableError(kShuttingDown); }
 
 grpc::ByteBuffer ToMessage(wire::Writer writer) {
   auto* owner = new wire::Writer(std::move(writer));
@@ -164,6 +165,8 @@ absl::Status Rpc::Answer(Exchange& exchange) const {
   const auto handle = [&] { status = Handle(exchange, request, out); };
   streamed() ? out.Nested(1, handle) : handle();
   if (!status.ok()) out = {};
+  if (request.failure_will_last && !streamed())
+    exchange.context.AddTrailingMetadata(kRetryPushback, "-1");
   if (streamed() && !status.ok()) {
     out.Nested(2, [&] {
       out.Number(1, status.code());

@@ -29,7 +29,7 @@ struct CallEnvironment {
 
 // A request on its way to its response.
 struct Exchange {
-  const grpc::CallbackServerContext& context;
+  grpc::CallbackServerContext& context;
   const Caller& caller;
   grpc::ByteBuffer& request;  // Emptied once it is answered or refused.
   grpc::ByteBuffer& response;

@@ -35,7 +35,8 @@ constexpr long kMaxConnections = 1024;
 constexpr int kMaxStreamsPerConnection = 256;
 constexpr int kMaxReflectionThreads = 16;  // Reflection alone takes a thread for each call.
 constexpr auto kDrainLimit = 8s;           // Container runtimes kill after 10.
-constexpr auto kCloseLimit = 250ms;        // For streams of health and reflection.
+constexpr auto kLeastDrain = 50ms;   // Calls on their way get a refusal that is safe to retry.
+constexpr auto kCloseLimit = 250ms;  // For streams of health and reflection.
 
 void SetLimits(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
@@ -153,7 +154,9 @@ void RpcServer::Stop() {
   const auto listeners = std::exchange(listeners_, {});
   lock.unlock();
   for (const auto& listener : listeners) listener->StopServing();
+  const auto earliest_close = std::chrono::steady_clock::now() + kLeastDrain;
   if (!open_calls_.Drain(kDrainLimit)) LOG(WARNING) << "Cancelling calls that did not end in time";
+  std::this_thread::sleep_until(earliest_close);
   for (const auto& listener : listeners) listener->Close();
 }
 

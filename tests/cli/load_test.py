@@ -72,3 +72,12 @@ def test_bench_notices_wrong_answers():
             assert "wrong verdict" in Cli(folder, f"unix:{folder}/socket").error("bench")
         finally:
             fake.stop(0).wait()
+
+
+def test_bench_keeps_a_rate_and_counts_the_wait_of_calls_that_are_late(server, tmp_path):
+    cli = Cli(tmp_path, server.target)
+    run = cli("bench --rate 100 --batch-size 1 --duration 0.5 --json").json
+    assert 0 < run["calls"] <= 100 * run["seconds"] + 2 and run["rate"] == 100
+    late = cli("bench --rate 10000000 --batch-size 1 --duration 0.5 --json")
+    assert "cannot keep that rate" in late.err
+    assert late.json["latency_us"]["max"] > 0.3e6

@@ -12,7 +12,10 @@ load("//bazel:pytest.bzl", "pytest_test")
         "//tests/cli:command.py",
         "//tests/e2e:harness",
     ],
-    tags = ["no-sanitizer"] if src == "python_test.py" else [],
+    tags = ["no-sanitizer"] if src in [
+        "concurrency_test.py",
+        "python_test.py",
+    ] else [],
 ) for src in glob(
     ["*_test.py"],
     exclude = ["cmake_test.py"],

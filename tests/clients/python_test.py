@@ -75,6 +75,7 @@ def test_keys(client):
 
 
 def test_exceptions_name_the_cause(client):
+    away = pathseal.Client(free_address(), timeout=0.5)
     for kind, cause, call in [
         (pathseal.NotFoundError, '"absent"', lambda: client.sign("absent", b"")),
         (pathseal.NotFoundError, '"absent"', lambda: next(client.sign_many("absent", [b""]))),
@@ -84,7 +85,7 @@ def test_exceptions_name_the_cause(client):
         (pathseal.FailedPreconditionError, "purpose", lambda: client.ecdh("key", KEY.spki)),
         (pathseal.ResourceExhaustedError, "larger", lambda: client.sign("key", bytes(33 << 20))),
         (TypeError, "not str", lambda: client.sign("key", "text")),
-        (pathseal.UnavailableError, "127.0.0.1", pathseal.Client(free_address()).server_info),
+        (pathseal.UnavailableError, "127.0.0.1", away.server_info),
     ]:
         with pytest.raises(kind, match=cause):
             call()

@@ -1,5 +1,6 @@
-"""The client of the Pathseal service. `Client` has every call."""
+"""The client of the Pathseal service. `Client` has every call, and so has `AsyncClient`."""
 
+from pathseal._async_client import AsyncClient
 from pathseal._client import Client
 from pathseal._errors import (
     AlreadyExistsError,
@@ -34,6 +35,7 @@ from pathseal._types import (
 __all__ = [
     "Agreement",
     "AlreadyExistsError",
+    "AsyncClient",
     "Client",
     "DataLossError",
     "DeadlineExceededError",

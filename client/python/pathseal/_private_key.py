@@ -1,6 +1,6 @@
 """A key that the server holds, as `cryptography` sees private keys."""
 
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes
@@ -8,10 +8,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.utils import Prehashed
 from cryptography.hazmat.primitives.serialization import load_der_public_key
 
+from pathseal import _calls as calls
+from pathseal._merger import Merger
 from pathseal._types import Digest, Hash, Key, SignOptions
-
-if TYPE_CHECKING:
-    from pathseal._client import Client
 
 _HASH_OF_SIZE: dict[int, Hash] = {
     20: "sha1",
@@ -28,11 +27,11 @@ class PrivateKey(ec.EllipticCurvePrivateKey):
     It stands for one key: if another takes its name, calls raise `FailedPreconditionError`.
     """
 
-    def __init__(self, client: "Client", key: Key) -> None:
+    def __init__(self, merger: Merger, key: Key) -> None:
         public = load_der_public_key(key.public_key)
         if not isinstance(public, ec.EllipticCurvePublicKey):
             raise UnsupportedAlgorithm(f"cryptography has no ECDSA on {key.curve}")
-        self._client, self._key, self._public = client, key, public
+        self._merger, self._key, self._public = merger, key, public
 
     def sign(self, data: Any, signature_algorithm: ec.EllipticCurveSignatureAlgorithm) -> bytes:
         if not isinstance(signature_algorithm, ec.ECDSA):
@@ -49,10 +48,10 @@ class PrivateKey(ec.EllipticCurvePrivateKey):
             _HASH_OF_SIZE[algorithm.digest_size],
             nonce="deterministic" if signature_algorithm.deterministic_signing else None,
         )
-        return self._client.sign(self._key, Digest(digest), options)
+        return self._merger.call(calls.sign(self._key, Digest(digest), options))
 
     def exchange(self, algorithm: ec.ECDH, peer_public_key: ec.EllipticCurvePublicKey) -> bytes:
-        return self._client.ecdh(self._key, peer_public_key).shared_secret
+        return self._merger.call(calls.ecdh(self._key, peer_public_key, False)).shared_secret
 
     def public_key(self) -> ec.EllipticCurvePublicKey:
         return self._public

@@ -1,6 +1,7 @@
 """Converts between the public types and the API's messages."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
@@ -47,6 +48,11 @@ def input_field(message: types.Message) -> dict[str, Any]:
     return {"message": as_bytes(message, "a message", "bytes or a Digest")}
 
 
+def input_size(field: dict[str, Any]) -> int:
+    (value,) = field.values()
+    return len(value)
+
+
 def _unless_private(data: bytes) -> bytes:
     """A private key that is given by mistake must go nowhere."""
     if _PRIVATE_KEY.search(data) or b"PRIVATE KEY-----" in data.replace(b"\0", b""):  # Or UTF-16.
@@ -78,12 +84,23 @@ def public_key(key: types.PublicKey) -> common_pb2.PublicKey:
     return common_pb2.PublicKey(data=_unless_private(key))
 
 
-def key_ref(key: str | types.PublicKey) -> common_pb2.KeyRef:
+def key_ref(key: str | types.PublicKey) -> bytes:
+    """A serialised KeyRef."""
+    is_short = isinstance(key, str | bytes) and len(key) <= 1024
+    return _remembered_key_ref(key) if is_short else _key_ref(key)
+
+
+def _key_ref(key: str | types.PublicKey) -> bytes:
     if isinstance(key, str):
-        return common_pb2.KeyRef(name=key_name(key))
-    return common_pb2.KeyRef(public_key=public_key(key))
+        return bytes(common_pb2.KeyRef(name=key_name(key)).SerializeToString())
+    return bytes(common_pb2.KeyRef(public_key=public_key(key)).SerializeToString())
 
 
+# Converting takes longer than the server does for an item. Callers must not change the results.
+_remembered_key_ref = lru_cache(1024)(_key_ref)
+
+
+@lru_cache(64)
 def sign_options(options: types.SignOptions) -> crypto_pb2.SignOptions:
     return crypto_pb2.SignOptions(
         hash=enum_value(common_pb2.Hash, options.hash),
@@ -94,6 +111,7 @@ def sign_options(options: types.SignOptions) -> crypto_pb2.SignOptions:
     )
 
 
+@lru_cache(64)
 def verify_options(options: types.VerifyOptions) -> crypto_pb2.VerifyOptions:
     return crypto_pb2.VerifyOptions(
         hash=enum_value(common_pb2.Hash, options.hash),
@@ -110,6 +128,18 @@ def route(given: types.Route | bytes) -> bgpsec_pb2.Route:
     return bgpsec_pb2.Route(**fields)
 
 
+def use(purpose: types.Purpose | None, asn: int) -> dict[str, Any]:
+    name = purpose or ("bgpsec" if asn else None)
+    return {"purpose": enum_value(keys_pb2.KeyPurpose, name), "asn": asn}
+
+
+def server_info(info: crypto_pb2.GetServerInfoResponse) -> types.ServerInfo:
+    curves = {curve.name: curve.security_bits for curve in info.curves}
+    backend = info.curves[0].backend if curves else ""
+    nonces = enum_name(common_pb2.NonceSource, info.nonce_source)
+    return types.ServerInfo(info.version, curves, backend, nonces, info.nonce_reason)
+
+
 def key(stored: keys_pb2.Key) -> types.Key:
     purpose = enum_name(keys_pb2.KeyPurpose, stored.purpose)
     return types.Key(stored.name, stored.curve, purpose, stored.public_key, stored.ski, stored.asn)
@@ -121,6 +151,11 @@ def agreement(response: crypto_pb2.EcdhResponse) -> types.Agreement:
 
 def router_key(found: bgpsec_pb2.RouterKey) -> types.RouterKey:
     return types.RouterKey(found.asn, found.ski, found.public_key)
+
+
+def router_key_change(change: bgpsec_pb2.WatchRouterKeysResponse) -> types.RouterKeyChange:
+    added, removed = ([*map(router_key, keys)] for keys in (change.added, change.removed))
+    return types.RouterKeyChange(change.key_set_id, added, removed, change.revalidate_all)
 
 
 def path_result(result: bgpsec_pb2.PathResult, key_set_id: bytes) -> types.PathResult:
