@@ -11,3 +11,9 @@ breaking:
   use: [FILE]
   # Marking a method as safe to retry changes nothing on the wire.
   except: [RPC_SAME_IDEMPOTENCY_LEVEL]
+  # It was released without the options that gRPC gives it for Go and Java.
+  ignore_only:
+    FILE_SAME_GO_PACKAGE: [grpc_health]
+    FILE_SAME_JAVA_MULTIPLE_FILES: [grpc_health]
+    FILE_SAME_JAVA_OUTER_CLASSNAME: [grpc_health]
+    FILE_SAME_JAVA_PACKAGE: [grpc_health]

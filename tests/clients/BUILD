@@ -14,11 +14,15 @@ load("//bazel:pytest.bzl", "pytest_test")
     ],
     tags = ["no-sanitizer"] if src in [
         "concurrency_test.py",
+        "fork_test.py",
         "python_test.py",
     ] else [],
 ) for src in glob(
     ["*_test.py"],
-    exclude = ["cmake_test.py"],
+    exclude = [
+        "cmake_test.py",
+        "go_test.py",
+    ],
 )]
 
 pytest_test(
@@ -35,4 +39,26 @@ pytest_test(
         "//tests/e2e:harness",
     ],
     tags = ["no-sanitizer"],
+)
+
+pytest_test(
+    name = "go_test",
+    size = "large",
+    src = "go_test.py",
+    data = [
+        "//docs:go.md",
+        "//proto:sources",
+        "//server:pathseald",
+        "//tests/e2e:harness",
+    ],
+    env_inherit = [
+        "GOPROXY",
+        "GOSUMDB",
+        "HTTPS_PROXY",
+        "SSL_CERT_FILE",
+    ],
+    tags = [
+        "no-sanitizer",
+        "requires-network",
+    ],
 )
