@@ -99,8 +99,9 @@ cc_unity_library(
     ],
 )
 
-cc_library(
+cc_unity_library(
     name = "metrics_page",
+    srcs = ["metrics_page.cc"],
     hdrs = ["metrics_page.h"],
     deps = [
         ":text",

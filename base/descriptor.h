@@ -22,6 +22,9 @@ class Descriptor {
   // For a file that was written, whose last error may show only now. Sets errno if it is false.
   [[nodiscard]] bool Close() { return close(std::exchange(fd_, -1)) == 0; }
 
+  // To another owner.
+  int Release() { return std::exchange(fd_, -1); }
+
   int get() const { return fd_; }  // Negative for none.
 
  private:

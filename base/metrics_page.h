@@ -2,18 +2,16 @@
 #pragma once
 
 #include <deque>
-#include <exception>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "base/escape.h"
 #include "prometheus/collectable.h"
-#include "prometheus/exposer.h"
 #include "prometheus/metric_family.h"
 
 namespace pathseal::metrics {
@@ -51,16 +49,12 @@ inline Family Gauge(Families& page, std::string_view name, std::string_view help
   return {page, MetricType::Gauge, name, help};
 }
 
-// Serves `page` at /metrics, until the result is destroyed. `addresses` are HOST:PORT, with commas.
-inline absl::StatusOr<std::shared_ptr<void>> Serve(
-    const std::string& addresses, const std::shared_ptr<prometheus::Collectable>& page) {
-  try {
-    auto exposer = std::make_shared<prometheus::Exposer>(addresses);
-    exposer->RegisterCollectable(page);
-    return exposer;
-  } catch (const std::exception& error) {
-    return absl::UnavailableError(absl::StrCat("cannot serve metrics: ", error.what()));
-  }
-}
+// Serves `page` at /metrics with the usual process_* series, until the result is destroyed, which
+// does not wait for clients. `addresses` are numeric HOST:PORT; [::] stands for IPv4 too.
+absl::StatusOr<std::shared_ptr<void>> Serve(std::span<const std::string> addresses,
+                                            const std::shared_ptr<prometheus::Collectable>& page);
+
+// The descriptors that this process has open.
+std::vector<int> OpenDescriptors();
 
 }  // namespace pathseal::metrics

@@ -14,6 +14,8 @@ namespace pathseal::bgpsec {
 
 // The BGP session on which routes arrived.
 struct Session {
+  bool operator==(const Session&) const = default;
+
   uint32_t local_as = 0;
   uint32_t peer_as = 0;  // local_as means iBGP.
   bool allow_pcount_zero = false;

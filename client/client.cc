@@ -151,6 +151,10 @@ absl::StatusOr<v1::ListRouterKeysResponse> Client::ListRouterKeys(
   return connection_->Call(&BgpsecStub::ListRouterKeys, request);
 }
 
+absl::StatusOr<v1::ListFailuresResponse> Client::ListFailures() const {
+  return connection_->Call(&BgpsecStub::ListFailures, v1::ListFailuresRequest());
+}
+
 std::unique_ptr<SignStream> Client::StreamSign() const {
   return OpenStream(connection_, &CryptoStub::BatchSign, &CryptoStub::AsyncBatchSign,
                     &CryptoStub::PrepareAsyncStreamSign);

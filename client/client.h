@@ -137,6 +137,8 @@ class Client {
   absl::StatusOr<v1::ListRouterKeysResponse> ListRouterKeys(
       const v1::ListRouterKeysRequest& request) const;
 
+  absl::StatusOr<v1::ListFailuresResponse> ListFailures() const;
+
   // Calls `on_change` at once, and then for each change of the router keys, with no time limit.
   // Returns OK when `on_change` returns false, and otherwise the reason why the watch ended. The
   // watch of AsyncClient can be cancelled from outside.

@@ -347,6 +347,13 @@ class Program {
                  "The public keys, for pathseald --router-keys")
           ->required();
     }
+    {
+      auto [command, options] = Add(app_, "failures", Failures, kOneResult,
+                                    "List a sample of the routes that failed lately",
+                                    "pathseal failures\n"
+                                    "pathseal failures --as 64496 | pathseal path explain");
+      command.Asn("--as", options.asn, "Only those that fail at this AS");
+    }
     auto [command, options] =
         Add(app_, "router-keys", RouterKeys, kRows, "List the router keys that validation trusts",
             "pathseal router-keys\n"

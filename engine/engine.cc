@@ -40,6 +40,7 @@ Engine::Engine(const EngineOptions& options, std::unique_ptr<SelfTests> self_tes
 
 EngineStats Engine::stats() const {
   return {.signing = signer_.stats(),
+          .workers = workers_.stats(),
           .tables = verifier_.stats(),
           .hops = known_hops_.stats(),
           .stored_keys = keys_.store().size(),

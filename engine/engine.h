@@ -34,6 +34,7 @@ struct EngineOptions {
 
 struct EngineStats {
   SignerStats signing;
+  WorkerStats workers;
   precompute::TableCacheStats tables;
   precompute::HopCacheStats hops;
   size_t stored_keys = 0;

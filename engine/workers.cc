@@ -31,6 +31,7 @@ struct Workers::Job {
   size_t running = 0;
   absl::Status status;
   std::condition_variable finished;
+  std::chrono::steady_clock::time_point unserved_since = std::chrono::steady_clock::now();
 };
 
 Workers::Workers(size_t threads) : computing_callers_(threads + 1) {
@@ -112,6 +113,16 @@ void Workers::Abandon(Job& job, absl::Status status) {
   shares_[job.call.share].jobs.remove(&job);
 }
 
+WorkerStats Workers::stats() const {
+  const std::lock_guard lock(mutex_);
+  WorkerStats stats{.threads = threads(), .busy = busy_time_, .waited = waited_};
+  for (const auto& [number, share] : shares_) {
+    for (const Job* job : share.jobs)
+      stats.queued_slices += (job->count - job->next + job->slice_size - 1) / job->slice_size;
+  }
+  return stats;
+}
+
 void Workers::Work() {
   precompute::EnterBackground("worker", kWorkerNiceness);
   on_worker = true;
@@ -132,15 +143,17 @@ void Workers::Work() {
       } else {
         share.jobs.splice(share.jobs.end(), share.jobs, share.jobs.begin());
       }
-      ++job.running;
+      const auto start = std::chrono::steady_clock::now();
+      if (job.running++ == 0) waited_ += start - job.unserved_since;
       ++busy_;
       lock.unlock();
-      const auto start = std::chrono::steady_clock::now();
       job.body(begin, end);
-      const auto spent = std::chrono::steady_clock::now() - start;
+      const auto finish = std::chrono::steady_clock::now();
       if (job.count > 1) std::this_thread::yield();  // A lone call may be waiting for this CPU.
       lock.lock();
-      share.served += spent;
+      share.served += finish - start;
+      busy_time_ += finish - start;
+      job.unserved_since = std::max(job.unserved_since, finish);
       --busy_;
       --job.running;
     }

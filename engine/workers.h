@@ -19,6 +19,14 @@
 
 namespace pathseal::engine {
 
+struct WorkerStats {
+  size_t threads = 0;
+  size_t queued_slices = 0;  // Not yet begun.
+  // Since the start: the time spent on slices, and the time for which calls have had slices queued
+  // and none running.
+  std::chrono::nanoseconds busy{0}, waited{0};
+};
+
 // The next slice comes from the share (Call::share) that has had least time, so dear work buys no
 // more of it than cheap work. Within a share, calls take turns. Workers run a little below normal
 // priority, so that a lone call does not queue behind them for a CPU.
@@ -36,6 +44,7 @@ class Workers final : public Runner {
 
   size_t idle() const override { return threads() - busy_.load(std::memory_order_relaxed); }
   size_t threads() const { return threads_.size(); }
+  WorkerStats stats() const;
 
  private:
   struct Job;
@@ -52,10 +61,11 @@ class Workers final : public Runner {
 
   void Work();
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::map<size_t, Share> shares_;
   std::chrono::nanoseconds least_served_{0};  // Of the shares with work, at the latest slice.
+  std::chrono::nanoseconds busy_time_{0}, waited_{0};
   Quota computing_callers_;
   std::atomic<size_t> busy_ = 0;
   bool stopping_ = false;

@@ -1,5 +1,6 @@
 #include "gateway/metrics.h"
 
+#include <array>
 #include <mutex>
 
 #include "base/address.h"
@@ -78,7 +79,8 @@ absl::Status Metrics::Listen(const std::string& address) {
   } else {
     ASSIGN_OR_RETURN(const std::vector<TcpAddress> found,
                      At("metrics", ResolveTcpAddress(address)));
-    ASSIGN_OR_RETURN(endpoint_, At(address, metrics::Serve(found[0].ToString(), page_)));
+    ASSIGN_OR_RETURN(endpoint_,
+                     At(address, metrics::Serve(std::array{found[0].ToString()}, page_)));
   }
   address_ = address;
   return absl::OkStatus();

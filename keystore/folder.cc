@@ -49,14 +49,15 @@ absl::StatusOr<std::unique_ptr<Folder>> Folder::Open(const fs::path& path, Openi
   if (folder.get() < 0 || fstat(folder.get(), &facts) != 0) {
     return FileError(errno, "open the key folder", path);
   }
-  const uid_t user = opening == Opening::kToConvert && geteuid() == 0 ? facts.st_uid : geteuid();
+  const uid_t user = opening != Opening::kToServe && geteuid() == 0 ? facts.st_uid : geteuid();
   RETURN_IF_ERROR(CheckOwnership(facts, path, user));
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
+  if (opening != Opening::kToRead && flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) return FileError(errno, "lock", path);
     return absl::FailedPreconditionError(
         absl::StrCat("another server is using the key folder ", QuotePath(path)));
   }
-  unlinkat(folder.get(), kDraft, 0);  // Left by a crash, if it is there.
+  // Left by a crash, if it is there.
+  if (opening != Opening::kToRead) unlinkat(folder.get(), kDraft, 0);
   return std::unique_ptr<Folder>(new Folder(path, std::move(folder), user, facts.st_gid));
 }
 

@@ -22,6 +22,7 @@ namespace pathseal::keystore {
 enum class Opening {
   kToServe,    // Makes the folder if need be.
   kToConvert,  // The folder must exist. Root acts for its owner.
+  kToRead,     // Likewise, and it is not locked. Nothing may be written.
 };
 
 // Not thread-safe. Errors name the file.

@@ -43,9 +43,10 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Open(const std::filesystem::
   ASSIGN_OR_RETURN(const StoreKeyHandle previous, ReadStoreKey(encryption.previous_key_file));
   const StoreKey* older_key = encryption.convert ? previous.get() : store_key.get();
 
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<Folder> folder,
-      Folder::Open(path, encryption.convert ? Opening::kToConvert : Opening::kToServe));
+  const Opening opening = encryption.only_check ? Opening::kToRead
+                          : encryption.convert  ? Opening::kToConvert
+                                                : Opening::kToServe;
+  ASSIGN_OR_RETURN(std::unique_ptr<Folder> folder, Folder::Open(path, opening));
   ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFolder(path, Subfolders::kListed));
   std::unique_ptr<KeyStore> store(new KeyStore(std::move(folder), store_key));
   for (std::string_view name : files) {
@@ -71,6 +72,10 @@ absl::StatusOr<std::unique_ptr<KeyStore>> KeyStore::Mount(const std::filesystem:
   for (const absl::Status& damage : store->DamagedFiles()) status.Update(damage);
   RETURN_IF_ERROR(status);
   return store;
+}
+
+absl::Status KeyStore::CheckStoreKey(const std::filesystem::path& key_file) {
+  return ReadStoreKey(key_file).status();
 }
 
 absl::Status KeyStore::Reload(const Reading& reading) {

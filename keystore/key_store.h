@@ -31,6 +31,7 @@ struct Encryption {
   // refused, or whoever can write to the folder could add a key to an encrypted store.
   bool convert = false;
   std::filesystem::path previous_key_file;
+  bool only_check = false;  // The store is read beside its server, and must not be changed.
 };
 
 // If set, it is asked once a change has passed every check, and before it is made. An error stops
@@ -54,6 +55,9 @@ class KeyStore {
                                                          crypto::Backend backend,
                                                          const std::filesystem::path& key_file);
   ~KeyStore();
+
+  // Whether a store could be opened with the secret in that file. OK for an empty path.
+  static absl::Status CheckStoreKey(const std::filesystem::path& key_file);
 
   // Reads a mounted folder again. If it cannot be listed, nothing changes. See also DamagedFiles.
   absl::Status Reload(const Reading& reading = {});

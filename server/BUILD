@@ -4,6 +4,7 @@ load("//bazel:unity.bzl", "cc_unity_library")
 cc_unity_library(
     name = "main",
     srcs = [
+        "check.cc",
         "convert.cc",
         "main.cc",
         "process.cc",
@@ -11,6 +12,7 @@ cc_unity_library(
         "serve.cc",
     ],
     hdrs = [
+        "check.h",
         "convert.h",
         "process.h",
         "reload.h",

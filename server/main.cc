@@ -1,12 +1,11 @@
-// pathseald: reads its flags, readies the process, and then serves or converts its keys.
+// pathseald: reads its flags, readies the process, and then serves, checks or converts its keys.
 #include <iostream>
 #include <utility>
 #include <variant>
 
-#include "absl/log/globals.h"
-#include "absl/log/initialize.h"
 #include "base/status.h"
 #include "engine/heap.h"
+#include "server/check.h"
 #include "server/config/cpus.h"
 #include "server/config/flags.h"
 #include "server/config/settings.h"
@@ -18,28 +17,35 @@
 namespace pathseal::server {
 namespace {
 
+constexpr int kFailure = 1, kMistakeInFlags = 2;
+
 absl::Status Run(const Flags& flags, const sigset_t& signals) {
   ASSIGN_OR_RETURN(Settings settings, Prepare(flags));
-  if (!settings.engine.encryption.convert) return Serve(std::move(settings), signals);
-  return ConvertKeys(settings.engine, settings.access.audit_log);
+  if (flags.check) return Check(settings);
+  if (flags.convert_keys) return ConvertKeys(settings.engine, settings.access.audit_log);
+  return Serve(std::move(settings), signals);
+}
+
+int Fail(const absl::Status& status, int exit_status) {
+  std::cerr << "pathseald: " << status.message() << "\n";
+  return exit_status;
 }
 
 int Main(int argc, char** argv) {
+  const sigset_t signals = BlockSignals();
   ProtectSecrets();
-  const std::variant<Flags, int> flags = ParseFlags(argc, argv);
-  if (const int* exit_status = std::get_if<int>(&flags)) return *exit_status;
+  const std::variant<Flags, int> parsed = ParseFlags(argc, argv);
+  if (const int* exit_status = std::get_if<int>(&parsed)) return *exit_status;
+  const auto& flags = std::get<Flags>(parsed);
+  if (const absl::Status status = CheckValues(flags); !status.ok())
+    return Fail(status, kMistakeInFlags);
 
   engine::TuneTheHeap(UsableCpus());
   AllowAllDescriptors();
-  const sigset_t signals = BlockSignals();
-  absl::InitializeLog();
-  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kInfo);
+  StartLog();
   InitializeGrpc();
-
-  const absl::Status status = Run(std::get<Flags>(flags), signals);
-  if (status.ok()) return 0;
-  std::cerr << "pathseald: " << status.message() << "\n";
-  return 1;
+  const absl::Status status = Run(flags, signals);
+  return status.ok() ? 0 : Fail(status, kFailure);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "server/convert.h"
 #include "server/handlers/methods.h"
 #include "server/listeners/rpc_server.h"
+#include "server/process.h"
 #include "server/reload.h"
 
 namespace pathseal::server {
@@ -79,9 +80,11 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
   const Core core{**engine, *router_keys, metrics, access};
   RETURN_IF_ERROR(Listen(settings, core, server));
   LogStart(settings, **engine);
+  NotifySupervisor("READY=1");
 
   ReloadUntilStopped(signals, core, server, key_folder);
   LOG(INFO) << "Stopping";
+  NotifySupervisor("STOPPING=1");
   return absl::OkStatus();
 }
 

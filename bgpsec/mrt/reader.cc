@@ -82,7 +82,10 @@ absl::StatusOr<AsPath> Entry::GetAsPath() const {
   return as_path;
 }
 
-bool LooksLikeMrt(ByteView start) { return ParseHeader(start).has_value(); }
+bool LooksLikeMrt(ByteView start) {
+  // UTF-16's mark would be a time after 2105, and the characters behind it can pass for a type.
+  return ParseHeader(start).has_value() && start[0] < 0xfe;
+}
 
 absl::StatusOr<const Entry*> Reader::Next() {
   while (next_ == entries_.size()) {

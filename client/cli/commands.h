@@ -129,6 +129,11 @@ struct RouterKeysOptions {
 };
 Outcome RouterKeys(const Common& common, const RouterKeysOptions& options);
 
+struct FailuresOptions {
+  std::optional<uint32_t> asn;
+};
+Outcome Failures(const Common& common, const FailuresOptions& options);
+
 struct InfoOptions {};
 Outcome Info(const Common& common, const InfoOptions& options);
 

@@ -6,6 +6,15 @@
 namespace pathseal::cli {
 
 absl::StatusOr<bgpsec::Session> SessionOf(const io::FoundRoute& found, bgpsec::Session given) {
+  if (const auto& named = found.route.session) {
+    // Otherwise a file could choose the AS for which its paths count as valid.
+    if (given != bgpsec::Session() && given != *named) {
+      return BadInput(found.Place(),
+                      ": its `# session` line differs from the options; "
+                      "leave out the one or the other");
+    }
+    given = *named;
+  }
   if (found.entry != nullptr) {
     given.peer_as = found.entry->peer_as;
     if (found.entry->local_as != 0) given.local_as = found.entry->local_as;

@@ -11,7 +11,7 @@ namespace pathseal::cli {
 // Twice as many as have been assigned. The bound keeps made-up input from filling the memory.
 inline constexpr size_t kMostAses = 250'000;
 
-// The session on which `found` arrived: `given`, with the ASes that the route itself names.
+// The session on which `found` arrived: `given`, with what the route or its file names.
 absl::StatusOr<bgpsec::Session> SessionOf(const io::FoundRoute& found, bgpsec::Session given);
 
 // Returns about how many bytes it wrote.

@@ -69,6 +69,15 @@ std::vector<absl::Status> Access::Refresh(bool force) {
   return errors;
 }
 
+void Access::RecordDenial(const AuditEvent& event, std::string_view cause) {
+  const Caller& caller = event.caller;
+  const bool is_stranger = caller.door == Door::kTcp && caller.identities.empty();
+  (is_stranger ? strangers_ : known_callers_)
+      .Write(absl::StrCat("Denied ", event.method, " to"),
+             caller.door == Door::kTcp ? caller.address : "the client socket", cause);
+  audit_.Record(event).IgnoreError();
+}
+
 std::shared_ptr<const keystore::TlsFiles> Access::tls() const {
   const std::lock_guard lock(mutex_);
   return tls_;

@@ -14,6 +14,7 @@
 #include "keystore/tls/tls_files.h"
 #include "server/access/audit_log.h"
 #include "server/access/gate.h"
+#include "server/access/refusals.h"
 
 namespace pathseal::server {
 
@@ -40,6 +41,9 @@ class Access {
   const Gate& gate() const { return gate_; }
   AuditLog& audit() { return audit_; }
   const AuditLog& audit() const { return audit_; }
+  // In the log, and in the audit log.
+  void RecordDenial(const AuditEvent& event, std::string_view cause);
+
   std::shared_ptr<const keystore::TlsFiles> tls() const;  // Null without TLS.
 
  private:
@@ -61,6 +65,7 @@ class Access {
   Files pair_, authorities_, policy_;
   Gate gate_;
   AuditLog audit_;
+  RefusalLog strangers_, known_callers_;
   mutable std::mutex mutex_;
   std::shared_ptr<const keystore::TlsFiles> tls_;
 };

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
@@ -24,7 +23,6 @@
 namespace pathseal::server {
 namespace {
 
-constexpr std::array kDoorNames = {"socket", "client_socket", "tcp"};
 constexpr size_t kLongestKeyName = 128;
 constexpr int kPatienceMs = 1000;
 
@@ -32,7 +30,7 @@ constexpr int kPatienceMs = 1000;
 std::string Describe(const AuditEvent& event, absl::Time time) {
   std::string line = absl::StrCat(
       R"({"time":")", absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone()),
-      R"(","listener":")", kDoorNames[static_cast<size_t>(event.caller.door)], "\"");
+      R"(","listener":")", DoorName(event.caller.door), "\"");
   if (event.caller.door == Door::kTcp) {
     AppendJsonString(event.caller.address, line += R"(,"address":)");
     line += R"(,"identities":[)";

@@ -28,7 +28,9 @@ absl::Status Gate::Check(const Caller& caller, Right right,
   if (caller.door == Door::kClientSocket) {
     if (right == kRead || right == kSign || right == kPathSign || right == kEcdh)
       return absl::OkStatus();
-    return absl::PermissionDeniedError("the client socket may use keys, but not manage them");
+    return absl::PermissionDeniedError(right == kFailures
+                                           ? "the client socket may not see other callers' routes"
+                                           : "the client socket may use keys, but not manage them");
   }
   if (caller.identities.empty()) {
     return absl::PermissionDeniedError(
@@ -43,11 +45,12 @@ absl::Status Gate::Check(const Caller& caller, Right right,
   if (policy->Allows(caller.identities, right, key)) return absl::OkStatus();
 
   const auto quote = [](std::string* out, const std::string& name) { *out += Quote(name); };
-  const std::string what = !key                                ? "any key"
-                           : keystore::CheckKeyName(*key).ok() ? Quote(*key)
-                                                               : "a key of that name";
+  const std::string what = right == kFailures                  ? ""
+                           : !key                              ? " on any key"
+                           : keystore::CheckKeyName(*key).ok() ? " on " + Quote(*key)
+                                                               : " on a key of that name";
   return absl::PermissionDeniedError(absl::StrCat("the policy does not grant ", RightName(right),
-                                                  " on ", what, " to ",
+                                                  what, " to ",
                                                   absl::StrJoin(caller.identities, " or ", quote)));
 }
 

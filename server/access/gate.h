@@ -1,6 +1,7 @@
 // The one access check.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -21,7 +22,13 @@ enum class Door {
   kTcp,
 };
 
+inline constexpr std::array<std::string_view, 3> kDoorNames = {"socket", "client_socket", "tcp"};
+inline std::string_view DoorName(Door door) { return kDoorNames[static_cast<size_t>(door)]; }
+
 struct Caller {
+  // For metrics and logs: its certificate's first identity, or else its listener.
+  std::string_view name() const { return identities.empty() ? DoorName(door) : identities[0]; }
+
   Door door;
   std::vector<std::string> identities;  // Of a verified client certificate.
   std::string certificates;             // In PEM: that one, and those that came with it.

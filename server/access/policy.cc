@@ -21,8 +21,8 @@
 namespace pathseal::server {
 namespace {
 
-constexpr std::array<std::string_view, 9> kRightNames = {
-    "", "read", "sign", "path_sign", "ecdh", "create", "import", "delete", "csr"};
+constexpr std::array<std::string_view, 10> kRightNames = {
+    "", "read", "sign", "path_sign", "ecdh", "create", "import", "delete", "csr", "failures"};
 
 template <class... Parts>
 absl::Status BadPolicy(const Parts&... parts) {
@@ -49,7 +49,9 @@ absl::StatusOr<Grant> ReadGrant(simdjson::dom::element element, std::string_view
   std::vector<std::string> operations;
   absl::Status status = ReadTexts(object, where, "identities", grant.identities);
   status.Update(ReadTexts(object, where, "operations", operations));
-  status.Update(ReadTexts(object, where, "keys", grant.keys));
+  const bool is_about_keys = operations != std::vector<std::string>{"failures"};
+  if (is_about_keys || !object["keys"].error())
+    status.Update(ReadTexts(object, where, "keys", grant.keys));
   RETURN_IF_ERROR(status);
 
   for (const std::string& identity : grant.identities) {
@@ -117,7 +119,10 @@ bool Policy::Allows(std::span<const std::string> identities, Right right,
                     std::optional<std::string_view> key) const {
   const auto matches = [&](const std::string& pattern) { return MatchesPattern(pattern, *key); };
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
-    return (right == Right::kRead || std::ranges::count(grant.rights, right) > 0) &&
+    const auto gives_it = [&](Right granted) {
+      return granted == right || (right == Right::kRead && granted != Right::kFailures);
+    };
+    return std::ranges::any_of(grant.rights, gives_it) &&
            std::ranges::find_first_of(grant.identities, identities, SameIdentity) !=
                grant.identities.end() &&
            (!key || std::ranges::any_of(grant.keys, matches));

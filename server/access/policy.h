@@ -12,7 +12,19 @@
 namespace pathseal::server {
 
 // What an RPC needs. Every grant on a key includes kRead, the right to see its public half.
-enum class Right { kNone, kRead, kSign, kPathSign, kEcdh, kCreate, kImport, kDelete, kCsr };
+// kFailures is about no key.
+enum class Right {
+  kNone,
+  kRead,
+  kSign,
+  kPathSign,
+  kEcdh,
+  kCreate,
+  kImport,
+  kDelete,
+  kCsr,
+  kFailures
+};
 
 // As a policy spells it.
 std::string_view RightName(Right right);

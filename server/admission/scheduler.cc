@@ -157,6 +157,11 @@ void Scheduler::ReleaseResponses(Job& call, size_t bytes) {
   if (blocked) changed_.notify_all();
 }
 
+Load Scheduler::held() const {
+  const std::lock_guard lock(mutex_);
+  return held_[0] + held_[1];
+}
+
 // A connection that has nothing here may always read, so others cannot shut it out.
 bool Scheduler::MayRead(Job& job) {
   const std::lock_guard lock(mutex_);

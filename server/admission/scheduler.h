@@ -102,6 +102,9 @@ class Scheduler {
   void Answered(Job& job, size_t response_bytes);
   void Sent(Job& job);
 
+  // The requests that wait or run.
+  Load held() const;
+
   bool IsSmall(const Load& load) const { return load.Within(limits_.small); }
 
   // Whether a stream may read its next request. If not, Resume follows.
@@ -131,7 +134,7 @@ class Scheduler {
   bool MakeRoomForStream(const Connection& wanting);
 
   const Limits limits_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::unordered_map<const void*, std::unique_ptr<Connection>> connections_;
   std::list<Connection*> turns_;  // Those with requests that wait.

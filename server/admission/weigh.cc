@@ -7,9 +7,13 @@
 #include "proto/wire/reader.h"
 
 namespace pathseal::server {
+namespace {
 
-Load Weigh(ByteView message, bool streamed, bool fans_out) {
-  std::array<size_t, 4> counts{};  // By the field's number. Batches repeat none above 3.
+// By the field's number. Batches repeat none above 3.
+using Counts = std::array<size_t, 4>;
+
+// False for a message that is too odd or too long to count to its end.
+bool CountFields(ByteView message, bool streamed, Counts& counts) {
   size_t fields = 0;
   const auto bound = [&](const wire::Field& field) {
     if (++fields > 2 * kMaxBatchItems) field.Stop(absl::ResourceExhaustedError("too many fields"));
@@ -23,8 +27,20 @@ Load Weigh(ByteView message, bool streamed, bool fans_out) {
     bound(field);
     field.Visit(1, count);
   };
-  // One that is too odd or too long to count weighs as much as it could.
-  if (!(streamed ? wire::Decode(message, unwrap) : wire::Decode(message, count)).ok()) {
+  return (streamed ? wire::Decode(message, unwrap) : wire::Decode(message, count)).ok();
+}
+
+}  // namespace
+
+size_t CountResults(ByteView message, bool streamed, bool fans_out) {
+  Counts counts{};
+  CountFields(message, streamed, counts);
+  return std::min(counts[2] * (fans_out ? counts[3] : 1), kMaxBatchItems);
+}
+
+Load Weigh(ByteView message, bool streamed, bool fans_out) {
+  Counts counts{};
+  if (!CountFields(message, streamed, counts)) {  // Then it weighs as much as it could.
     counts.fill(std::min(message.size() / 2, kMaxBatchItems));
   }
   const size_t copies = fans_out ? std::max<size_t>(1, counts[3]) : 1;

@@ -10,4 +10,7 @@ namespace pathseal::server {
 // On a stream, the batch is field 1 of `message`.
 Load Weigh(ByteView message, bool streamed, bool fans_out);
 
+// How many results a batch asks for, as far as it can be read, and within the limit.
+size_t CountResults(ByteView message, bool streamed, bool fans_out);
+
 }  // namespace pathseal::server

@@ -76,6 +76,9 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   auto* convert = app.add_flag("--convert-keys", flags.convert_keys,
                                "Rewrite the key store under the store key, and exit")
                       ->excludes(keys_dir);
+  app.add_flag("--check", flags.check,
+               "Load the flags, the policy, the certificates and the keys, report, and exit")
+      ->excludes(convert);
   auto* previous = add("--previous-store-key", "FILE", flags.previous_store_key,
                        "The secret that the store is under so far")
                        ->needs(convert);

@@ -21,6 +21,7 @@ struct Flags {
   std::string client_socket, client_group;
   std::string audit_log;
   std::string store_key, store_key_credential, previous_store_key;
+  bool check = false;
   bool convert_keys = false, decrypt_keys = false;
   bool hedged_nonces = false, pooled_nonces = false, verify_signatures = false;
   std::string metrics_listen;

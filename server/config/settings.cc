@@ -14,19 +14,37 @@
 namespace pathseal::server {
 namespace {
 
+absl::Status AtFlag(std::string_view flag, std::string_view value, const absl::Status& status) {
+  return At(absl::StrCat(flag, " ", Quote(value)), status);
+}
+
+bool NeedsLoopback(const Flags& flags) { return !flags.allow_plaintext && flags.tls_cert.empty(); }
+
 absl::StatusOr<std::vector<std::string>> ListenAddresses(std::string_view flag,
-                                                         std::string_view value,
-                                                         bool loopback_only) {
+                                                         std::string_view value, bool loopback_only,
+                                                         bool may_be_in_use) {
   if (value.empty()) return std::vector<std::string>();
   const auto resolved = ResolveTcpAddress(value);
   absl::Status status = resolved.status();
   if (status.ok() && loopback_only) status = RequireLoopback(*resolved);
   if (status.ok()) {
-    auto bindable = BindableAddresses(*resolved);
+    auto bindable = BindableAddresses(*resolved, may_be_in_use);
     if (bindable.ok()) return bindable;
     status = bindable.status();
   }
-  return absl::Status(status.code(), absl::StrCat(flag, " ", Quote(value), ": ", status.message()));
+  return AtFlag(flag, value, status);
+}
+
+// Spelt as clients spell it.
+absl::StatusOr<std::filesystem::path> StateDirOf(const Flags& flags) {
+  if (!flags.state_dir.empty()) return std::filesystem::path(flags.state_dir).lexically_normal();
+  ASSIGN_OR_RETURN(const std::filesystem::path usual, DefaultStateDir());
+  return usual.lexically_normal();
+}
+
+StateUse StateUseOf(const Flags& flags) {
+  if (flags.convert_keys) return StateUse::kConversion;
+  return flags.keys_dir.empty() ? StateUse::kStore : StateUse::kSocket;
 }
 
 absl::StatusOr<std::filesystem::path> StoreKeyFile(const Flags& flags) {
@@ -45,20 +63,34 @@ engine::PoolUse PoolUseOf(const Flags& flags) {
 
 }  // namespace
 
-absl::StatusOr<Settings> Prepare(const Flags& flags) {
+absl::Status CheckValues(const Flags& flags) {
   const crypto::Backend backend = flags.backend.value_or(crypto::BestBackend());
   if (!CpuSupports(backend)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "--backend ", BackendName(backend), " needs ", BackendNeeds(backend),
         ", which this CPU lacks; its best back end is ", BackendName(crypto::BestBackend())));
   }
-  ASSIGN_OR_RETURN(const auto given, flags.state_dir.empty()
-                                         ? DefaultStateDir()
-                                         : absl::StatusOr<std::filesystem::path>(flags.state_dir));
-  const std::filesystem::path state_dir = given.lexically_normal();  // As clients spell it.
-  RETURN_IF_ERROR(PrepareStateDir(state_dir, flags.convert_keys       ? StateUse::kConversion
-                                             : flags.keys_dir.empty() ? StateUse::kStore
-                                                                      : StateUse::kSocket));
+  std::vector<std::pair<std::string_view, std::string_view>> addresses = {
+      {"--listen", flags.listen}, {"--metrics-listen", flags.metrics_listen}};
+  for (const std::string& cache : flags.rtr) addresses.emplace_back("--rtr", cache);
+  for (const auto& [flag, value] : addresses) {
+    if (!value.empty()) RETURN_IF_ERROR(AtFlag(flag, value, HostPort::Parse(value).status()));
+  }
+  // A name that does not resolve may do so later.
+  if (const auto resolved = ResolveTcpAddress(flags.listen); resolved.ok() && NeedsLoopback(flags))
+    RETURN_IF_ERROR(AtFlag("--listen", flags.listen, RequireLoopback(*resolved)));
+  ASSIGN_OR_RETURN(const auto state_dir, StateDirOf(flags));
+  RETURN_IF_ERROR(CheckSocketLength(SocketPath(state_dir), "--state-dir"));
+  RETURN_IF_ERROR(CheckSocketLength(std::filesystem::path(flags.client_socket).lexically_normal(),
+                                    "--client-socket"));
+  RETURN_IF_ERROR(FindGroup(flags.client_group).status());
+  return StoreKeyFile(flags).status();
+}
+
+absl::StatusOr<Settings> Prepare(const Flags& flags) {
+  ASSIGN_OR_RETURN(const auto state_dir, StateDirOf(flags));
+  if (!flags.check) RETURN_IF_ERROR(CheckSocketIsFree(SocketPath(state_dir), "--state-dir"));
+  RETURN_IF_ERROR(PrepareStateDir(state_dir, StateUseOf(flags), flags.check));
 
   ASSIGN_OR_RETURN(const auto store_key, StoreKeyFile(flags));
   if (flags.convert_keys && store_key.empty() && !flags.decrypt_keys) {
@@ -69,7 +101,7 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
 
   const std::filesystem::path client_socket =
       std::filesystem::path(flags.client_socket).lexically_normal();
-  RETURN_IF_ERROR(CheckSocketPath(client_socket, "--client-socket"));
+  if (!flags.check) RETURN_IF_ERROR(CheckSocketIsFree(client_socket, "--client-socket"));
   // The owner's socket would take its place, and with it the group's mode.
   std::error_code ignored;
   if (client_socket.filename() == SocketPath(state_dir).filename() &&
@@ -78,11 +110,10 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
   }
   ASSIGN_OR_RETURN(const auto client_group, FindGroup(flags.client_group));
 
-  ASSIGN_OR_RETURN(
-      const auto tcp,
-      ListenAddresses("--listen", flags.listen, !flags.allow_plaintext && flags.tls_cert.empty()));
+  ASSIGN_OR_RETURN(const auto tcp,
+                   ListenAddresses("--listen", flags.listen, NeedsLoopback(flags), flags.check));
   ASSIGN_OR_RETURN(const auto metrics,
-                   ListenAddresses("--metrics-listen", flags.metrics_listen, false));
+                   ListenAddresses("--metrics-listen", flags.metrics_listen, false, flags.check));
   const bool is_mounted = !flags.keys_dir.empty();
   return Settings{
       .state_dir = state_dir,
@@ -95,12 +126,13 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
       .engine = {.keys_dir =
                      is_mounted ? std::filesystem::path(flags.keys_dir) : state_dir / "keys",
                  .keys_are_mounted = is_mounted,
-                 .backend = backend,
+                 .backend = flags.backend.value_or(crypto::BestBackend()),
                  .threads = flags.threads != 0 ? flags.threads : UsableCpus(),
                  .table_memory_bytes = flags.table_memory_mib << 20,
                  .hop_cache_bytes = flags.hop_cache_mib << 20,
                  .allow_weak_curves = flags.allow_weak_curves,
-                 .encryption = {store_key, flags.convert_keys, flags.previous_store_key},
+                 .encryption = {store_key, flags.convert_keys, flags.previous_store_key,
+                                flags.check},
                  .signing = {PoolUseOf(flags), flags.verify_signatures}},
       .router_keys = {.files = flags.router_keys,
                       .slurm_files = flags.slurm,

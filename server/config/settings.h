@@ -27,7 +27,11 @@ struct Settings {
   rpki::RouterKeysOptions router_keys;
 };
 
-// Also makes the state folder.
+// The mistakes in the flags' values that no second start can mend.
+absl::Status CheckValues(const Flags& flags);
+
+// Also makes the state folder, and sees that the sockets and ports are free, unless --check is
+// given.
 absl::StatusOr<Settings> Prepare(const Flags& flags);
 
 }  // namespace pathseal::server

@@ -42,10 +42,11 @@ absl::Status CheckFoldersAbove(fs::path path, uid_t user) {
 
 }  // namespace
 
-absl::Status PrepareStateDir(const fs::path& state_dir, StateUse use) {
-  RETURN_IF_ERROR(CheckSocketPath(SocketPath(state_dir), "--state-dir"));
+absl::Status PrepareStateDir(const fs::path& state_dir, StateUse use, bool only_check) {
   std::error_code error;
-  if (use != StateUse::kConversion) fs::create_directories(state_dir, error);
+  if (only_check && !fs::exists(state_dir, error) && !error) return absl::OkStatus();
+  const bool serves = !only_check && use != StateUse::kConversion;
+  if (serves) fs::create_directories(state_dir, error);
   struct stat facts{};
   if (!error &&
       (access(state_dir.c_str(), W_OK | X_OK) != 0 || stat(state_dir.c_str(), &facts) != 0)) {
@@ -55,19 +56,23 @@ absl::Status PrepareStateDir(const fs::path& state_dir, StateUse use) {
     return absl::ErrnoToStatus(error.value(),
                                absl::StrCat("cannot use the state folder ", state_dir.native()));
   }
-  const uid_t user = use == StateUse::kConversion && geteuid() == 0 ? facts.st_uid : geteuid();
+  const uid_t user = !serves && geteuid() == 0 ? facts.st_uid : geteuid();
   RETURN_IF_ERROR(CheckOwnership(facts, state_dir, user));
   if (use != StateUse::kStore) return absl::OkStatus();
   RETURN_IF_ERROR(CheckFoldersAbove(fs::absolute(state_dir, error), user));
   return CheckFoldersAbove(fs::canonical(state_dir, error), user);
 }
 
-absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag) {
+absl::Status CheckSocketLength(const std::string& socket_path, std::string_view flag) {
   if (socket_path.size() > kMaxSocketPath) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the socket's path ", socket_path, " has ", socket_path.size(), " bytes, and Linux allows ",
         kMaxSocketPath, "; give ", flag, " a shorter path, or a short symbolic link"));
   }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSocketIsFree(const std::string& socket_path, std::string_view flag) {
   std::error_code error;
   const fs::file_status existing = fs::symlink_status(socket_path, error);
   if (!fs::exists(existing)) return absl::OkStatus();

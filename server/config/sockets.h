@@ -17,12 +17,14 @@ enum class StateUse {
   kConversion,  // It must exist, and root acts for its owner.
 };
 
-// Makes the folder if need be, and checks its socket as CheckSocketPath does. Refuses one that
-// another user owns or can write to.
-absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse use);
+// Makes the folder if need be. Refuses one that another user owns or can write to.
+// With `only_check` it need not exist, is not made, and root acts for its owner.
+absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse use, bool only_check);
+
+absl::Status CheckSocketLength(const std::string& socket_path, std::string_view flag);
 
 // gRPC replaces whatever has a socket's name, so this refuses all but a dead server's socket.
-absl::Status CheckSocketPath(const std::string& socket_path, std::string_view flag);
+absl::Status CheckSocketIsFree(const std::string& socket_path, std::string_view flag);
 
 // By name or number; empty for an empty name.
 absl::StatusOr<std::optional<gid_t>> FindGroup(const std::string& name);

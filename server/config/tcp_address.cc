@@ -31,12 +31,13 @@ absl::Status RequireLoopback(std::span<const TcpAddress> addresses) {
       "verdicts; give --tls-cert and --tls-key, or --allow-plaintext if you trust that network"));
 }
 
-absl::StatusOr<std::vector<std::string>> BindableAddresses(std::span<const TcpAddress> addresses) {
+absl::StatusOr<std::vector<std::string>> BindableAddresses(std::span<const TcpAddress> addresses,
+                                                           bool may_be_in_use) {
   std::vector<std::string> bindable;
   absl::Status last_failure;
   for (const TcpAddress& address : addresses) {
     const int error = TryBind(address);
-    if (error == 0) {
+    if (error == 0 || (error == EADDRINUSE && may_be_in_use)) {
       bindable.push_back(address.ToString());
       continue;
     }

@@ -16,6 +16,7 @@ absl::Status RequireLoopback(std::span<const TcpAddress> addresses);
 
 // Tries to bind each address, because gRPC and the HTTP server do not return why they cannot.
 // Leaves out those that this machine lacks, such as ::1 for localhost, unless that is all of them.
-absl::StatusOr<std::vector<std::string>> BindableAddresses(std::span<const TcpAddress> addresses);
+absl::StatusOr<std::vector<std::string>> BindableAddresses(std::span<const TcpAddress> addresses,
+                                                           bool may_be_in_use = false);
 
 }  // namespace pathseal::server

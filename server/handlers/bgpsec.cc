@@ -44,6 +44,36 @@ void ReadTarget(const Field& field, bgpsec::Target& target) {
 // The API has the same order, after its PATH_STATE_UNSPECIFIED.
 uint32_t WireNumber(bgpsec::PathState state) { return static_cast<uint32_t>(state) + 1; }
 
+void WriteResult(uint32_t number, const engine::PathResult& path, wire::Writer& out) {
+  out.Nested(number, [&] {
+    out.Number(1, WireNumber(path.state));
+    out.Number(2, path.fault);
+    out.Number(3, path.failing_as);
+    out.Text(4, path.detail);
+    out.Number(5, path.resets_session);
+  });
+}
+
+void WriteSession(const bgpsec::Session& session, wire::Writer& out) {
+  out.Number(1, session.local_as);
+  out.Number(2, session.peer_as);
+  out.Number(3, session.allow_pcount_zero);
+  out.Number(4, session.peer_in_confederation);
+  out.Number(5, session.confederation_id);
+  out.Number(6, session.skip_peer_check);
+  out.Number(7, session.allow_own_as);
+}
+
+void WriteRoute(const bgpsec::Route& route, wire::Writer& out) {
+  out.Bytes(1, route.update);
+  out.Number(2, route.afi);
+  out.Number(3, route.safi);
+  out.Bytes(4, route.nlri);
+  out.Bytes(5, route.bgpsec_path);
+  out.Number(7, route.add_path);
+  if (route.session) out.Nested(8, [&] { WriteSession(*route.session, out); });
+}
+
 void WriteRouterKeys(uint32_t number, std::span<const rpki::RouterKey> keys, wire::Writer& out) {
   for (const rpki::RouterKey& key : keys) {
     out.Nested(number, [&] {
@@ -68,25 +98,15 @@ absl::Status ValidatePaths(const Core& core, Request& request, wire::Writer& out
   const bool is_starting = core.router_keys.AwaitsFirstAnswer();
   const auto keys = core.router_keys.ForValidation();
   request.failure_will_last = absl::IsUnavailable(keys.status()) && !is_starting;
-  ASSIGN_OR_RETURN(
-      const auto result,
-      core.metrics.Counted(
-          Operation::kPathValidate, routes.size(),
-          keys.ok() ? engine::ValidatePaths(core.engine.verifier(), core.engine.known_hops(),
-                                            request.call, (*keys)->finder(), batch)
-                    : absl::StatusOr<engine::ValidatePathsResult>(keys.status())));
-  core.metrics.CountHops(result.hops);
+  RETURN_IF_ERROR(keys.status());
+  ASSIGN_OR_RETURN(const auto result,
+                   Counted(core, request, {Operation::kPathValidate, routes.size()},
+                           engine::ValidatePaths(core.engine.verifier(), core.engine.known_hops(),
+                                                 request.call, (*keys)->finder(), batch)));
+  core.metrics.CountPaths(request.caller, batch, result);
 
   out.Reserve(4 * routes.size());
-  for (const engine::PathResult& path : result.results) {
-    out.Nested(1, [&] {
-      out.Number(1, WireNumber(path.state));
-      out.Number(2, path.fault);
-      out.Number(3, path.failing_as);
-      out.Text(4, path.detail);
-      out.Number(5, path.resets_session);
-    });
-  }
+  for (const engine::PathResult& path : result.results) WriteResult(1, path, out);
   out.Bytes(2, (*keys)->id());
   return absl::OkStatus();
 }
@@ -105,9 +125,11 @@ absl::Status SignPaths(const Core& core, Request& request, wire::Writer& out) {
   batch.routes = routes;
   batch.targets = targets;
 
-  ASSIGN_OR_RETURN(
-      const auto result,
-      core.metrics.Counted(Operation::kPathSign, routes.size() * targets.size(),
+  ASSIGN_OR_RETURN(const auto result,
+                   Counted(core, request,
+                           {.operation = Operation::kPathSign,
+                            .items = routes.size() * targets.size(),
+                            .key = batch.key_name},
                            request.Recorded(engine::SignPaths(core.engine, request.call, batch))));
   out.Elements(1, result.paths);
   WriteItemErrors(2, result.errors, out);
@@ -122,6 +144,19 @@ absl::Status ListRouterKeys(const Core& core, Request& request, wire::Writer& ou
   WriteRouterKeys(1, page.keys, out);
   out.Text(2, page.next_token);
   out.Bytes(3, keys->id());
+  return absl::OkStatus();
+}
+
+absl::Status ListFailures(const Core& core, Request& request, wire::Writer& out) {
+  RETURN_IF_ERROR(request.Decode([](const Field&) {}));
+  for (const auto& failure : core.metrics.failed_routes().List()) {
+    out.Nested(1, [&] {
+      out.Number(1, absl::ToUnixSeconds(failure->time));
+      out.Text(2, failure->caller);
+      out.Nested(3, [&] { WriteRoute(failure->route, out); });
+      WriteResult(4, failure->result, out);
+    });
+  }
   return absl::OkStatus();
 }
 

@@ -1,4 +1,5 @@
 // CryptoService. A call with one item is a batch of one, whose item's error becomes its status.
+#include <algorithm>
 #include <deque>
 #include <variant>
 #include <vector>
@@ -63,22 +64,55 @@ absl::Status StatusOfOnlyItem(const absl::StatusOr<Result>& result) {
   return !result.ok() || result->errors.empty() ? result.status() : result->errors[0].status;
 }
 
-absl::StatusOr<engine::SignResult> Run(const Core& core, const Request& request,
+absl::StatusOr<engine::SignResult> Run(const Core& core, Request& request,
                                        const engine::SignRequest& batch) {
-  return core.metrics.Counted(Operation::kSign, batch.items.size(),
-                              request.Recorded(core.engine.Sign(request.call, batch)));
+  return Counted(
+      core, request,
+      {.operation = Operation::kSign, .items = batch.items.size(), .key = batch.key_name},
+      request.Recorded(core.engine.Sign(request.call, batch)));
 }
 
-absl::StatusOr<engine::VerifyResult> Run(const Core& core, const Request& request,
+// Empty unless the batch names a stored key. A name that no key has is anybody's invention, and
+// counts as no key.
+std::vector<KeyTally> TallyByKey(const Core& core, const engine::VerifyRequest& batch,
+                                 std::span<const engine::Verdict> verdicts) {
+  const auto name_of = [](const engine::KeyRef& key) {
+    return std::get_if<std::string_view>(&key);
+  };
+  if (std::ranges::none_of(batch.keys, name_of)) return {};
+  std::vector<KeyTally> tallies(batch.keys.size() + 1);  // The last is for indices out of range.
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    if (verdicts[i] == engine::Verdict::kSkipped) continue;
+    const size_t result = verdicts[i] == engine::Verdict::kValid   ? 0
+                          : verdicts[i] == engine::Verdict::kError ? 2
+                                                                   : 1;
+    ++tallies[std::min<size_t>(batch.items[i].key_index, batch.keys.size())].results[result];
+  }
+  for (size_t i = 0; i < batch.keys.size(); ++i) {
+    const auto [ok, rejected, errors] = tallies[i].results;
+    const std::string_view* name = name_of(batch.keys[i]);
+    if (name != nullptr &&
+        (ok + rejected > 0 || (errors > 0 && core.engine.keys().Get(*name).ok())))
+      tallies[i].key = *name;
+  }
+  std::erase_if(tallies, [](const KeyTally& tally) { return tally.results == KeyTally().results; });
+  return tallies;
+}
+
+absl::StatusOr<engine::VerifyResult> Run(const Core& core, Request& request,
                                          const engine::VerifyRequest& batch) {
-  return core.metrics.Counted(Operation::kVerify, batch.items.size(),
-                              core.engine.Verify(request.call, batch));
+  absl::StatusOr<engine::VerifyResult> result = core.engine.Verify(request.call, batch);
+  RETURN_IF_ERROR(result.status());
+  const std::vector<KeyTally> keys = TallyByKey(core, batch, result->verdicts);
+  return Counted(core, request, {Operation::kVerify, batch.items.size()}, std::move(result), keys);
 }
 
-absl::StatusOr<engine::EcdhResult> Run(const Core& core, const Request& request,
+absl::StatusOr<engine::EcdhResult> Run(const Core& core, Request& request,
                                        const engine::EcdhRequest& batch) {
-  return core.metrics.Counted(Operation::kEcdh, batch.peers.size(),
-                              request.Recorded(core.engine.Ecdh(request.call, batch)));
+  return Counted(
+      core, request,
+      {.operation = Operation::kEcdh, .items = batch.peers.size(), .key = batch.key_name},
+      request.Recorded(core.engine.Ecdh(request.call, batch)));
 }
 
 }  // namespace

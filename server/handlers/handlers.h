@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -62,14 +63,32 @@ struct Request {
   // For the handler to set: its UNAVAILABLE will not pass within seconds, so clients need not
   // retry.
   bool failure_will_last = false;
+  std::string_view caller;
+  // Whether the handler has counted the items. If it fails before that, all are errors.
+  bool is_counted = false;
 };
+
+// Counts a batch's result, and hands it on.
+template <class Result>
+absl::StatusOr<Result> Counted(const Core& core, Request& request, Metrics::Batch batch,
+                               absl::StatusOr<Result> result, std::span<const KeyTally> keys = {}) {
+  RETURN_IF_ERROR(result.status());
+  batch.caller = request.caller;
+  if constexpr (requires { result->tallies; }) {
+    core.metrics.CountBatch(batch, result->tallies, keys);
+  } else {
+    core.metrics.CountBatch(batch, {&result->tally, 1});
+  }
+  request.is_counted = true;
+  return result;
+}
 
 // Thread-safe, and may block. After an error, what it has written is discarded.
 using Handler = absl::Status(const Core& core, Request& request, wire::Writer& out);
 
 Handler Sign, BatchSign, Verify, BatchVerify, Ecdh, BatchEcdh, GetServerInfo;
 Handler CreateKey, ImportKey, GetKey, ListKeys, DeleteKey, CreateCsr;
-Handler ValidatePaths, SignPaths, ListRouterKeys;
+Handler ValidatePaths, SignPaths, ListRouterKeys, ListFailures;
 
 // The WatchRouterKeysResponse for a client that last heard of `known`, which is null at first.
 void WriteKeyChange(const rpki::KeySet* known, const rpki::KeySet& now, wire::Writer& out);

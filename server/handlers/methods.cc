@@ -10,30 +10,44 @@ using enum Right;
 using enum Secrecy;
 using enum Shape;
 
+constexpr std::optional<Items> kNoItems;
+constexpr Items One(Operation operation) { return {operation, false}; }
+constexpr Items Many(Operation operation) { return {operation, true}; }
+
 constexpr Method kMethods[] = {
-    {"Sign", kUnary, kSign, kAudited, kPublic, kByItems, kCurves, Sign},
-    {"BatchSign", kUnary, kSign, kAudited, kPublic, kByItems, kCurves, BatchSign},
-    {"StreamSign", kBatchStream, kSign, kAudited, kPublic, kByItems, kCurves, BatchSign},
-    {"Verify", kUnary, kNone, kNoKey, kPublic, kByItems, kCurves, Verify},
-    {"BatchVerify", kUnary, kNone, kNoKey, kPublic, kByItems, kCurves, BatchVerify},
-    {"StreamVerify", kBatchStream, kNone, kNoKey, kPublic, kByItems, kCurves, BatchVerify},
-    {"Ecdh", kUnary, kEcdh, kAudited, kPublic, kByItems, kCurves, Ecdh},
-    {"BatchEcdh", kUnary, kEcdh, kAudited, kPublic, kByItems, kCurves, BatchEcdh},
-    {"GetServerInfo", kUnary, kNone, kNoKey, kPublic, kByItems, kKeys, GetServerInfo},
+    {"Sign", kUnary, kSign, kAudited, kPublic, kByItems, kCurves, One(Operation::kSign), Sign},
+    {"BatchSign", kUnary, kSign, kAudited, kPublic, kByItems, kCurves, Many(Operation::kSign),
+     BatchSign},
+    {"StreamSign", kBatchStream, kSign, kAudited, kPublic, kByItems, kCurves,
+     Many(Operation::kSign), BatchSign},
+    {"Verify", kUnary, kNone, kNoKey, kPublic, kByItems, kCurves, One(Operation::kVerify), Verify},
+    {"BatchVerify", kUnary, kNone, kNoKey, kPublic, kByItems, kCurves, Many(Operation::kVerify),
+     BatchVerify},
+    {"StreamVerify", kBatchStream, kNone, kNoKey, kPublic, kByItems, kCurves,
+     Many(Operation::kVerify), BatchVerify},
+    {"Ecdh", kUnary, kEcdh, kAudited, kPublic, kByItems, kCurves, One(Operation::kEcdh), Ecdh},
+    {"BatchEcdh", kUnary, kEcdh, kAudited, kPublic, kByItems, kCurves, Many(Operation::kEcdh),
+     BatchEcdh},
+    {"GetServerInfo", kUnary, kNone, kNoKey, kPublic, kByItems, kKeys, kNoItems, GetServerInfo},
 
-    {"CreateKey", kUnary, kCreate, kAudited, kPublic, kSlow, kKeys, CreateKey},
-    {"ImportKey", kUnary, kImport, kAudited, kSecret, kSlow, kKeys, ImportKey},
-    {"GetKey", kUnary, kRead, kReads, kPublic, kByItems, kKeys, GetKey},
-    {"ListKeys", kUnary, kRead, kNoKey, kPublic, kPage, kKeys, ListKeys},
-    {"DeleteKey", kUnary, kDelete, kAudited, kPublic, kSlow, kKeys, DeleteKey},
-    {"CreateCsr", kUnary, kCsr, kAudited, kPublic, kByItems, kKeys, CreateCsr},
+    {"CreateKey", kUnary, kCreate, kAudited, kPublic, kSlow, kKeys, kNoItems, CreateKey},
+    {"ImportKey", kUnary, kImport, kAudited, kSecret, kSlow, kKeys, kNoItems, ImportKey},
+    {"GetKey", kUnary, kRead, kReads, kPublic, kByItems, kKeys, kNoItems, GetKey},
+    {"ListKeys", kUnary, kRead, kNoKey, kPublic, kPage, kKeys, kNoItems, ListKeys},
+    {"DeleteKey", kUnary, kDelete, kAudited, kPublic, kSlow, kKeys, kNoItems, DeleteKey},
+    {"CreateCsr", kUnary, kCsr, kAudited, kPublic, kByItems, kKeys, kNoItems, CreateCsr},
 
-    {"ValidatePaths", kUnary, kNone, kNoKey, kPublic, kByItems, kRoutes, ValidatePaths},
-    {"StreamValidatePaths", kBatchStream, kNone, kNoKey, kPublic, kByItems, kRoutes, ValidatePaths},
-    {"SignPaths", kUnary, kPathSign, kAudited, kPublic, kByTargets, kRoutes, SignPaths},
-    {"StreamSignPaths", kBatchStream, kPathSign, kAudited, kPublic, kByTargets, kRoutes, SignPaths},
-    {"ListRouterKeys", kUnary, kNone, kNoKey, kPublic, kPage, kKeys, ListRouterKeys},
-    {"WatchRouterKeys", kRouterKeyChanges, kNone, kNoKey, kPublic, kPage, kKeys, nullptr},
+    {"ValidatePaths", kUnary, kNone, kNoKey, kPublic, kByItems, kRoutes,
+     Many(Operation::kPathValidate), ValidatePaths},
+    {"StreamValidatePaths", kBatchStream, kNone, kNoKey, kPublic, kByItems, kRoutes,
+     Many(Operation::kPathValidate), ValidatePaths},
+    {"SignPaths", kUnary, kPathSign, kAudited, kPublic, kByTargets, kRoutes,
+     Many(Operation::kPathSign), SignPaths},
+    {"StreamSignPaths", kBatchStream, kPathSign, kAudited, kPublic, kByTargets, kRoutes,
+     Many(Operation::kPathSign), SignPaths},
+    {"ListRouterKeys", kUnary, kNone, kNoKey, kPublic, kPage, kKeys, kNoItems, ListRouterKeys},
+    {"WatchRouterKeys", kRouterKeyChanges, kNone, kNoKey, kPublic, kPage, kKeys, kNoItems, nullptr},
+    {"ListFailures", kUnary, kFailures, kNoKey, kPublic, kPage, kKeys, kNoItems, ListFailures},
 };
 
 }  // namespace

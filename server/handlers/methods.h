@@ -1,6 +1,7 @@
 // The table of RPCs: what each needs and holds, and what answers it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -35,10 +36,16 @@ enum class Shape {
   kRouterKeyChanges,  // It has no handler: it answers changes, and not requests.
 };
 
+// How a request's items count in the metrics.
+struct Items {
+  Operation operation;
+  bool is_batch;  // Otherwise the request is its one item.
+};
+
 // No column has a default, or follows from another.
 struct Method {
   consteval Method(std::string_view name, Shape shape, Right right, KeyUse key, Secrecy request,
-                   Cost cost, Lane lane, Handler* handler)
+                   Cost cost, Lane lane, std::optional<Items> items, Handler* handler)
       : name(name),
         shape(shape),
         right(right),
@@ -46,6 +53,7 @@ struct Method {
         request(request),
         cost(cost),
         lane(lane),
+        items(items),
         handler(handler) {}
 
   std::string_view name;  // Unique across the services.
@@ -55,6 +63,7 @@ struct Method {
   Secrecy request;
   Cost cost;
   Lane lane;
+  std::optional<Items> items;
   Handler* handler;
 };
 

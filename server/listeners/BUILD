@@ -9,6 +9,9 @@ cc_unity_library(
     precompiled = "//bazel:grpc",
     deps = [
         "//base",
+        "//base:addresses",
+        "//base:files",
+        "//base:metrics_page",
         "//base:quota",
         "//base:text",
         "//proto:api",

@@ -59,13 +59,17 @@ Rpc::Rpc(const google::protobuf::MethodDescriptor& descriptor, const CallEnviron
 
 Caller Rpc::Identify(const grpc::CallbackServerContext& context) const {
   Caller caller{.door = environment_.door};
-  if (caller.door != Door::kTcp || method().right == Right::kNone) return caller;
-  caller.address = absl::StrReplaceAll(context.peer(),
-                                       {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+  if (caller.door != Door::kTcp) return caller;
+  const bool needs_right = method().right != Right::kNone;
+  if (needs_right) {
+    caller.address = absl::StrReplaceAll(
+        context.peer(), {{"ipv4:", ""}, {"ipv6:", ""}, {"%5B", "["}, {"%5D", "]"}});
+  }
   const auto authentication = context.auth_context();
   if (authentication == nullptr) return caller;
   for (const char* part :
        {GRPC_X509_PEM_CERT_PROPERTY_NAME, GRPC_X509_PEM_CERT_CHAIN_PROPERTY_NAME}) {
+    if (!needs_right) break;
     for (const grpc::string_ref& pem : authentication->FindPropertyValues(part))
       caller.certificates.append(pem.data(), pem.size());
   }
@@ -87,7 +91,8 @@ absl::Status Rpc::Authorize(const Caller& caller, std::optional<std::string_view
   Access& access = environment_.core.access;
   absl::Status status = access.gate().Check(caller, method().right, key);
   if (!status.ok()) {
-    access.audit().Record({caller, method().name, key, 0, status.code()}).IgnoreError();
+    access.RecordDenial({caller, method().name, key, 0, status.code()}, status.message());
+    environment_.core.metrics.CountDenial(caller.door);
   }
   return status;
 }
@@ -145,6 +150,10 @@ absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out
 }
 
 absl::Status Rpc::Answer(Exchange& exchange) const {
+  if (exchange.load) {
+    environment_.core.metrics.CountWait(environment_.door,
+                                        std::chrono::steady_clock::now() - exchange.arrival);
+  }
   const grpc::Slice bytes = Flatten(exchange.request);
   const bool secret = method().request == Secrecy::kSecret;
   if (!secret) Discard(exchange.request);
@@ -159,12 +168,14 @@ absl::Status Rpc::Answer(Exchange& exchange) const {
           [&](std::string_view name) {
             return environment_.core.access.gate().Check(exchange.caller, Right::kRead, name).ok();
           },
+      .caller = exchange.caller.name(),
   };
   wire::Writer out;
   absl::Status status;
   const auto handle = [&] { status = Handle(exchange, request, out); };
   streamed() ? out.Nested(1, handle) : handle();
   if (!status.ok()) out = {};
+  if (!status.ok() && !request.is_counted) CountAsErrors(exchange.caller, request.bytes);
   if (request.failure_will_last && !streamed())
     exchange.context.AddTrailingMetadata(kRetryPushback, "-1");
   if (streamed() && !status.ok()) {
@@ -181,9 +192,42 @@ absl::Status Rpc::Answer(Exchange& exchange) const {
 }
 
 absl::Status Rpc::Refuse(Exchange& exchange, absl::Status status) const {
+  if (const std::optional<Items>& items = method().items; items && exchange.load) {
+    // The scheduler's lock may be held, so the message is not read again, not even for its key.
+    const size_t count = items->is_batch ? exchange.load->items : 1;
+    const engine::Tally tally{.errors = static_cast<uint32_t>(count)};
+    environment_.core.metrics.CountBatch({items->operation, count, exchange.caller.name()},
+                                         {&tally, 1});
+  } else if (items) {
+    const grpc::Slice bytes = Flatten(exchange.request);
+    CountAsErrors(exchange.caller, {bytes.begin(), bytes.size()});
+  }
   Discard(exchange.request);
   Count(status, exchange.arrival);
   return status;
+}
+
+// For the items of a request that failed as a whole.
+void Rpc::CountAsErrors(const Caller& caller, ByteView message) const {
+  const std::optional<Items>& items = method().items;
+  if (!items) return;
+  const Core& core = environment_.core;
+  std::string_view key;
+  if (method().key != KeyUse::kNoKey) {
+    // Only its first fields are looked at, so that a refusal stays cheap.
+    int fields = 0;
+    Request{message, streamed()}
+        .Decode([&](const wire::Field& field) {
+          field.Read(1, key);
+          if (++fields == 4) field.Stop(absl::CancelledError());
+        })
+        .IgnoreError();
+    if (!core.engine.keys().Get(key).ok()) key = {};
+  }
+  const size_t count =
+      items->is_batch ? CountResults(message, streamed(), method().cost == Cost::kByTargets) : 1;
+  const engine::Tally tally{.errors = static_cast<uint32_t>(count)};
+  core.metrics.CountBatch({items->operation, count, caller.name(), key}, {&tally, 1});
 }
 
 void Rpc::Discard(grpc::ByteBuffer& request) const {

@@ -71,6 +71,7 @@ class Rpc {
  private:
   bool streamed() const { return method().shape == Shape::kBatchStream; }
   absl::Status Handle(Exchange& exchange, Request& request, wire::Writer& out) const;
+  void CountAsErrors(const Caller& caller, ByteView message) const;
   void Discard(grpc::ByteBuffer& request) const;
 
   const CallEnvironment environment_;

@@ -21,8 +21,11 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/listeners/connections.h"
+#include "server/listeners/handshakes.h"
 #include "server/listeners/services.h"
 #include "server/listeners/tls_credentials.h"
+#include "server/listeners/tls_port.h"
 
 namespace pathseal::server {
 namespace {
@@ -50,7 +53,9 @@ void SetLimits(grpc::ServerBuilder& builder) {
       static_cast<int>(std::min(kMaxConnections, sysconf(_SC_OPEN_MAX) / 4)));
   // Probing would let a client send megabytes on each stream that is not being read.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  // Clients of replicas ping, to notice a host that has gone.
+  // A handshake takes one of the connections' places, and by default may for two minutes.
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
+  // Clients on TCP ping, to notice a host that has gone.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5000);
   // gRPC would inflate a request whole before it looks at the size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
@@ -75,51 +80,83 @@ void InitializeGrpc() {
 
 class RpcServer::Listener {
  public:
-  Listener(RpcServer& owner, const Core& core, Door door, std::span<const std::string> addresses)
-      : router_keys_(core.router_keys),
-        // More requests than workers, so that some are being decoded while others compute.
-        scheduler_({.running = 2 * owner.workers_ + 2, .large = 2 + owner.workers_ / 8}) {
-    const CallEnvironment environment{core, door, scheduler_, owner.open_calls_,
-                                      owner.grpc_threads_};
-    grpc::ServerBuilder builder;
-    SetLimits(builder);
-    if (door == Door::kTcp && owner.max_connection_age_ != 0s) {
-      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
-                                 static_cast<int>(owner.max_connection_age_.count()));
-    }
-    for (const std::string& address : addresses) {
-      const bool tls = door == Door::kTcp && core.access.tls() != nullptr;
-      builder.AddListeningPort(address,
-                               credentials_.emplace_back(tls ? TlsCredentials(core.access)
-                                                             : grpc::InsecureServerCredentials()));
-    }
-    for (const std::string_view name : kServices) {
-      builder.RegisterService(services_.emplace_back(MakeService(name, environment)).get());
-    }
-    server_ = builder.BuildAndStart();
+  Listener(RpcServer& owner, const Core& core, Door door)
+      // More requests than workers, so that some are being decoded while others compute.
+      : scheduler_({.running = 2 * owner.workers_ + 2, .large = 2 + owner.workers_ / 8}),
+        environment_{core, door, scheduler_, owner.open_calls_, owner.grpc_threads_},
+        has_tls_(door == Door::kTcp && core.access.tls() != nullptr) {}
+
+  ~Listener() {
+    environment_.core.metrics.Watch(environment_.door, nullptr);
+    if (has_tls_) ReportFailedHandshakes(nullptr);
   }
 
-  bool started() const { return server_ != nullptr; }
+  absl::Status Start(std::span<const std::string> addresses, std::chrono::milliseconds max_age) {
+    const Core& core = environment_.core;
+    grpc::ServerBuilder builder;
+    SetLimits(builder);
+    if (environment_.door == Door::kTcp && max_age != 0s)
+      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS, static_cast<int>(max_age.count()));
+    if (has_tls_) {
+      ReportFailedHandshakes([this](std::string_view address, std::string_view cause) {
+        environment_.core.metrics.CountFailedHandshake();
+        failed_handshakes_.Write("No TLS handshake with", address, cause);
+      });
+    }
+    std::vector<std::unique_ptr<grpc::experimental::PassiveListener>> passive(addresses.size());
+    for (size_t i = 0; i < addresses.size(); ++i) {
+      if (has_tls_) {
+        builder.experimental().AddPassiveListener(
+            credentials_.emplace_back(TlsCredentials(core.access)), passive[i]);
+      } else {
+        builder.AddListeningPort(addresses[i], grpc::InsecureServerCredentials());
+      }
+    }
+    for (const std::string_view name : kServices)
+      builder.RegisterService(services_.emplace_back(MakeService(name, environment_)).get());
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) {
+      return absl::UnavailableError(absl::StrCat(
+          "cannot listen on ", absl::StrJoin(addresses, ", "), "; gRPC's message above says why"));
+    }
+    UpdateHealth();
+    for (size_t i = 0; has_tls_ && i < addresses.size(); ++i) {
+      ASSIGN_OR_RETURN(ports_.emplace_back(), TlsPort::Open(addresses[i], std::move(passive[i])));
+    }
+    core.metrics.Watch(environment_.door, [this, address = addresses.front()] {
+      const Load held = scheduler_.held();
+      return ListenerLoad{CountConnections(address), held.requests, held.items};
+    });
+    return absl::OkStatus();
+  }
 
   void UpdateHealth() {
     // Without any source of keys the service can still sign, and nothing is about to change.
-    const bool lacks_keys = absl::IsUnavailable(router_keys_.ForValidation().status());
+    const bool lacks_keys =
+        absl::IsUnavailable(environment_.core.router_keys.ForValidation().status());
     for (const std::string_view name : kServices) {
       health().SetServingStatus(std::string(name), !(lacks_keys && name == kBgpsecService));
     }
   }
 
   void StopServing() { health().Shutdown(); }
-  void Close() { server_->Shutdown(std::chrono::system_clock::now() + kCloseLimit); }
+
+  void Close() {
+    ports_.clear();
+    server_->Shutdown(std::chrono::system_clock::now() + kCloseLimit);
+  }
 
  private:
   grpc::HealthCheckServiceInterface& health() { return *server_->GetHealthCheckService(); }
 
-  const rpki::RouterKeys& router_keys_;
   Scheduler scheduler_;
+  const CallEnvironment environment_;
+  const bool has_tls_;
+  RefusalLog failed_handshakes_;
   std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::vector<std::unique_ptr<TlsPort>> ports_;
 };
 
 RpcServer::RpcServer(size_t workers, std::chrono::seconds max_connection_age)
@@ -133,12 +170,8 @@ RpcServer::~RpcServer() = default;
 absl::Status RpcServer::Listen(const Core& core, Door door,
                                std::span<const std::string> addresses) {
   const std::lock_guard lock(mutex_);
-  auto listener = std::make_unique<Listener>(*this, core, door, addresses);
-  if (!listener->started()) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ", absl::StrJoin(addresses, ", "),
-                                               "; gRPC's message above says why"));
-  }
-  listener->UpdateHealth();
+  auto listener = std::make_unique<Listener>(*this, core, door);
+  RETURN_IF_ERROR(listener->Start(addresses, max_connection_age_));
   listeners_.push_back(std::move(listener));
   return absl::OkStatus();
 }

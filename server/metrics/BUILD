@@ -1,21 +1,35 @@
-load("//bazel:unity.bzl", "cc_unity_library")
+load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 
 package(default_visibility = ["//server:__subpackages__"])
 
 cc_unity_library(
     name = "metrics",
-    srcs = ["metrics.cc"],
-    hdrs = ["metrics.h"],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     deps = [
         "//base",
         "//base:metrics_page",
+        "//bgpsec",
         "//crypto/curves",
         "//engine",
         "//engine/paths:validate",
-        "//proto/wire",
         "//rpki",
         "//server/access",
         "@deps//:absl",
         "@deps//:prometheus",
+    ],
+)
+
+cc_unity_test(
+    name = "bounds_test",
+    size = "small",
+    srcs = ["bounds_test.cc"],
+    deps = [
+        ":metrics",
+        "//crypto/curves:only_p256",
+        "@deps//:gtest",
     ],
 )

@@ -3,20 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <deque>
+#include <mutex>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
-#include "base/limits.h"
 #include "base/metrics_page.h"
 #include "base/status.h"
-#include "base/version.h"
 #include "crypto/curves/registry.h"
 #include "prometheus/histogram.h"
-#include "proto/wire/format.h"
+#include "server/metrics/failing_ases.h"
+#include "server/metrics/state.h"
 
 namespace pathseal::server {
 namespace {
@@ -34,119 +31,12 @@ bool IsOnPaths(Operation operation) {
   return operation == Operation::kPathSign || operation == Operation::kPathValidate;
 }
 
-void AddNonces(Families& page, std::span<const engine::NonceStats> curves) {
-  Family info = Gauge(page, "pathseal_nonce_source_info",
-                      "Always 1. The labels say whether a curve's nonces are pooled or hedged, "
-                      "and why. If the reason is memlock, raise RLIMIT_MEMLOCK.");
-  Family depth = Gauge(page, "pathseal_nonce_pool_depth", "Nonces that are ready for signing.");
-  Family capacity = Gauge(
-      page, "pathseal_nonce_pool_capacity",
-      "Nonces in a full pool. Zero until the curve has a signing key, and while it is hedged.");
-  Family misses = Counter(page, "pathseal_nonce_pool_misses_total",
-                          "Signatures that found the pool empty and computed their own nonce. "
-                          "If this keeps rising, signing needs more CPUs.");
-  for (const auto& [pool, policy] : curves) {
-    const Labels labels = {{"curve", pool.curve->name}};
-    info.Add({labels[0], {"source", policy.source()}, {"reason", policy.reason}}, 1);
-    depth.Add(labels, pool.depth);
-    capacity.Add(labels, pool.capacity);
-    misses.Add(labels, pool.misses);
-  }
+prometheus::Histogram::BucketBoundaries Durations() {
+  return {1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10};
 }
 
-void AddTables(Families& page, const precompute::TableCacheStats& tables) {
-  Counter(page, "pathseal_table_hits_total", "Verifications whose key had a table.")
-      .Add({}, tables.hits);
-  Counter(page, "pathseal_table_misses_total", "Verifications whose key had no table.")
-      .Add({}, tables.misses);
-  Counter(page, "pathseal_table_builds_total", "Tables built for keys in frequent use.")
-      .Add({}, tables.builds);
-  Counter(page, "pathseal_table_evictions_total",
-          "Tables dropped to make room. If this keeps rising, raise --table-memory.")
-      .Add({}, tables.evictions);
-  Gauge(page, "pathseal_tables", "Keys that have a table.").Add({}, tables.tables);
-  Gauge(page, "pathseal_table_bytes", "Memory that tables take.").Add({}, tables.bytes);
-  Gauge(page, "pathseal_table_limit_bytes", "Memory that --table-memory allows.")
-      .Add({}, tables.budget_bytes);
-}
-
-void AddKnownHops(Families& page, const precompute::HopCacheStats& hops) {
-  Counter(page, "pathseal_hop_cache_hits_total",
-          "Hops that needed no verification: known ones, and repeats within a batch.")
-      .Add({}, hops.hits);
-  Counter(page, "pathseal_hop_cache_misses_total",
-          "Hops that were not known, and so were verified.")
-      .Add({}, hops.misses);
-  Counter(page, "pathseal_hop_cache_evictions_total",
-          "Hops forgotten to make room. If a session's reset brings misses, raise --hop-cache.")
-      .Add({}, hops.evictions);
-  Gauge(page, "pathseal_hop_cache_hops", "Hops that are known.").Add({}, hops.hops);
-  Gauge(page, "pathseal_hop_cache_bytes", "Memory that known hops take.").Add({}, hops.bytes);
-  Gauge(page, "pathseal_hop_cache_limit_bytes", "Memory that --hop-cache allows.")
-      .Add({}, hops.budget_bytes);
-}
-
-void AddEngine(Families& page, const engine::Engine& engine) {
-  Gauge(page, "pathseal_build_info", "Always 1. The labels give the version and the back end.")
-      .Add({{"version", kVersion}, {"backend", crypto::BackendName(engine.backend())}}, 1);
-  const engine::EngineStats stats = engine.stats();
-  AddNonces(page, stats.signing.curves);
-  AddTables(page, stats.tables);
-  AddKnownHops(page, stats.hops);
-  Gauge(page, "pathseal_stored_keys", "Keys in the key store.").Add({}, stats.stored_keys);
-  Gauge(page, "pathseal_damaged_key_files",
-        "Key files that did not load. The log names them; restore them from a backup.")
-      .Add({}, stats.damaged_key_files);
-  Counter(page, "pathseal_snapshot_signs_total",
-          "Times that the clock was set or the server restored. Each drops the pooled nonces.")
-      .Add({}, stats.signing.restore_signs);
-  Gauge(page, "pathseal_secrets_locked",
-        "1 if all stored keys are kept out of swap. If not, raise RLIMIT_MEMLOCK.")
-      .Add({}, stats.secrets_locked);
-}
-
-void AddAccess(Families& page, const Access& access) {
-  Gauge(page, "pathseal_access_files_current",
-        "0 while the policy or a TLS file is broken or gone. The log says why.")
-      .Add({}, access.up_to_date());
-  Counter(page, "pathseal_audit_lines_lost_total",
-          "Lines that could not be written to the audit log. Meanwhile no key is used or changed: "
-          "check its disk or reader.")
-      .Add({}, access.audit().lost());
-}
-
-void AddRouterKeys(Families& page, const rpki::RouterKeys& router_keys) {
-  Gauge(page, "pathseal_router_keys", "Router keys that validation trusts.")
-      .Add({}, router_keys.Current()->size());
-  Gauge(page, "pathseal_router_keys_ready",
-        "1 if paths can be validated; 0 if there is no source, or the sources are down, lapsed or "
-        "empty.")
-      .Add({}, router_keys.ForValidation().ok());
-
-  Family state = Gauge(page, "pathseal_router_key_source_state",
-                       "1 for the state that a source is in. If it is not up, the log says why.");
-  Family keys = Gauge(page, "pathseal_router_key_source_keys",
-                      "Usable keys of a source, before SLURM's filters.");
-  Family skipped = Gauge(page, "pathseal_router_key_source_skipped_keys",
-                         "Entries of a source that are unusable or have expired.");
-  Family age = Gauge(page, "pathseal_router_key_source_age_seconds",
-                     "Time since a file was written, or a cache last confirmed its data. "
-                     "Infinite until it has.");
-  Family failures = Counter(page, "pathseal_router_key_source_failures_total",
-                            "Failed attempts to read a source.");
-  for (const rpki::SourceStatus& source : router_keys.Sources()) {
-    const Labels labels = {{"kind", rpki::SourceKindName(source.kind)}, {"source", source.name}};
-    keys.Add(labels, source.keys);
-    skipped.Add(labels, source.skipped);
-    age.Add(labels,
-            absl::ToDoubleSeconds(absl::Now() - source.updated.value_or(absl::InfinitePast())));
-    failures.Add(labels, source.failures);
-    using enum rpki::SourceState;
-    for (const rpki::SourceState each : {kUp, kStale, kDown}) {
-      state.Add({labels[0], labels[1], {"state", rpki::SourceStateName(each)}},
-                source.state == each);
-    }
-  }
+double InSeconds(std::chrono::nanoseconds duration) {
+  return std::chrono::duration<double>(duration).count();
 }
 
 struct OperationCounts {
@@ -157,8 +47,13 @@ struct OperationCounts {
 
 struct MethodCounts {
   std::array<Count, kStatusCodes> requests{};
-  prometheus::Histogram seconds{
-      {1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10}};
+  prometheus::Histogram seconds{Durations()};
+};
+
+struct ListenerCounts {
+  std::function<ListenerLoad()> load;  // Null unless it listens.
+  Count denials = 0;
+  prometheus::Histogram wait{Durations()};
 };
 
 }  // namespace
@@ -176,7 +71,10 @@ class Metrics::Page final : public prometheus::Collectable {
   std::vector<prometheus::MetricFamily> Collect() const override {
     Families page;
     AddOperations(page);
+    AddUsage(page);
+    AddFailingAses(page);
     AddRequests(page);
+    AddListeners(page);
     AddEngine(page, engine_);
     AddAccess(page, access_);
     AddRouterKeys(page, router_keys_);
@@ -186,6 +84,11 @@ class Metrics::Page final : public prometheus::Collectable {
   std::array<OperationCounts, kOperations.size()> operations;
   std::array<Count, kHopResults.size()> hops{};
   std::vector<MethodCounts> methods;
+  mutable Usage usage;
+  FailingAses failing_ases;
+  mutable std::mutex loads_mutex;
+  std::array<ListenerCounts, kDoorNames.size()> listeners;
+  Count failed_handshakes = 0;
 
  private:
   void AddOperations(Families& page) const {
@@ -216,6 +119,59 @@ class Metrics::Page final : public prometheus::Collectable {
     }
   }
 
+  void AddUsage(Families& page) const {
+    Family items = Counter(page, "pathseal_usage_total",
+                           "The same items, by caller and by stored key. Names past the limits "
+                           "count as other.");
+    usage.ForEachRow([&](std::string_view caller, size_t operation, const KeyTally& tally) {
+      for (size_t r = 0; r < kResults.size(); ++r) {
+        items.Add({{"caller", caller},
+                   {"key", tally.key},
+                   {"operation", kOperations[operation]},
+                   {"result", kResults[r]}},
+                  tally.results[r]);
+      }
+    });
+  }
+
+  void AddFailingAses(Families& page) const {
+    Family hops = Counter(page, "pathseal_failing_hops_total",
+                          "The hops at which paths fail, for the ASes that fail most. "
+                          "`pathseal failures` shows such routes.");
+    const auto add = [&](std::string_view asn, const FailingAses::Counts& counts) {
+      for (size_t i = 0; i < counts.size(); ++i)
+        hops.Add({{"asn", asn}, {"fault", kHopResults[i + 1]}}, counts[i]);
+    };
+    const FailingAses::Snapshot snapshot = failing_ases.Read();
+    for (const auto& [asn, counts] : snapshot.shown) add(absl::StrCat(asn), counts);
+    add(kOther, snapshot.other);
+  }
+
+  void AddListeners(Families& page) const {
+    Family connections = Gauge(page, "pathseal_connections", "Open connections.");
+    Family requests = Gauge(page, "pathseal_queued_requests",
+                            "Requests that wait or run, but for the smallest, which never wait.");
+    Family items = Gauge(page, "pathseal_queued_items", "The items of those requests.");
+    Family wait(page, MetricType::Histogram, "pathseal_queue_wait_seconds",
+                "Time from such a request's arrival until it starts to run.");
+    Family denials = Counter(page, "pathseal_denials_total",
+                             "Calls and batches that lacked a right. The log says whose.");
+    const std::lock_guard lock(loads_mutex);
+    for (size_t i = 0; i < listeners.size(); ++i) {
+      const Labels labels = {{"listener", kDoorNames[i]}};
+      const ListenerLoad load = listeners[i].load ? listeners[i].load() : ListenerLoad();
+      connections.Add(labels, load.connections);
+      requests.Add(labels, load.requests);
+      items.Add(labels, load.items);
+      wait.Add(labels, listeners[i].wait.Collect());
+      denials.Add(labels, listeners[i].denials);
+    }
+    Counter(
+        page, "pathseal_tls_handshake_failures_total",
+        "Connections that began a TLS handshake and did not end it. The log says whose, and why.")
+        .Add({}, failed_handshakes);
+  }
+
   void AddRequests(Families& page) const {
     Family requests = Counter(page, "pathseal_requests_total",
                               "Unary calls and batches on streams, by gRPC status code.");
@@ -244,41 +200,62 @@ Metrics::Metrics(const engine::Engine& engine, const rpki::RouterKeys& router_ke
 Metrics::~Metrics() = default;
 
 absl::Status Metrics::Listen(std::span<const std::string> addresses) {
-  ASSIGN_OR_RETURN(endpoint_, metrics::Serve(absl::StrJoin(addresses, ","), page_));
+  ASSIGN_OR_RETURN(endpoint_, metrics::Serve(addresses, page_));
   return absl::OkStatus();
 }
 
-void Metrics::CountBatch(Operation operation, size_t items,
-                         std::span<const engine::Tally> tallies) {
-  OperationCounts& counts = page_->operations[static_cast<size_t>(operation)];
-  counts.batch_size.Observe(items);
+void Metrics::Watch(Door door, std::function<ListenerLoad()> load) {
+  const std::lock_guard lock(page_->loads_mutex);
+  page_->listeners[static_cast<size_t>(door)].load = std::move(load);
+}
+
+void Metrics::CountBatch(const Batch& batch, std::span<const engine::Tally> tallies,
+                         std::span<const KeyTally> keys) {
+  OperationCounts& counts = page_->operations[static_cast<size_t>(batch.operation)];
+  counts.batch_size.Observe(batch.items);
   const auto curves = crypto::AllCurves();
+  KeyTally all{batch.key, {}};
   for (const engine::Tally& tally : tallies) {
-    const crypto::Curve* curve = IsOnPaths(operation) ? &crypto::P256() : tally.curve;
+    const crypto::Curve* curve = IsOnPaths(batch.operation) ? &crypto::P256() : tally.curve;
     auto& row = counts.items[std::ranges::find(curves, curve) - curves.begin()];
-    row[0] += tally.ok;
-    row[1] += tally.rejected;
-    row[2] += tally.errors;
+    const std::array results = {tally.ok, tally.rejected, tally.errors};
+    for (size_t r = 0; r < results.size(); ++r) {
+      row[r] += results[r];
+      all.results[r] += results[r];
+    }
   }
+  page_->usage.Count(batch.caller, static_cast<size_t>(batch.operation),
+                     keys.empty() ? std::span<const KeyTally>(&all, 1) : keys);
 }
 
-void Metrics::CountFailedBatch(Operation operation, size_t items) {
-  items = std::min(items, kMaxBatchItems);  // Routes times targets can be billions.
-  const engine::Tally tally{.errors = static_cast<uint32_t>(items)};
-  CountBatch(operation, items, {&tally, 1});
+void Metrics::CountPaths(std::string_view caller, const engine::ValidatePathsRequest& request,
+                         const engine::ValidatePathsResult& result) {
+  page_->hops[0] += result.hops.valid;
+  page_->hops[1] += result.hops.bad_signature;
+  page_->hops[2] += result.hops.key_not_found;
+  if (result.tally.rejected == 0) return;
+  failed_routes_.Sample(caller, request, result.results);
+  FailingAses::ByAs failures;
+  for (const engine::PathResult& path : result.results) {
+    if (path.fault != engine::PathFault::kNone)
+      ++failures[path.failing_as][path.fault == engine::PathFault::kKeyNotFound];
+  }
+  if (!failures.empty()) page_->failing_ases.Count(failures);
 }
 
-void Metrics::CountHops(const engine::HopTally& hops) {
-  page_->hops[0] += hops.valid;
-  page_->hops[1] += hops.bad_signature;
-  page_->hops[2] += hops.key_not_found;
+void Metrics::CountWait(Door door, std::chrono::nanoseconds wait) {
+  page_->listeners[static_cast<size_t>(door)].wait.Observe(InSeconds(wait));
 }
+
+void Metrics::CountDenial(Door door) { ++page_->listeners[static_cast<size_t>(door)].denials; }
+
+void Metrics::CountFailedHandshake() { ++page_->failed_handshakes; }
 
 void Metrics::CountRequest(size_t method, absl::StatusCode code,
                            std::chrono::nanoseconds duration) {
   MethodCounts& counts = page_->methods[method];
   ++counts.requests[static_cast<size_t>(code)];
-  counts.seconds.Observe(std::chrono::duration<double>(duration).count());
+  counts.seconds.Observe(InSeconds(duration));
 }
 
 }  // namespace pathseal::server

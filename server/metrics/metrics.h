@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -16,12 +17,19 @@
 #include "engine/paths/validate.h"
 #include "rpki/router_keys.h"
 #include "server/access/access.h"
+#include "server/metrics/failed_routes.h"
+#include "server/metrics/usage.h"
 
 namespace pathseal::server {
 
 enum class Operation { kSign, kVerify, kEcdh, kPathSign, kPathValidate };
 
-// Thread-safe. Everything is counted once per batch, and every series exists from the start.
+struct ListenerLoad {
+  size_t connections = 0, requests = 0, items = 0;
+};
+
+// Thread-safe. Everything is counted once per batch. Every series exists from the start, but for
+// those that name a caller, a key or an AS.
 class Metrics {
  public:
   // The first three are read at each scrape, and must outlive this.
@@ -32,20 +40,29 @@ class Metrics {
   // Serves /metrics on numeric HOST:PORT addresses, until this is destroyed.
   absl::Status Listen(std::span<const std::string> addresses);
 
-  // Counts a batch of `items` and hands its result on. If it failed as a whole, all are errors.
-  template <class Result>
-  absl::StatusOr<Result> Counted(Operation operation, size_t items, absl::StatusOr<Result> result) {
-    if (!result.ok()) {
-      CountFailedBatch(operation, items);
-    } else if constexpr (requires { result->tallies; }) {
-      CountBatch(operation, items, result->tallies);
-    } else {
-      CountBatch(operation, items, {&result->tally, 1});
-    }
-    return result;
-  }
+  // `load` is asked at each scrape, until a null one takes its place.
+  void Watch(Door door, std::function<ListenerLoad()> load);
 
-  void CountHops(const engine::HopTally& hops);
+  struct Batch {
+    Operation operation;
+    size_t items;
+    std::string_view caller;
+    std::string_view key;  // A stored key's name, or empty.
+  };
+
+  // `keys` are for a batch that used several.
+  void CountBatch(const Batch& batch, std::span<const engine::Tally> tallies,
+                  std::span<const KeyTally> keys = {});
+
+  // Besides its CountBatch.
+  void CountPaths(std::string_view caller, const engine::ValidatePathsRequest& request,
+                  const engine::ValidatePathsResult& result);
+
+  const FailedRoutes& failed_routes() const { return failed_routes_; }
+
+  void CountWait(Door door, std::chrono::nanoseconds wait);
+  void CountDenial(Door door);
+  void CountFailedHandshake();
 
   // `method` is a position in the constructor's list.
   void CountRequest(size_t method, absl::StatusCode code, std::chrono::nanoseconds duration);
@@ -53,9 +70,7 @@ class Metrics {
  private:
   class Page;
 
-  void CountBatch(Operation operation, size_t items, std::span<const engine::Tally> tallies);
-  void CountFailedBatch(Operation operation, size_t items);
-
+  FailedRoutes failed_routes_;
   const std::shared_ptr<Page> page_;
   std::shared_ptr<void> endpoint_;
 };

@@ -12,7 +12,10 @@ MSAN_PROBE = "tests/constant_time/msan_probe"
 SUBJECTS = subprocess.check_output(VALGRIND_PROBE, text=True).split()
 LEAKS = ["branch", "address"]
 # Functions that see no secret.
-PUBLIC = re.compile(r"Vartime|Verification|BuildTables|StartRows|FinishRows|KeyTable|VerifyCost")
+PUBLIC = re.compile(
+    r"Vartime|Verification|BuildTables|StartRows|FinishRows|KeyTable|VerifyCost"
+    r"|GeneratorTable::GeneratorTable"
+)
 
 
 def run(*command):

@@ -64,8 +64,10 @@ def test_every_rpc_has_a_rule_and_obeys_it(tmp_path):
             client = server.connect(
                 Certificate(AUTHORITY, "other.example", f"spiffe://lab/{operation}")
             )
-            assert denied_methods(client) == needing(*OPERATIONS) - needing(operation, "read")
-            assert denied_methods(client, "other") == needing(*OPERATIONS) - {"ListKeys"}
+            on_no_key = {"ListFailures" if operation == "failures" else "ListKeys"}
+            granted = on_no_key if operation == "failures" else needing(operation, "read")
+            assert denied_methods(client) == needing(*OPERATIONS) - granted
+            assert denied_methods(client, "other") == needing(*OPERATIONS) - on_no_key
         by_common_name = Certificate(AUTHORITY, common_name="spiffe://lab/sign")
         for stranger in (None, ROUTER, by_common_name):
             assert denied_methods(server.connect(stranger)) == needing(*OPERATIONS)
@@ -89,7 +91,7 @@ def test_the_client_socket_uses_keys_but_does_not_manage_them():
         assert (folder / "s").stat().st_mode & 0o777 == 0o660
         assert server.socket.stat().st_mode & 0o077 == 0
         assert denied_methods(Client(f"unix:{folder}/s")) == needing(
-            "create", "import", "delete", "csr"
+            "create", "import", "delete", "csr", "failures"
         )
         assert "another server" in refusal("--client-socket", folder / "s")
         assert "must differ" in refusal(

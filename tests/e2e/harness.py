@@ -11,7 +11,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import grpc
@@ -185,18 +185,7 @@ class Daemon:
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Returns the exit status."""
         self.process.send_signal(how)
-
-        def has_exited() -> bool:
-            if self.process.poll() is not None:
-                return True
-            # The HTTP library would notice only after two seconds that it is to stop.
-            host, port = self.metrics_address.split(":")
-            with suppress(OSError):
-                socket.create_connection((host, port), timeout=1).close()
-            return False
-
-        wait_for(has_exited, "the server to exit")
-        return self.process.returncode
+        return self.process.wait(PATIENCE)
 
 
 class Server(Client, Daemon):
@@ -251,10 +240,12 @@ def status_of(client: Client, method, request: bytes = b"") -> grpc.StatusCode:
     return next(code for code in grpc.StatusCode if code.value[0] == number)
 
 
-def refusal(*flags: str | Path, state_dir: str | Path | None = None, **spawn) -> str:
+def refusal(
+    *flags: str | Path, state_dir: str | Path | None = None, statuses=(1, 2), **spawn
+) -> str:
     """What a server prints when it will not start with these flags."""
     with short_folder() as scratch:
         command = [PATHSEALD, "--state-dir", state_dir or scratch, *flags]
         result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **spawn)
-    assert result.returncode in (1, 2) and "pathseald: " in result.stderr, result.stderr
+    assert result.returncode in statuses and "pathseald: " in result.stderr, result.stderr
     return result.stderr

@@ -1,4 +1,4 @@
-"""pathseald as an operator meets it: flags, listeners, signals, metrics and its manual."""
+"""pathseald as an operator meets it: flags, listeners, signals, systemd and --check."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from grpc import StatusCode
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from pathseal.v1 import bgpsec_pb2, crypto_pb2
 
+from tests.e2e.callers import create, tls_server
 from tests.e2e.harness import (
     METHODS,
     NOT_SERVING,
@@ -27,11 +28,12 @@ from tests.e2e.harness import (
     free_address,
     program,
     refusal,
+    running,
     serve,
     short_folder,
     wait_for,
 )
-from tests.e2e.oracle import Key, SignedPath, write_router_keys
+from tests.e2e.oracle import Key, write_router_keys
 
 MANUAL = Path("docs/server.md").read_text()
 
@@ -73,15 +75,17 @@ def test_grpcurl_finds_and_calls_every_service():
         ["--tls-cert", "cert.pem"],
         ["--client-group", "no such group", "--client-socket", "s"],
         ["--store-key-credential", "key"],
+        ["--rtr", "cache"],
+        ["--hop-cache", "much"],
     ],
 )
-def test_a_bad_flag_is_named(flags):
-    assert flags[0] in refusal(*flags)
+def test_a_bad_flag_is_named_with_the_status_that_systemd_does_not_restart(flags):
+    assert flags[0] in refusal(*flags, statuses=[2])
 
 
 def test_plaintext_off_loopback_needs_its_flag():
     assert "--allow-plaintext" in refusal(
-        "--listen", free_address().replace("127.0.0.1", "0.0.0.0")
+        "--listen", free_address().replace("127.0.0.1", "0.0.0.0"), statuses=[2]
     )
 
 
@@ -146,6 +150,70 @@ def test_idle_streams_do_not_hold_up_a_stop(how):
         requests.put(None)
 
 
+@pytest.mark.parametrize("abstract", [False, True])
+def test_systemd_hears_when_it_serves_and_an_early_reload_does_no_harm(abstract):
+    with short_folder() as state, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        name = f"{'@' * abstract}{state}/notify"
+        systemd.bind(name.replace("@", "\0"))
+        systemd.settimeout(PATIENCE)
+        # The server waits for its store key, so the signal comes in the midst of its start.
+        os.mkfifo(state / "secret", 0o600)
+        flags = ["--state-dir", state, "--store-key", state / "secret"]
+        with running(PATHSEALD, *flags, env=os.environ | {"NOTIFY_SOCKET": name}) as process:
+            with (state / "secret").open("w") as secret:
+                process.send_signal(signal.SIGHUP)
+                secret.write(os.urandom(32).hex())
+            assert systemd.recv(100) == b"READY=1"
+            assert Client(f"unix:{state}/pathseald.sock").status() == SERVING
+            process.terminate()
+            assert systemd.recv(100) == b"STOPPING=1"
+            assert process.wait(PATIENCE) == 0
+
+
+def check(state, *flags):
+    """The exit status, and the parts that failed with their lines."""
+    command = [PATHSEALD, "--check", "--state-dir", state, *flags]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert len(result.stdout.splitlines()) == 5, result.stderr
+    return result.returncode, dict(re.findall(r"^FAILED +(.*?): (.*)", result.stdout, re.MULTILINE))
+
+
+def test_a_check_runs_beside_a_server_and_names_what_is_broken(tmp_path):
+    keys = write_router_keys(tmp_path / "keys.json", [Key(1)])
+    more = ["--router-keys", keys, "--audit-log", tmp_path / "audit"]
+    with tls_server(tmp_path, flags=more) as server:
+        create(server, "k")
+        state, flags = server.state_dir, server.process.args[3:]
+        (stored,) = (file for file in (state / "keys").iterdir() if file.name.startswith("k"))
+
+        def files():
+            paths = [*state.rglob("*"), tmp_path / "audit"]
+            return {path: path.stat().st_mtime_ns for path in paths}
+
+        before = files()
+        assert check(state, *flags) == (0, {})
+        assert files() == before
+        for part, file in [
+            ("access", tmp_path / "policy"),
+            ("access", tmp_path / "tls-key"),
+            ("router keys", keys),
+            ("stored keys", stored),
+        ]:
+            good = file.read_bytes()
+            file.write_bytes(good[:9])
+            status, failed = check(state, *flags)
+            assert (status, list(failed)) == (1, [part]) and file.name in failed[part]
+            file.write_bytes(good)
+        assert Client(server.target).status() == SERVING
+
+
+def test_a_check_makes_nothing():
+    with short_folder() as folder:
+        assert check(folder / "state", "--audit-log", folder / "audit") == (0, {})
+        assert list(check(folder, "--audit-log", folder / "absent/audit")[1]) == ["audit log"]
+        assert not list(folder.iterdir())
+
+
 def start_long_call(server):
     """Returns when the server is at work on it.
 
@@ -199,83 +267,8 @@ def test_no_core_dumps_and_no_work_when_idle():
         assert cpu_seconds() - before < 0.1
 
 
-def series(server):
-    return set(re.findall(r"^(\w+(?:{.*})?) ", server.metrics_page(), re.MULTILINE))
-
-
-def test_metrics_count_items_and_exist_from_the_start(tmp_path):
-    key, router = Key(), Key(64496)
-    keys_file = write_router_keys(tmp_path / "keys.json", [router])
-    with serve("--router-keys", keys_file, "--pooled-nonces", "--table-memory", "64") as server:
-        at_start = series(server)
-        assert server.metric("pathseal_operations_total") == 0
-
-        good = {"message": b"m", "signature": key.sign(b"m")}
-        items = [good] * 3000 + [good | {"message": b""}] * 2 + [good | {"key_index": 1}]
-        server.crypto.BatchVerify(crypto_pb2.BatchVerifyRequest(keys=[key.ref, {}], items=items))
-        items = [{"message": b""}] * 3 + [{}]
-        batch = crypto_pb2.BatchSignRequest(key_name=key.store(server), items=items)
-        list(server.crypto.StreamSign(iter([crypto_pb2.StreamSignRequest(batch=batch)] * 2)))
-        with fails(StatusCode.NOT_FOUND):
-            server.crypto.BatchSign(crypto_pb2.BatchSignRequest(key_name="nobody", items=items))
-        server.crypto.Ecdh(crypto_pb2.EcdhRequest(peer=key.inline))
-        server.bgpsec.SignPaths(
-            bgpsec_pb2.SignPathsRequest(
-                key_name=router.store(server),
-                routes=[SignedPath().route()],
-                targets=[{"asn": 1}, {"asn": 2}],
-            )
-        )
-        origins = [(router, router.asn), (router, 2), (Key(7), router.asn)]
-        routes = [SignedPath().extended(*origin).extended(router, 1).route() for origin in origins]
-        session = {"local_as": 1, "peer_as": router.asn}
-        server.bgpsec.ValidatePaths(bgpsec_pb2.ValidatePathsRequest(session=session, routes=routes))
-
-        counts = {
-            ("verify", "P-256", "ok"): 3000,
-            ("verify", "P-256", "rejected"): 2,
-            ("verify", "unknown", "error"): 1,
-            ("sign", "P-256", "ok"): 6,
-            ("sign", "P-256", "error"): 2,
-            ("sign", "unknown", "error"): 4,
-            ("ecdh", "P-256", "ok"): 1,
-            ("path_sign", "P-256", "ok"): 2,
-            ("path_validate", "P-256", "ok"): 1,
-            ("path_validate", "P-256", "rejected"): 2,
-        }
-        for (operation, curve, result), count in counts.items():
-            labels = {"operation": operation, "curve": curve, "result": result}
-            assert server.metric("pathseal_operations_total", **labels) == count, labels
-        assert server.metric("pathseal_operations_total") == sum(counts.values())
-        for result, count in {"valid": 4, "bad_signature": 1, "key_not_found": 1}.items():
-            assert server.metric("pathseal_path_hops_total", result=result) == count
-        assert server.metric("pathseal_requests_total", method="StreamSign", code="OK") == 2
-        assert server.metric("pathseal_request_duration_seconds_count", method="StreamSign") == 2
-        assert server.metric("pathseal_batch_items_sum", operation="sign") == 12
-        assert server.metric("pathseal_stored_keys") == 2
-        assert server.metric("pathseal_table_hits_total") > 0
-        assert server.metric("pathseal_table_builds_total") > 0
-        assert server.metric("pathseal_table_limit_bytes") == 64 << 20
-        assert 0 < server.metric("pathseal_table_bytes") <= 64 << 20
-        wait_for(lambda: server.metric("pathseal_nonce_pool_depth", curve="P-256"), "nonces")
-
-        assert series(server) == at_start
-        server.check_metrics()
-
-
 def test_the_manual_lists_every_flag():
     options, examples = output_of(PATHSEALD, "--help").split("Examples:")
     flags = set(re.findall(r"^ +(?:-h, +)?(--[a-z-]+)", options, re.MULTILINE))
     assert documented("--[a-z-]+") == flags
     assert set(re.findall("--[a-z-]+", examples)) < flags
-
-
-def test_the_manual_lists_every_metric_and_its_labels(tmp_path):
-    with serve("--router-keys", write_router_keys(tmp_path / "keys.json", [])) as server:
-        page = server.metrics_page()
-    metrics = {}
-    for name, kind in re.findall(r"^# TYPE (pathseal_\w+) (\w+)", page, re.MULTILINE):
-        sample = re.search(rf"^{name}(_count)?[{{ ].*", page, re.MULTILINE)[0]
-        metrics[name] = (kind, re.findall(r'(\w+)="', sample))
-    rows = re.findall(r"^\| `(pathseal_\w+)` \| (\w+) \|([^|]*)\|", MANUAL, re.MULTILINE)
-    assert {name: (kind, re.findall(r"\w+", labels)) for name, kind, labels in rows} == metrics

@@ -10,6 +10,7 @@
 #include "client/cli/io/hex_updates.h"
 #include "client/cli/io/input.h"
 #include "client/cli/io/interrupt.h"
+#include "client/cli/io/session_line.h"
 #include "client/cli/io/terminal.h"
 
 namespace pathseal::io {
@@ -71,6 +72,7 @@ class Walk {
     const uint64_t before = routes_ + damage_;
     const bool is_text = input.Peek(1024).value_or("").find('\0') == std::string_view::npos;
     HexUpdateParser parser;
+    named_.reset();
     for (bool more = !is_hex || is_text; more;) {
       more = is_hex ? FeedLine(input, parser) : FeedBytes(input, parser);
       if (!more) parser.EndBlock();
@@ -81,6 +83,10 @@ class Walk {
           continue;
         }
         route.route = {.update = AsBytes(*found->update), .add_path = files_.add_path};
+        if (named_) {
+          route.route.session = named_->session;
+          route.route.add_path = named_->add_path;
+        }
         RETURN_IF_ERROR(Visit(input, route));
       }
     }
@@ -96,6 +102,12 @@ class Walk {
     const auto line = input.ReadLine();
     if (!line.ok()) {
       Report(FoundRoute{.file = input.name(), .line = input.line_number()}.Place(), line.status());
+    } else if (*line && SessionLine::Starts(**line)) {
+      const absl::StatusOr<SessionLine> named = SessionLine::Parse(**line);
+      named_ = named.ok() ? std::optional(*named) : std::nullopt;
+      if (!named.ok())
+        Report(FoundRoute{.file = input.name(), .line = input.line_number()}.Place(),
+               named.status());
     } else if (*line) {
       parser.AddLine(input.line_number(), **line);
     }
@@ -129,6 +141,7 @@ class Walk {
   const RouteFiles& files_;
   const absl::FunctionRef<absl::Status(const FoundRoute&)> visit_;
   Progress progress_;
+  std::optional<SessionLine> named_;  // By the latest such line of this file.
   uint32_t files_done_ = 0;
   uint64_t routes_ = 0;
   uint64_t damage_ = 0;
