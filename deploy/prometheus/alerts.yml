@@ -60,7 +60,7 @@ groups:
           severity: warning
         annotations:
           summary: "Over 5% of hops fail, and three times as many as an hour ago."
-          action: "Run `pathseal path explain` on a failing route. Unknown keys point to the RPKI feed, bad signatures to a peer."
+          action: "Run `pathseal failures | pathseal path explain`. Unknown keys point to the RPKI feed, bad signatures to a peer."
 
       - alert: PathsealSlowBackEnd
         expr: pathseal_build_info{backend=~"scalar|portable"}
@@ -96,6 +96,73 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write its audit log, and so uses no private key."
           action: "Check the log's disk, or the program that reads it."
+
+      - alert: PathsealRejectedSignatureSurge
+        expr: |
+          job:pathseal_signatures_rejected:ratio_rate5m > 0.05
+          unless job:pathseal_signatures_rejected:ratio_rate5m
+            < 3 * (job:pathseal_signatures_rejected:ratio_rate5m offset 1h)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Over 5% of signatures are rejected, and three times as many as an hour ago."
+          action: "The dashboard names the caller and the key. Check whether a key was replaced."
+
+      - alert: PathsealWorkersFull
+        expr: rate(pathseal_worker_busy_seconds_total[5m]) / pathseal_workers > 0.9
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The workers of {{ $labels.instance }} are over 90% busy."
+          action: "Add CPUs or replicas. The dashboard shows who sends the work."
+
+      - alert: PathsealAccessFilesBroken
+        expr: pathseal_access_files_current == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The policy or a TLS file of {{ $labels.instance }} is broken or gone."
+          action: "The log names it. Mend it before the next restart, which it would stop."
+
+      - alert: PathsealDenials
+        expr: increase(pathseal_denials_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} denies calls."
+          action: "The log names the callers. Grant what they need, or stop them."
+
+      - alert: PathsealHandshakesFail
+        expr: increase(pathseal_tls_handshake_failures_total[5m]) > 5
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "TLS handshakes with {{ $labels.instance }} keep failing."
+          action: "The log has their addresses and causes. Look for an expired certificate."
+
+      - alert: PathsealKeysSwappable
+        expr: pathseal_secrets_locked == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Stored keys on {{ $labels.instance }} can reach swap."
+          action: "Raise RLIMIT_MEMLOCK, and restart the server."
+
+      - alert: PathsealCacheTooSmall
+        expr: |
+          rate(pathseal_table_evictions_total[5m]) > 10
+          or rate(pathseal_hop_cache_evictions_total[5m]) > 1000
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} keeps dropping tables or known hops for room."
+          action: "Raise --table-memory or --hop-cache, whichever the dashboard shows full."
 
       - alert: PathsealGatewayDown
         expr: up{job="pathseal-gateway"} == 0

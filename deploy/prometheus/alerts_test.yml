@@ -135,7 +135,7 @@ tests:
           - exp_labels: {job: a, severity: warning}
             exp_annotations:
               summary: "Over 5% of hops fail, and three times as many as an hour ago."
-              action: "Run `pathseal path explain` on a failing route. Unknown keys point to the RPKI feed, bad signatures to a peer."
+              action: "Run `pathseal failures | pathseal path explain`. Unknown keys point to the RPKI feed, bad signatures to a peer."
 
   - name: a server has no vector unit
     interval: 1m
@@ -295,3 +295,130 @@ tests:
             exp_annotations:
               summary: "Over 5% of the signed routes of a session on a are not valid."
               action: "If all sessions show it, check the router keys. Otherwise ask that neighbour."
+
+  - name: rejected signatures surge; a steady share does not count
+    interval: 1m
+    input_series:
+      - series: 'pathseal_operations_total{job="a", operation="verify", result="ok"}'
+        values: 0+1000x100
+      - series: 'pathseal_operations_total{job="a", operation="verify", result="rejected"}'
+        values: 0x80 0+200x20
+      - series: 'pathseal_operations_total{job="b", operation="verify", result="ok"}'
+        values: 0+1000x100
+      - series: 'pathseal_operations_total{job="b", operation="verify", result="rejected"}'
+        values: 0+200x100
+    alert_rule_test:
+      - {alertname: PathsealRejectedSignatureSurge, eval_time: 80m, exp_alerts: []}
+      - alertname: PathsealRejectedSignatureSurge
+        eval_time: 95m
+        exp_alerts:
+          - exp_labels: {job: a, severity: warning}
+            exp_annotations:
+              summary: "Over 5% of signatures are rejected, and three times as many as an hour ago."
+              action: "The dashboard names the caller and the key. Check whether a key was replaced."
+
+  - name: the workers fill up
+    interval: 1m
+    input_series:
+      - series: 'pathseal_worker_busy_seconds_total{instance="a"}'
+        values: 0x10 0+118x30
+      - series: 'pathseal_workers{instance="a"}'
+        values: 2x40
+      - series: 'pathseal_worker_busy_seconds_total{instance="b"}'
+        values: 0+118x40
+      - series: 'pathseal_workers{instance="b"}'
+        values: 4x40
+    alert_rule_test:
+      - {alertname: PathsealWorkersFull, eval_time: 25m, exp_alerts: []}
+      - alertname: PathsealWorkersFull
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "The workers of a are over 90% busy."
+              action: "Add CPUs or replicas. The dashboard shows who sends the work."
+
+  - name: the policy breaks
+    interval: 1m
+    input_series:
+      - series: 'pathseal_access_files_current{instance="a"}'
+        values: 1x5 0x10
+      - series: 'pathseal_access_files_current{instance="b"}'
+        values: 1x15
+    alert_rule_test:
+      - {alertname: PathsealAccessFilesBroken, eval_time: 6m, exp_alerts: []}
+      - alertname: PathsealAccessFilesBroken
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: "The policy or a TLS file of a is broken or gone."
+              action: "The log names it. Mend it before the next restart, which it would stop."
+
+  - name: calls are denied
+    interval: 1m
+    input_series:
+      - series: 'pathseal_denials_total{instance="a", listener="tcp"}'
+        values: 0x5 1x10
+      - series: 'pathseal_denials_total{instance="b", listener="tcp"}'
+        values: 7x15
+    alert_rule_test:
+      - {alertname: PathsealDenials, eval_time: 4m, exp_alerts: []}
+      - alertname: PathsealDenials
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {instance: a, listener: tcp, severity: warning}
+            exp_annotations:
+              summary: "a denies calls."
+              action: "The log names the callers. Grant what they need, or stop them."
+
+  - name: handshakes keep failing
+    interval: 1m
+    input_series:
+      - series: 'pathseal_tls_handshake_failures_total{instance="a"}'
+        values: 0x5 0+10x20
+      - series: 'pathseal_tls_handshake_failures_total{instance="b"}'
+        values: 0x5 20x20
+    alert_rule_test:
+      - {alertname: PathsealHandshakesFail, eval_time: 12m, exp_alerts: []}
+      - alertname: PathsealHandshakesFail
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "TLS handshakes with a keep failing."
+              action: "The log has their addresses and causes. Look for an expired certificate."
+
+  - name: keys are not locked
+    interval: 1m
+    input_series:
+      - series: 'pathseal_secrets_locked{instance="a"}'
+        values: 1x5 0x10
+      - series: 'pathseal_secrets_locked{instance="b"}'
+        values: 1x15
+    alert_rule_test:
+      - {alertname: PathsealKeysSwappable, eval_time: 8m, exp_alerts: []}
+      - alertname: PathsealKeysSwappable
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "Stored keys on a can reach swap."
+              action: "Raise RLIMIT_MEMLOCK, and restart the server."
+
+  - name: the tables do not fit
+    interval: 1m
+    input_series:
+      - series: 'pathseal_table_evictions_total{instance="a"}'
+        values: 0x5 0+6000x50
+      - series: 'pathseal_hop_cache_evictions_total{instance="b"}'
+        values: 0+6000x55
+    alert_rule_test:
+      - {alertname: PathsealCacheTooSmall, eval_time: 30m, exp_alerts: []}
+      - alertname: PathsealCacheTooSmall
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "a keeps dropping tables or known hops for room."
+              action: "Raise --table-memory or --hop-cache, whichever the dashboard shows full."

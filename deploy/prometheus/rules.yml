@@ -22,6 +22,11 @@ groups:
           sum by (job) (rate(pathseal_path_hops_total{result!="valid"}[5m]))
           / sum by (job) (rate(pathseal_path_hops_total[5m]))
 
+      - record: job:pathseal_signatures_rejected:ratio_rate5m
+        expr: |
+          sum by (job) (instance_operation_result:pathseal_operations:rate5m{operation="verify", result="rejected"})
+          / sum by (job) (instance_operation_result:pathseal_operations:rate5m{operation="verify"})
+
       - record: instance:pathseal_request_duration_seconds:p99_5m
         expr: |
           histogram_quantile(0.99,

@@ -192,6 +192,11 @@ def test_the_pod_starts_passes_its_probes_and_signs_under_mutual_tls(cluster, de
             cli.write("key", impostor.key)
             assert "cannot talk" in cli.error(sign, *pair, stdin=b"m")
 
+        # With a wrong cache it lives, but a rollout does not go on.
+        with running(PATHSEALD, *here(container["args"]).split(), f"--rtr={free_address()}"):
+            wait_for(lambda: cli.start(probes[0]).wait() == 0, "the startup probe")
+            assert [cli.start(probe).wait() for probe in probes] == [0, 1, 0]
+
 
 def test_the_clients_authority_must_be_named(cluster):
     values = VALUES | {"tls": {"secret": "tls"}}

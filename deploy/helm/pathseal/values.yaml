@@ -32,6 +32,7 @@ grants: []
 rtr: []
 
 tableMemoryMiB: 512
+hopCacheMiB: 256
 
 # Clients look for new replicas only when a connection ends.
 maxConnectionAgeSeconds: 300
@@ -39,13 +40,13 @@ maxConnectionAgeSeconds: 300
 # More flags for pathseald, such as --verify-signatures.
 extraArgs: []
 
-# For IPv6, "[::]".
+# For IPv6 and IPv4, "[::]".
 listenHost: 0.0.0.0
 
 # The server starts a worker for each CPU of its limit.
 resources:
-  requests: {cpu: "2", memory: 1536Mi}
-  limits: {cpu: "2", memory: 1536Mi}
+  requests: {cpu: "2", memory: 1792Mi}
+  limits: {cpu: "2", memory: 1792Mi}
 
 autoscaling:
   enabled: true

@@ -16,9 +16,9 @@ labels:
   app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{/* The kubelet's own gRPC probe cannot speak TLS, so this asks on the local socket. */}}
+{{/* The kubelet's own gRPC probe cannot speak TLS, so this asks on the local socket. It takes a service's name. */}}
 {{- define "pathseal.probe" -}}
 exec:
-  command: [pathseal, health, --state-dir, /run/pathseal/state]
+  command: [pathseal, health, --state-dir, /run/pathseal/state{{ with . }}, --service, {{ . }}{{ end }}]
 timeoutSeconds: 5
 {{- end }}

@@ -55,6 +55,7 @@ spec:
             - --listen={{ .Values.listenHost }}:9791
             - --metrics-listen={{ .Values.listenHost }}:9790
             - --table-memory={{ int .Values.tableMemoryMiB }}
+            - --hop-cache={{ int .Values.hopCacheMiB }}
             - --max-connection-age={{ int .Values.maxConnectionAgeSeconds }}
             - --keys-dir=/etc/pathseal/keys
             {{- if .Values.keys.storeKeySecret }}
@@ -78,13 +79,14 @@ spec:
             - {name: grpc, containerPort: 9791}
             - {name: metrics, containerPort: 9790}
           startupProbe:
-            {{- include "pathseal.probe" . | nindent 12 }}
+            {{- include "pathseal.probe" "" | nindent 12 }}
             periodSeconds: 2
             failureThreshold: 60
+          # A rollout stops at the first pod that gets no router keys.
           readinessProbe:
-            {{- include "pathseal.probe" . | nindent 12 }}
+            {{- include "pathseal.probe" "pathseal.v1.BgpsecService" | nindent 12 }}
           livenessProbe:
-            {{- include "pathseal.probe" . | nindent 12 }}
+            {{- include "pathseal.probe" "" | nindent 12 }}
             failureThreshold: 6
           resources: {{ toJson .Values.resources }}
           securityContext:
