@@ -1,6 +1,7 @@
 #include "precompute/hop_cache.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <utility>
 
@@ -49,21 +50,40 @@ void HopCache::ForEach(std::span<const HopId> hops, auto visit) {
   }
 }
 
-std::vector<uint32_t> HopCache::Look(std::span<const HopId> hops) {
+std::vector<uint32_t> HopCache::Look(std::span<const HopId> hops, bool claim) {
   std::vector<uint32_t> firsts(hops.size(), kKnown);
   Shard unknown(hops.size());
   const std::lock_guard lock(mutex_);
   ++batch_;
+  size_t in_work = 0;
   ForEach(hops, [&](size_t i, Shard& shard) {
     if (const auto known = shard.find(hops[i]); known != shard.end()) {
       known->second = batch_;
+    } else if (claim && claimed_.contains(hops[i])) {
+      firsts[i] = kInWork;
+      ++in_work;
     } else {
       firsts[i] = unknown.try_emplace(hops[i], i).first->second;
     }
   });
-  hits_ += hops.size() - unknown.size();
+  if (claim) claimed_.insert(unknown.begin(), unknown.end());
+  hits_ += hops.size() - unknown.size() - in_work;
   misses_ += unknown.size();
   return firsts;
+}
+
+void HopCache::Release(std::span<const HopId> claimed) {
+  const std::lock_guard lock(mutex_);
+  for (const HopId& hop : claimed) claimed_.erase(hop);
+  released_.notify_all();
+}
+
+void HopCache::Await(std::span<const HopId> hops) {
+  std::unique_lock lock(mutex_);
+  released_.wait_for(lock, std::chrono::milliseconds(100), [&] {
+    while (!hops.empty() && !claimed_.contains(hops.front())) hops = hops.subspan(1);
+    return hops.empty();
+  });
 }
 
 void HopCache::Remember(std::span<const HopId> hops) {

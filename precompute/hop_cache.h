@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -21,11 +22,11 @@ namespace pathseal::precompute {
 // hop with the same bits, or choose where a hop lands.
 using HopId = std::array<uint32_t, 4>;
 
-// Thread-safe. A batch takes the lock twice. Memory grows with the hops, up to the budget; then the
-// hops that were seen longest ago make room.
+// Thread-safe. A batch takes the lock a few times. Memory grows with the hops, up to the budget;
+// then the hops that were seen longest ago make room.
 class HopCache {
  public:
-  static constexpr uint32_t kKnown = UINT32_MAX;
+  static constexpr uint32_t kKnown = UINT32_MAX, kInWork = kKnown - 1;
 
   explicit HopCache(size_t budget_bytes);
 
@@ -37,7 +38,15 @@ class HopCache {
 
   // For each hop: kKnown, or else the position of the first hop of the batch that equals it. So
   // only the hops that name themselves need verifying.
-  std::vector<uint32_t> Look(std::span<const HopId> hops);
+  //
+  // Batches that run side by side often share hops. So one may `claim` those that it will verify,
+  // until it calls Release. Another that claims gets kInWork for them.
+  std::vector<uint32_t> Look(std::span<const HopId> hops, bool claim = false);
+  void Release(std::span<const HopId> claimed);
+
+  // Waits until none of these is claimed, or for a tenth of a second. The caller must hold no
+  // claim.
+  void Await(std::span<const HopId> hops);
 
   // Only for hops that have verified.
   void Remember(std::span<const HopId> hops);
@@ -63,6 +72,8 @@ class HopCache {
 
   mutable std::mutex mutex_;
   std::vector<Shard> shards_;
+  Shard claimed_;
+  std::condition_variable released_;
   uint32_t batch_ = 0;  // It may wrap: only differences count.
   uint64_t hits_ = 0, misses_ = 0, evictions_ = 0;
 };

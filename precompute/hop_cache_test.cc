@@ -66,6 +66,21 @@ TEST(HopCacheTest, LookingRemembersNothingAndFindsRepeats) {
   EXPECT_EQ(cache.stats().hits, 2U + 3);
 }
 
+TEST(HopCacheTest, AClaimedHopIsLeftToItsBatchUntilThatIsDone) {
+  HopCache cache(kHopBudget);
+  const std::vector<HopId> hops = RandomHops(3, 1);
+  const std::span<const HopId> first(hops.data(), 2);
+  constexpr uint32_t kInWork = HopCache::kInWork;
+  EXPECT_EQ(cache.Look(first, /*claim=*/true), (std::vector<uint32_t>{0, 1}));
+  EXPECT_EQ(cache.Look(hops), (std::vector<uint32_t>{0, 1, 2}));
+  EXPECT_EQ(cache.Look(hops, /*claim=*/true), (std::vector<uint32_t>{kInWork, kInWork, 2}));
+  cache.Await(first);  // It gives up.
+  cache.Remember(first.first(1));
+  cache.Release(first);
+  // The hop that failed is not known, and nobody is at work on it.
+  EXPECT_EQ(cache.Look(first, /*claim=*/true), (std::vector<uint32_t>{HopCache::kKnown, 1}));
+}
+
 TEST(HopCacheTest, HopsInUseOutlastAFloodWithinTheBudget) {
   HopCache cache(kHopBudget);
   const std::vector<HopId> used = RandomHops(2000, 0), idle = RandomHops(2000, 1);

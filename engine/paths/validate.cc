@@ -123,6 +123,7 @@ class Validator {
   // Gives each check its verdicts.
   absl::Status Verify(std::span<const OpenRoute> routes) {
     items_.clear();
+    verdicts_.clear();
     unpacked_.clear();
     unpacked_index_.clear();
     std::vector<HopCheck*> cached;
@@ -139,25 +140,43 @@ class Validator {
         }
       }
     }
+    // A few routes never wait for another batch.
+    constexpr size_t kLeastToShare = 512;
+    return VerifyUnknown(cached, ids, /*shares=*/ids.size() >= kLeastToShare);
+  }
+
+  // Verifies the items that have no verdict yet, with those of the `cached` hops that are unknown.
+  // If it `shares`, it leaves hops to a batch that is at work on them, and then looks again.
+  absl::Status VerifyUnknown(std::span<HopCheck* const> cached,
+                             std::span<const precompute::HopId> ids, bool shares) {
     const std::vector<uint32_t> firsts =
-        ids.empty() ? std::vector<uint32_t>() : known_hops_.Look(ids);
+        ids.empty() ? std::vector<uint32_t>() : known_hops_.Look(ids, shares);
+    std::vector<HopCheck*> left;
+    std::vector<precompute::HopId> own_ids, left_ids, valid_ids;
     for (size_t i = 0; i < cached.size(); ++i) {
       if (firsts[i] == i) {
         AddItems(*cached[i]);
+        own_ids.push_back(ids[i]);
+      } else if (firsts[i] == precompute::HopCache::kInWork) {
+        left.push_back(cached[i]);
+        left_ids.push_back(ids[i]);
       } else {
         cached[i]->first_verdict = firsts[i] == kKnown ? kKnown : cached[firsts[i]]->first_verdict;
       }
     }
+    const size_t done = verdicts_.size();
     verdicts_.resize(items_.size());
-    RETURN_IF_ERROR(verifier_.Verify(call_, items_, verdicts_));
-
-    ids.clear();
-    for (size_t i = 0; i < cached.size(); ++i) {
+    const absl::Status status = verifier_.Verify(call_, std::span(items_).subspan(done),
+                                                 std::span(verdicts_).subspan(done));
+    for (size_t i = 0; status.ok() && i < cached.size(); ++i) {
       if (firsts[i] == i && verdicts_[cached[i]->first_verdict] == crypto::Verdict::kValid)
-        ids.push_back(cached[i]->id);
+        valid_ids.push_back(ids[i]);
     }
-    known_hops_.Remember(ids);
-    return absl::OkStatus();
+    known_hops_.Remember(valid_ids);
+    if (shares) known_hops_.Release(own_ids);
+    if (!status.ok() || left.empty()) return status;
+    known_hops_.Await(left_ids);
+    return VerifyUnknown(left, left_ids, /*shares=*/false);
   }
 
   void AddItems(HopCheck& check) {

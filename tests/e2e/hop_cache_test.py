@@ -44,6 +44,26 @@ def test_a_hop_is_verified_once_until_its_key_is_withdrawn(tmp_path):
         assert validate(server, paths[0]) == [(NOT_VALID, ORIGIN.asn)]
 
 
+def test_batches_that_share_hops_side_by_side_each_get_their_own_verdicts(tmp_path):
+    paths = [
+        SignedPath(1, b"\x10" + i.to_bytes(2)).extended(ORIGIN, 1 + (i % 9 == 0))
+        for i in range(900)
+    ]
+    session = {"local_as": 1, "skip_peer_check": True}
+    with serve("--router-keys", write_router_keys(tmp_path / "keys", [ORIGIN])) as server:
+        orders = [range(900), range(899, -1, -1), range(300, 900), range(0, 600)]
+        batches = [
+            {"session": session, "routes": [paths[i].route() for i in order]} for order in orders
+        ]
+        requests = [bgpsec_pb2.StreamValidatePathsRequest(batch=batch) for batch in batches]
+        for order, answer in zip(
+            orders, server.bgpsec.StreamValidatePaths(iter(requests)), strict=True
+        ):
+            assert [each.state == VALID for each in answer.batch.results] == [
+                i % 9 != 0 for i in order
+            ]
+
+
 def test_zero_turns_it_off(tmp_path):
     path = SignedPath().extended(ORIGIN, 1)
     keys = write_router_keys(tmp_path / "keys", [ORIGIN])
