@@ -106,7 +106,8 @@ TEST_F(FilesTest, ReadsEachValidatorsJsonInEverySpelling) {
   for (const char* layout :
        {R"({"bgpsec_keys": [{"asn": $0, "ski": "$1", "pubkey": "$2"}]})",
         R"({"routerKeys": [{"asn": $0, "SKI": "$1", "routerPublicKey": "$2"}]})",
-        R"({"router-keys": [{"spki": "$2", "ski": "$1", "asn": $0}]})"}) {
+        R"({"router-keys": [{"spki": "$2", "ski": "$1", "asn": $0}]})",
+        R"( [{"ski": "$1", "asns": [$0], "subjectPublicKeyInfo": {"unSPKI": "$2"}}])"}) {
     for (const char* asn : {"65546", R"("AS65546")", R"("1.10")"}) {
       for (const std::string& ski :
            {hex, colons, absl::Base64Escape(b_.ski), absl::WebSafeBase64Escape(b_.ski)}) {

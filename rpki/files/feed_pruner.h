@@ -17,6 +17,15 @@ class FeedPruner {
  public:
   void Append(std::string_view piece);
 
+  // rpki-prover writes its keys as a bare array. These two go around such text, and make it a
+  // member.
+  void BeginBareArray() {
+    Append(R"({"routerKeys":)");
+    is_bare_array_ = true;
+  }
+  void EndBareArray() { Append("}"); }
+  bool is_bare_array() const { return is_bare_array_; }
+
   // Whether every bracket and string so far has been closed.
   bool whole() const { return depth_ == 0 && !in_string_; }
 
@@ -35,6 +44,7 @@ class FeedPruner {
   bool in_string_ = false;
   bool escaped_ = false;
   bool dropping_ = false;
+  bool is_bare_array_ = false;
 };
 
 }  // namespace pathseal::rpki

@@ -14,10 +14,29 @@ namespace {
 
 using Element = simdjson::dom::element;
 
-absl::Status AddFeedKeys(simdjson::dom::array entries, size_t count, KeyList& list) {
+// rpki-prover has one entry for all ASes of a certificate, and an object around its key.
+absl::Status AddProverEntry(Element element, KeyList& list) {
+  simdjson::dom::object object;
+  simdjson::dom::array asns;
+  if (element.get(object) || object["asns"].get(asns) || object["ski"].error())
+    return absl::UnimplementedError("the JSON is an array, but not of rpki-prover's router keys");
+  TextEntry entry = EntryOf(object);
+  if (Element key; !object["subjectPublicKeyInfo"]["unSPKI"].get(key)) entry.key = TextOf(key);
+  for (const Element asn : asns) {
+    entry.asn = TextOf(asn);
+    AddEntry(entry, list);
+    RETURN_IF_ERROR(list.CheckRoom(0));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddFeedKeys(const FeedPruner& feed, simdjson::dom::array entries, size_t count,
+                         KeyList& list) {
   for (const Element element : entries) {
     if (count-- == 0) break;
-    if (simdjson::dom::object object; element.get(object)) {
+    if (simdjson::dom::object object; feed.is_bare_array()) {
+      RETURN_IF_ERROR(AddProverEntry(element, list));
+    } else if (element.get(object)) {
       list.Skip(absl::StrCat("the entry ", Quote(TextOf(element))), "it is not an object");
     } else {
       AddEntry(EntryOf(object), list);
@@ -51,7 +70,7 @@ absl::Status TakeWholeEntries(FeedPruner& feed, KeyList& list) {
   ASSIGN_OR_RETURN(const simdjson::dom::object root, ParseDocument(parser, text));
   simdjson::dom::array entries;
   if (root["keys"].get(entries)) return BadInput("the JSON is malformed");
-  return AddFeedKeys(entries, entries.size() - 1, list);
+  return AddFeedKeys(feed, entries, entries.size() - 1, list);
 }
 
 absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
@@ -71,7 +90,7 @@ absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list) {
     if (!NamesKeyArray(name) || value.is_null()) continue;
     simdjson::dom::array entries;
     if (value.get(entries)) return BadInput(Quote(name), " is not an array");
-    RETURN_IF_ERROR(AddFeedKeys(entries, entries.size(), list));
+    RETURN_IF_ERROR(AddFeedKeys(feed, entries, entries.size(), list));
   }
   if (list.is_feed) {
     Element metadata;

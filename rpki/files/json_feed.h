@@ -7,7 +7,8 @@
 
 namespace pathseal::rpki {
 
-// Adds the keys of rpki-client's, Routinator's or FORT's JSON. Unimplemented for other JSON.
+// Adds the keys of rpki-client's, Routinator's, FORT's or rpki-prover's JSON. Unimplemented for
+// other JSON.
 absl::Status ParseJsonFeed(FeedPruner& feed, KeyList& list);
 
 // Before ParseJsonFeed, and as often as it helps: moves keys from `feed` to `list`.

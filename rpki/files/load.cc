@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/unicode.h"
@@ -23,7 +24,14 @@ namespace fs = std::filesystem;
 constexpr size_t kMostFeedBytesHeld = size_t{16} << 20;
 constexpr size_t kMostSlurmBytes = size_t{32} << 20;
 
-// Empty, after one piece, if the file does not start as a JSON object.
+// A CSV's title may start with a bracket too.
+bool StartsArrayOfObjects(std::string_view text) {
+  if (!absl::ConsumePrefix(&text, "[")) return false;
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return text.starts_with('{') || text.starts_with(']');
+}
+
+// Empty, after one piece, if the file does not start as such JSON.
 std::optional<absl::Status> ReadIfJson(const fs::path& path, KeyList& list) {
   Utf8Converter converter;
   FeedPruner feed;
@@ -31,7 +39,9 @@ std::optional<absl::Status> ReadIfJson(const fs::path& path, KeyList& list) {
   absl::Status status;
   bool is_json = false;
   const auto take_text = [&] {
-    is_json = is_json || absl::StripLeadingAsciiWhitespace(text).starts_with('{');
+    const std::string_view start = absl::StripLeadingAsciiWhitespace(text);
+    if (!is_json && StartsArrayOfObjects(start)) feed.BeginBareArray();
+    is_json = is_json || feed.is_bare_array() || start.starts_with('{');
     if (is_json) feed.Append(text);
     text.clear();
     if (feed.kept().size() > kMostFeedBytesHeld) status.Update(TooLarge());
@@ -45,6 +55,7 @@ std::optional<absl::Status> ReadIfJson(const fs::path& path, KeyList& list) {
   status.Update(converter.Finish(text));
   take_text();
   if (!is_json) return std::nullopt;
+  if (feed.is_bare_array()) feed.EndBareArray();
   return status.ok() ? ParseJsonFeed(feed, list) : status;
 }
 
