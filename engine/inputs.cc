@@ -42,26 +42,31 @@ absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
   return InvalidArgumentError(absl::StrCat("unknown hash ", hash));
 }
 
-absl::StatusOr<Format> CheckFormat(Hash hash, Encoding encoding, bool low_s, ByteView sm2_id) {
+absl::StatusOr<Format> CheckFormat(Hash hash, Encoding encoding, bool low_s, ByteView sm2_id,
+                                   bool sm2_id_is_empty) {
   ASSIGN_OR_RETURN(const std::optional<crypto::Hash> checked, CheckHash(hash));
   if (encoding < Encoding::kUnspecified || encoding > Encoding::kP1363) {
     return InvalidArgumentError(absl::StrCat("unknown signature encoding ", encoding));
   }
   RETURN_IF_ERROR(crypto::CheckSm2Id(sm2_id));
+  if (sm2_id_is_empty && !sm2_id.empty())
+    return InvalidArgumentError("sm2_id_is_empty is set, but there is an sm2_id");
   return Format{checked,
                 encoding == Encoding::kP1363 ? crypto::SignatureEncoding::kP1363
                                              : crypto::SignatureEncoding::kDer,
-                low_s, sm2_id};
+                low_s, crypto::ChooseSm2Id(sm2_id, sm2_id_is_empty)};
 }
 
 }  // namespace
 
 absl::StatusOr<Format> Format::From(const SignOptions& options) {
-  return CheckFormat(options.hash, options.encoding, options.low_s, options.sm2_id);
+  return CheckFormat(options.hash, options.encoding, options.low_s, options.sm2_id,
+                     options.sm2_id_is_empty);
 }
 
 absl::StatusOr<Format> Format::From(const VerifyOptions& options) {
-  return CheckFormat(options.hash, options.encoding, options.require_low_s, options.sm2_id);
+  return CheckFormat(options.hash, options.encoding, options.require_low_s, options.sm2_id,
+                     options.sm2_id_is_empty);
 }
 
 absl::Status Format::CheckFit(const crypto::Curve& curve) const {

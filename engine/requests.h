@@ -66,6 +66,7 @@ struct SignOptions {
   NonceSource nonce_source = NonceSource::kUnspecified;
   bool low_s = false;
   ByteView sm2_id;
+  bool sm2_id_is_empty = false;
 };
 
 struct SignRequest {
@@ -87,6 +88,7 @@ struct VerifyOptions {
   Encoding encoding = Encoding::kUnspecified;
   bool require_low_s = false;
   ByteView sm2_id;
+  bool sm2_id_is_empty = false;
 };
 
 struct VerifyItem {
@@ -113,6 +115,7 @@ struct VerifyResult {
   std::vector<Verdict> verdicts;  // One per item.
   bool all_valid = false;         // False for an empty batch.
   ItemErrors errors;
+  ItemErrors key_errors;              // By the key's position.
   std::vector<Rejection> rejections;  // In order, and no more than there may be errors.
   std::vector<Tally> tallies;
 };

@@ -14,18 +14,18 @@ namespace {
 // So no batch of signatures can outgrow a response, with its errors and framing.
 static_assert(2 * kMaxBatchItems * sizeof(crypto::EncodedSignature) < kMaxMessageBytes);
 
-absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, NonceSource nonce_source,
+absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, const SignOptions& options,
                                            const crypto::Curve& curve) {
   RETURN_IF_ERROR(format.CheckFit(curve));
-  if (!format.sm2_id.empty() && curve.scheme != crypto::Scheme::kSm2) {
+  if (!options.sm2_id.empty() && curve.scheme != crypto::Scheme::kSm2) {
     return absl::InvalidArgumentError(
         absl::StrCat("sm2_id applies only to keys on SM2; this one is on ", curve.name));
   }
   if (format.hash == crypto::Hash::kSha1) {
     return absl::InvalidArgumentError("SHA-1 is broken, and serves only to verify old signatures");
   }
-  RETURN_IF_ERROR(CheckNonceSource(nonce_source));
-  return SigningMethod{.nonce_source = nonce_source,
+  RETURN_IF_ERROR(CheckNonceSource(options.nonce_source));
+  return SigningMethod{.nonce_source = options.nonce_source,
                        .hash = format.HashOn(curve),
                        .format = {.encoding = format.encoding, .low_s = format.low_s}};
 }
@@ -49,8 +49,7 @@ absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignReques
   const keystore::StoredKey& key = *handle;
   const Call call = keys_.WhileStored(whole_call, key);
   ASSIGN_OR_RETURN(const Format format, Format::From(request.options));
-  ASSIGN_OR_RETURN(const SigningMethod method,
-                   ChooseMethod(format, request.options.nonce_source, key.curve()));
+  ASSIGN_OR_RETURN(const SigningMethod method, ChooseMethod(format, request.options, key.curve()));
 
   SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count), .ski = key.ski};
   Digests digests;

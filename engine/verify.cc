@@ -142,6 +142,9 @@ absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyReques
   }));
 
   VerifyResult result{.verdicts = std::vector(count, Verdict::kSkipped), .all_valid = count > 0};
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!keys[i].ok()) AddItemError(result.key_errors, i, keys[i].status());
+  }
   size_t size = request.stop_at_first_failure ? kFirstRound : count;
   for (size_t begin = 0; begin < count && result.all_valid; begin += size, size *= 2) {
     Round round(request, format, keys, begin, std::min(count, begin + size));

@@ -17,6 +17,7 @@ cc_unity_library(
         "public_key.cc",
         "secret_text.cc",
         "spki.h",
+        "wrappings.cc",
     ],
     hdrs = [
         "csr.h",
@@ -26,6 +27,7 @@ cc_unity_library(
         "private_key_signs.h",
         "public_key.h",
         "secret_text.h",
+        "wrappings.h",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -72,7 +72,10 @@ absl::StatusOr<const Curve*> ParseAlgorithm(ByteView contents) {
     return known.curve->scheme == Scheme::kSm2 &&
            AsString(contents) == known.parameters + known.parameters;
   };
-  if (!AsString(contents).starts_with(AsString(EcPublicKeyOid())) &&
+  // A key for ECDH alone may say so (RFC 5480, section 2.1.2). Like a certificate's key usage, that
+  // is not enforced.
+  constexpr std::string_view kIdEcDh = "\x2b\x81\x04\x01\x0c";
+  if (!AsString(contents).starts_with(AsString(EcPublicKeyOid())) && AsString(*oid) != kIdEcDh &&
       std::ranges::none_of(AllCurveDer(), is_sm2)) {
     return absl::InvalidArgumentError(absl::StrCat("the key's algorithm is ", AlgorithmName(*oid),
                                                    "; Pathseal takes EC keys on ",

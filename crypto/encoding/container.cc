@@ -12,6 +12,7 @@
 #include "base/wiping.h"
 #include "crypto/encoding/der.h"
 #include "crypto/encoding/pem.h"
+#include "crypto/encoding/wrappings.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -54,7 +55,8 @@ absl::StatusOr<KeyForm> Classify(ByteView fields) {
   if (const std::optional<ByteView> version = reader.Read(der::kInteger)) {
     if (reader.NextIs(der::kOctetString)) return KeyForm::kSec1;
     if (AsString(*version) == "\3") {
-      return InvalidArgumentError("this is a PKCS #12 bundle; unpack it with `openssl pkcs12`");
+      return InvalidArgumentError(
+          "this is a PKCS #12 bundle, whose key is encrypted; unpack it with `openssl pkcs12`");
     }
     if (reader.NextIs(der::kSequence)) return KeyForm::kPkcs8;
     constexpr size_t kRsa1024Bytes = 128;
@@ -83,6 +85,13 @@ absl::StatusOr<FoundKey> FromDer(ByteView data) {
 absl::Status ExplainUnknown(ByteView data) {
   const std::string_view text = AsString(data);
   if (text.empty()) return InvalidArgumentError("the key is empty");
+  // The sizes of the usual curves' numbers.
+  if (text.size() == 28 || text.size() == 32 || text.size() == 48 || text.size() == 66) {
+    return BadInput("the key is ", text.size(),
+                    " raw bytes, which could be a bare private scalar or "
+                    "a public key of another algorithm; put it in a form that says which: ",
+                    kExpected);
+  }
   if (data[0] == der::kSequence) return ExplainBrokenDer(data);
   if (text.starts_with("ssh-") || text.starts_with("ecdsa-sha2-")) {
     return InvalidArgumentError(kOpenSsh);
@@ -161,6 +170,7 @@ absl::StatusOr<FoundKey> FindKey(ByteView data, Prefer prefer) {
         absl::StrCat("the key has ", data.size(), " bytes; the limit is 64 KiB"));
   }
   if (der::SoleSequence(data)) return FromDer(data);
+  RETURN_IF_ERROR(RefuseEncryptedKey(data));
   ASSIGN_OR_RETURN(const std::vector<PemBlock> blocks, ParsePem(data));
   if (blocks.empty()) return ExplainUnknown(data);
   ASSIGN_OR_RETURN(const PemBlock* const block, Choose(blocks, prefer));

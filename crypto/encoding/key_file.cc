@@ -8,6 +8,7 @@
 #include "crypto/encoding/algorithm.h"
 #include "crypto/encoding/container.h"
 #include "crypto/encoding/der.h"
+#include "crypto/encoding/public_key.h"
 #include "crypto/encoding/spki.h"
 
 namespace pathseal::crypto {
@@ -18,7 +19,7 @@ using absl::InvalidArgumentError;
 // A file whose halves differ is damaged, and nobody could verify what it signs.
 absl::Status CheckPublicHalf(const PrivateKey& key, std::optional<ByteView> point) {
   if (point) {
-    const absl::StatusOr<PublicKey> claimed = PublicKey::FromSec1(key.curve(), *point);
+    const absl::StatusOr<PublicKey> claimed = ParsePoint(key.curve(), *point);
     if (claimed.ok() && *claimed == key.public_key()) return absl::OkStatus();
   }
   return InvalidArgumentError("the public key in the file does not match its private key");

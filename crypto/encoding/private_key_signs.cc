@@ -34,7 +34,7 @@ bool IsPrivateText(std::string_view text) {
   return absl::StrContains(text, "PRIVATE KEY-----") ||
          absl::StrContains(text, "PRIVATE KEY BLOCK-----") || text.starts_with("pathseal-key") ||
          text.starts_with("PuTTY-User-Key-File") ||
-         (absl::StrContains(text, R"("kty")") && FindPrivateMember(text));
+         (absl::StrContainsIgnoreCase(text, R"("kty")") && FindPrivateMember(text));
 }
 
 }  // namespace
@@ -50,13 +50,13 @@ bool HoldsPrivateKey(ByteView saved) {
 }
 
 std::optional<std::string_view> FindPrivateMember(std::string_view json) {
-  constexpr std::string_view kName = R"("d")";
   const auto take = [&](std::string_view mark) {
     json = absl::StripLeadingAsciiWhitespace(json);
     return absl::ConsumePrefix(&json, mark);
   };
-  for (size_t at = 0; (at = json.find(kName)) != std::string_view::npos;) {
-    json.remove_prefix(at + kName.size());
+  for (size_t at = 0; (at = json.find('"')) != std::string_view::npos;) {
+    json.remove_prefix(at + 1);
+    if (json.size() < 2 || json[1] != '"' || !(take("d\"") || take("D\""))) continue;
     if (take(":") && take("\"")) return json.substr(0, json.find('"'));
   }
   return std::nullopt;

@@ -34,7 +34,7 @@ absl::StatusOr<PublicKey> FromSpkiFields(ByteView fields) {
     return InvalidArgumentError("the SubjectPublicKeyInfo is malformed");
   }
   ASSIGN_OR_RETURN(const Curve* const curve, ParseAlgorithm(*algorithm));
-  return PublicKey::FromSec1(*curve, *point);
+  return ParsePoint(*curve, *point);
 }
 
 absl::StatusOr<PublicKey> FromCertificateFields(ByteView fields) {
@@ -43,7 +43,7 @@ absl::StatusOr<PublicKey> FromCertificateFields(ByteView fields) {
   return FromSpkiFields(parts->spki);
 }
 
-// SEC 1 also has a lone zero for infinity, and hybrid forms; FromSec1 says why it refuses them.
+// SEC 1 also has a lone zero for infinity; FromSec1 says why it refuses that.
 bool LooksLikePoint(ByteView data) {
   return !data.empty() && (data[0] == 0 ? data.size() == 1 : data[0] >= 2 && data[0] <= 7);
 }
@@ -55,6 +55,18 @@ absl::StatusOr<PublicKey> FromContainer(ByteView data) {
 }
 
 }  // namespace
+
+absl::StatusOr<PublicKey> ParsePoint(const Curve& curve, ByteView point) {
+  const size_t width = curve.field_bytes();
+  if (point.size() != 1 + 2 * width || (point[0] != 6 && point[0] != 7))
+    return PublicKey::FromSec1(curve, point);
+  // It is a compressed point, with y written out too.
+  std::string compressed(AsString(point.first(1 + width)));
+  compressed[0] -= 4;
+  absl::StatusOr<PublicKey> key = PublicKey::FromSec1(curve, AsBytes(compressed));
+  if (!key.ok() || key->ToSec1().ends_with(AsString(point.last(width)))) return key;
+  return InvalidArgumentError("the hybrid point's y does not agree with its x and its first byte");
+}
 
 absl::StatusOr<PublicKey> PublicKeyOf(const FoundKey& found) {
   if (IsPrivate(found.form)) {
@@ -90,7 +102,7 @@ absl::StatusOr<PublicKey> ParsePublicKey(ByteView data, std::string_view curve_n
 
 absl::StatusOr<PublicKey> ParseSpki(ByteView der) {
   if (const CurveDer* known = MatchCanonicalSpki(der)) {
-    return PublicKey::FromSec1(*known->curve, der.subspan(known->spki_prefix.size()));
+    return ParsePoint(*known->curve, der.subspan(known->spki_prefix.size()));
   }
   const std::optional<ByteView> fields = der::SoleSequence(der);
   if (!fields) return InvalidArgumentError("the key is not a DER SubjectPublicKeyInfo");

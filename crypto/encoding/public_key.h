@@ -15,6 +15,9 @@ namespace pathseal::crypto {
 // Every error is INVALID_ARGUMENT.
 absl::StatusOr<PublicKey> ParsePublicKey(ByteView data, std::string_view curve_name = {});
 
+// Takes a SEC 1 point, or one in the hybrid form of X9.62, which some key files have.
+absl::StatusOr<PublicKey> ParsePoint(const Curve& curve, ByteView point);
+
 // Takes a DER SubjectPublicKeyInfo and nothing else.
 absl::StatusOr<PublicKey> ParseSpki(ByteView der);
 

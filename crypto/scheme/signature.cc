@@ -3,8 +3,10 @@
 #include <cstring>
 #include <string_view>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "crypto/scheme/internal.h"
+#include "crypto/scheme/signature_wrappers.h"
 
 namespace pathseal::crypto {
 namespace {
@@ -111,6 +113,24 @@ std::string ExplainMalformedSignature(const Curve& curve, ByteView bytes,
   Signature unused;
   const Fault der_fault = ParseDer(curve, bytes, unused);
   const size_t raw_size = MaxSignatureSize(curve, SignatureEncoding::kP1363);
+  if (der_fault != nullptr && bytes.size() != raw_size) {
+    if (const std::string_view wrapper = NameWrapper(bytes); !wrapper.empty())
+      return absl::StrCat("the signature is malformed: this is ", wrapper);
+    // Ethereum writes 0, 1, 27 or 28 last, or from 35 on with a chain's number. Bitcoin writes 27
+    // to 42 first.
+    const bool is_first = bytes[0] >= 27 && bytes[0] <= 42,
+               is_last = bytes.back() <= 3 || bytes.back() >= 27;
+    if (bytes.size() == raw_size + 1 && (is_first || is_last)) {
+      return absl::StrCat(
+          "the signature has ", bytes.size(),
+          " bytes: likely r||s with a recovery byte, "
+          "last as in Ethereum or first as in Bitcoin; drop that, and use the encoding P1363");
+    }
+    if (bytes.size() > raw_size && std::ranges::all_of(bytes, [](uint8_t c) {
+          return absl::ascii_isgraph(c) || absl::ascii_isspace(c);
+        }))
+      return "the signature is text, such as hex or base64; decode it first";
+  }
   if (encoding == SignatureEncoding::kDer && der_fault != nullptr) {
     return absl::StrCat(
         "the signature is not strict DER: ", der_fault,

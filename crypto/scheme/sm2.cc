@@ -61,7 +61,6 @@ absl::Status CheckSm2Id(ByteView id) {
 
 Digest Sm2Identity(const PublicKey& key, ByteView id) {
   Require(id.size() <= kMaxSm2IdBytes, "an SM2 ID is too long");
-  if (id.empty()) id = AsBytes("1234567812345678");
   std::array<uint8_t, 2> id_bits;
   ToBigEndian({8 * id.size()}, id_bits);
 

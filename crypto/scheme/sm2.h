@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "base/bytes.h"
@@ -13,7 +14,15 @@ namespace pathseal::crypto {
 // Refuses an ID whose length in bits does not fit Z's two bytes for it.
 absl::Status CheckSm2Id(ByteView id);
 
-// Z, for an ID that passed that check. An empty one stands for "1234567812345678" (GB/T 35276).
+// For a signer who names none (GB/T 35276).
+inline constexpr std::string_view kDefaultSm2Id = "1234567812345678";
+
+// The ID that the API's two fields stand for.
+inline ByteView ChooseSm2Id(ByteView id, bool is_empty) {
+  return id.empty() && !is_empty ? AsBytes(kDefaultSm2Id) : id;
+}
+
+// Z, for an ID that passed that check. It may be empty.
 Digest Sm2Identity(const PublicKey& key, ByteView id);
 
 }  // namespace pathseal::crypto

@@ -28,6 +28,7 @@ void ReadSignOptions(const Field& field, engine::SignOptions& options) {
   field.Read(3, options.nonce_source);
   field.Read(4, options.low_s);
   field.Read(5, options.sm2_id);
+  field.Read(6, options.sm2_id_is_empty);
 }
 
 void ReadVerifyOptions(const Field& field, engine::VerifyOptions& options) {
@@ -35,6 +36,7 @@ void ReadVerifyOptions(const Field& field, engine::VerifyOptions& options) {
   field.Read(2, options.encoding);
   field.Read(3, options.require_low_s);
   field.Read(4, options.sm2_id);
+  field.Read(5, options.sm2_id_is_empty);
 }
 
 void ReadPublicKey(const Field& field, engine::InlineKey& key) {
@@ -210,6 +212,7 @@ absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) 
       out.Text(2, rejection.detail);
     });
   }
+  WriteItemErrors(5, result.key_errors, out);
   return absl::OkStatus();
 }
 

@@ -49,6 +49,7 @@ def outcomes(results):
 
 def test_the_manuals_examples_run(monkeypatch, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL)
+    blocks.pop()  # dask_test.py runs that one.
     assert len(blocks) >= 4
     trusted = write_router_keys(tmp_path / "keys", [PEER])
     with short_folder() as folder, serve("--router-keys", trusted, state_dir=folder / "pathseal"):
@@ -130,6 +131,27 @@ def test_a_bad_item_raises_in_its_place(client):
     bad, good = outcomes(client.ecdh_many(None, [b"junk", KEY.spki]))
     assert isinstance(bad, pathseal.InvalidArgumentError)
     assert good.shared_secret == KEY.agree(good.ephemeral_public_key)
+
+
+def test_verdicts_tell_malformed_from_invalid_and_report_a_bad_key_once(client, caplog):
+    good, other_hash = KEY.sign(b"m"), pathseal.VerifyOptions(hash="sha384")
+    items = [
+        ("key", b"m", good),
+        ("key", b"m", KEY.sign(b"m", hashes.SHA384()), other_hash),
+        ("key", b"m", good, other_hash),
+        ("key", b"m", good, pathseal.VerifyOptions(encoding="p1363")),
+        *[(key, b"m", good) for key in (b"junk", KEY.pem)] * 1500,
+    ]
+    found = list(client.verify_many(items, verdicts=True))
+    assert [each.state for each in found] == ["valid"] * 2 + ["invalid", "malformed"] + [
+        "error"
+    ] * 3000
+    assert [bool(each) for each in found[1:5]] == [True, False, False, False]
+    assert "it is DER" in found[3].detail
+    assert all("not a key" in each.detail for each in found[4::2])
+    assert all("private" in each.detail for each in found[5::2])
+    assert len(caplog.records) == 2
+    assert list(client.verify_many(items[:4])) == [True, True, False, False]
 
 
 def test_an_input_that_raises_loses_no_earlier_item(client):

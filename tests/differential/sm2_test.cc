@@ -38,8 +38,7 @@ TEST_P(Sm2, TheStandardsExample) {
   const Big k = Hex("59276e27d506861a16680f3ad9c02dccef3cc1fa3cdbe4ce6d54b80deac1bc21");
   const Big r = Hex("f5a03b0648d2c4630eeac513e1bb81a15944da3827d5b74143ac7eaceee720b3");
   const Big s = Hex("b1b6aa29df212fd8763182bc0d421ca1bb9038fd1f7f42d4840b69c485bbc1aa");
-  for (const std::string_view id : {"1234567812345678", ""})
-    EXPECT_EQ(Sign(d, k, DigestOf(d, id, "message digest").view()), Oracle::Der(r, s));
+  EXPECT_EQ(Sign(d, k, DigestOf(d, kDefaultSm2Id, "message digest").view()), Oracle::Der(r, s));
 }
 
 TEST_P(Sm2, OpenSslAgreesOnIdsOfAnyLength) {

@@ -29,6 +29,7 @@ from pathseal._types import (
     SignOptions,
     Target,
     Tls,
+    Verdict,
     VerifyOptions,
 )
 
@@ -59,5 +60,6 @@ __all__ = [
     "Target",
     "Tls",
     "UnavailableError",
+    "Verdict",
     "VerifyOptions",
 ]

@@ -1,9 +1,10 @@
 """The client of pathseald, for asyncio."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Sequence
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar, overload
 
 from pathseal import _calls as calls
+from pathseal import _verify
 from pathseal._connection import AsyncConnection, Connection, Settings
 from pathseal._endpoint import Endpoint
 from pathseal._merger import AsyncMerger, Merger
@@ -22,9 +23,11 @@ from pathseal._types import (
     RouterKeyChange,
     ServerInfo,
     Session,
+    Signed,
     SignOptions,
     Target,
     Tls,
+    Verdict,
     VerifyOptions,
 )
 
@@ -114,14 +117,32 @@ class AsyncClient:
         signature: bytes,
         options: VerifyOptions = VerifyOptions(),
     ) -> bool:
-        return await self._merger.call(calls.verify(key, message, signature, options))
+        return await self._merger.call(_verify.verify(key, message, signature, options))
+
+    @overload
+    def verify_many(
+        self,
+        items: Items[Signed],
+        options: VerifyOptions = ...,
+        *,
+        verdicts: Literal[False] = False,
+    ) -> AsyncIterator[bool]: ...
+
+    @overload
+    def verify_many(
+        self, items: Items[Signed], options: VerifyOptions = ..., *, verdicts: Literal[True]
+    ) -> AsyncIterator[Verdict]: ...
 
     def verify_many(
         self,
-        items: Items[tuple[str | PublicKey, Message, bytes]],
+        items: Items[Signed],
         options: VerifyOptions = VerifyOptions(),
-    ) -> AsyncIterator[bool]:
-        return self._pipeline.run(calls.verify_many(options), items)
+        *,
+        verdicts: bool = False,
+    ) -> AsyncIterator[bool] | AsyncIterator[Verdict]:
+        if verdicts:
+            return self._pipeline.run(_verify.judge_many(options), items)
+        return self._pipeline.run(_verify.verify_many(options), items)
 
     async def ecdh(
         self, key: str | Key | None, peer: PublicKey, *, cofactor: bool = False

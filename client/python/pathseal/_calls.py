@@ -138,51 +138,6 @@ def sign_many(key: str | types.Key, options: types.SignOptions) -> Job[bytes]:
     return Job(encode, pack, key)
 
 
-def _signed(row: tuple[str | types.PublicKey, types.Message, bytes]) -> tuple[Any, int]:
-    """The item is a serialised KeyRef, and the fields of a VerifyItem."""
-    key, message, signature = row
-    ref, fields = wire.key_ref(key), wire.input_field(message)
-    size = len(ref) + wire.input_size(fields)
-    fields["signature"] = wire.as_bytes(signature, "a signature")
-    return (ref, fields), size + len(fields["signature"])
-
-
-def verify(
-    key: str | types.PublicKey,
-    message: types.Message,
-    signature: bytes,
-    options: types.VerifyOptions,
-) -> Lone[bool]:
-    common = wire.verify_options(options)
-    item, size = _signed((key, message, signature))
-
-    def alone() -> Call[bool]:
-        ref = common_pb2.KeyRef.FromString(item[0])
-        request = crypto_pb2.VerifyRequest(key=ref, options=common, **item[1])
-        return Call("Verify", request, lambda response: bool(response.valid))
-
-    return Lone(("Verify", options), item, size, alone, lambda: verify_many(options))
-
-
-def verify_many(options: types.VerifyOptions) -> Job[bool]:
-    common = wire.verify_options(options)
-
-    def unpack(response: Any) -> list[bool | Error]:
-        valid = (verdict == crypto_pb2.VERDICT_VALID for verdict in response.verdicts)
-        return _with_errors(valid, response.errors)
-
-    def pack(items: list[Any], _: object) -> Call[list[bool | Error]]:
-        request = crypto_pb2.BatchVerifyRequest(options=common)
-        places: dict[bytes, int] = {}
-        add = request.items.add
-        for ref, fields in items:
-            add(key_index=places.setdefault(ref, len(places)), **fields)
-        request.keys.extend(map(common_pb2.KeyRef.FromString, places))
-        return Call("BatchVerify", request, unpack)
-
-    return Job(_signed, pack)
-
-
 def ecdh(
     key: str | types.Key | None, peer: types.PublicKey, cofactor: bool
 ) -> Lone[types.Agreement]:

@@ -1,9 +1,10 @@
 """The client of pathseald, for threads."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar, overload
 
 from pathseal import _calls as calls
+from pathseal import _verify
 from pathseal._connection import Connection, Settings
 from pathseal._endpoint import Endpoint
 from pathseal._merger import Merger
@@ -22,9 +23,11 @@ from pathseal._types import (
     RouterKeyChange,
     ServerInfo,
     Session,
+    Signed,
     SignOptions,
     Target,
     Tls,
+    Verdict,
     VerifyOptions,
 )
 
@@ -122,15 +125,37 @@ class Client:
         options: VerifyOptions = VerifyOptions(),
     ) -> bool:
         """A str is a stored key's name. A wrong signature gives False, and raises nothing."""
-        return self._merger.call(calls.verify(key, message, signature, options))
+        return self._merger.call(_verify.verify(key, message, signature, options))
+
+    @overload
+    def verify_many(
+        self,
+        items: Iterable[Signed],
+        options: VerifyOptions = ...,
+        *,
+        verdicts: Literal[False] = False,
+    ) -> Iterator[bool]: ...
+
+    @overload
+    def verify_many(
+        self, items: Iterable[Signed], options: VerifyOptions = ..., *, verdicts: Literal[True]
+    ) -> Iterator[Verdict]: ...
 
     def verify_many(
         self,
-        items: Iterable[tuple[str | PublicKey, Message, bytes]],
+        items: Iterable[Signed],
         options: VerifyOptions = VerifyOptions(),
-    ) -> Iterator[bool]:
-        """Each item is a key, a message and a signature."""
-        return self._pipeline.run(calls.verify_many(options), items)
+        *,
+        verdicts: bool = False,
+    ) -> Iterator[bool] | Iterator[Verdict]:
+        """Each item is a key, a message, a signature, and perhaps options of its own.
+
+        With `verdicts` no item raises: each gets a `Verdict`, which tells malformed from invalid
+        and has the cause. A key that cannot be used is also logged, once.
+        """
+        if verdicts:
+            return self._pipeline.run(_verify.judge_many(options), items)
+        return self._pipeline.run(_verify.verify_many(options), items)
 
     def ecdh(self, key: str | Key | None, peer: PublicKey, *, cofactor: bool = False) -> Agreement:
         """Without a key, the server makes one and uses it once."""

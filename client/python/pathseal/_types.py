@@ -49,7 +49,8 @@ class SignOptions:
     encoding: Encoding = "der"
     nonce: Nonce | None = None
     low_s: bool = False
-    sm2_id: bytes = b""
+    sm2_id: bytes = b""  # Empty stands for the standard's default, unless the next is set.
+    sm2_id_is_empty: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,25 @@ class VerifyOptions:
     hash: Hash | None = None
     encoding: Encoding = "der"
     require_low_s: bool = False
-    sm2_id: bytes = b""
+    sm2_id: bytes = b""  # Empty stands for the standard's default, unless the next is set.
+    sm2_id_is_empty: bool = False
+
+
+# A key, a message and a signature, and perhaps options in place of the call's.
+Signed = (
+    tuple[str | PublicKey, Message, bytes] | tuple[str | PublicKey, Message, bytes, VerifyOptions]
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True only if the signature is valid. With "error", the item could not be judged."""
+
+    state: Literal["valid", "invalid", "malformed", "error"]
+    detail: str = ""
+
+    def __bool__(self) -> bool:
+        return self.state == "valid"
 
 
 @dataclass(frozen=True)

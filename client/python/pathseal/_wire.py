@@ -108,6 +108,7 @@ def sign_options(options: types.SignOptions) -> crypto_pb2.SignOptions:
         nonce_source=enum_value(common_pb2.NonceSource, options.nonce),
         low_s=options.low_s,
         sm2_id=options.sm2_id,
+        sm2_id_is_empty=options.sm2_id_is_empty,
     )
 
 
@@ -118,6 +119,7 @@ def verify_options(options: types.VerifyOptions) -> crypto_pb2.VerifyOptions:
         encoding=enum_value(common_pb2.SignatureEncoding, options.encoding),
         require_low_s=options.require_low_s,
         sm2_id=options.sm2_id,
+        sm2_id_is_empty=options.sm2_id_is_empty,
     )
 
 
