@@ -19,7 +19,7 @@ inline constexpr size_t kMarkerSize = 16;
 inline constexpr size_t kMessageHeaderSize = 19;
 inline constexpr size_t kEmptyUpdateSize = kMessageHeaderSize + 2 + 2;
 inline constexpr size_t kMaxMessageSize = 65535;  // An extended message.
-inline constexpr uint8_t kUpdateMessage = 2;
+inline constexpr uint8_t kOpenMessage = 1, kUpdateMessage = 2;
 
 enum AttributeType : uint8_t {
   kOrigin = 1,

@@ -3,16 +3,21 @@ load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 cc_unity_library(
     name = "mrt",
     srcs = [
+        "entry.cc",
         "format.h",
         "reader.cc",
+        "speaker.cc",
         "writer.cc",
     ],
     hdrs = [
+        "entry.h",
         "reader.h",
+        "speaker.h",
         "writer.h",
     ],
     visibility = [
         "//bench:__subpackages__",
+        "//bgpsec:__subpackages__",
         "//client:__subpackages__",
         "//tests:__subpackages__",
     ],

@@ -149,7 +149,7 @@ TEST_F(MrtTest, CountsWhatItCannotRead) {
   const std::string dump = Record(12, 1, "old table") + PeerIndex() + Rib(6, FromHex("000180"), {});
   Reader reader = ReaderOf(dump);
   EXPECT_EQ(reader.Next().value(), nullptr);
-  EXPECT_EQ(reader.unsupported_records(), 2u);
+  EXPECT_EQ(reader.remarks().unsupported, 2u);
   EXPECT_TRUE(LooksLikeMrt(AsBytes(dump)));
   EXPECT_FALSE(LooksLikeMrt(AsBytes("ffffffffffffffffffffffffffffffff")));
   EXPECT_FALSE(LooksLikeMrt(AsBytes(std::string("a\0\r\0\n\0\r\0\n\0b\0", 12))));  // UTF-16.

@@ -7,7 +7,6 @@
 #include "base/byte_reader.h"
 #include "base/status.h"
 #include "bgpsec/mrt/format.h"
-#include "bgpsec/path.h"
 
 namespace pathseal::bgpsec::mrt {
 namespace {
@@ -52,6 +51,16 @@ absl::StatusOr<ByteView> RibNextHop(const Attributes& attributes) {
   return reach.next_hop;
 }
 
+// Whether a RIB record's entries fill it exactly.
+bool FillsRecord(ByteView entries, bool has_ids) {
+  ByteReader reader(entries);
+  for (size_t count = reader.U16(); count > 0 && reader.ok(); --count) {
+    reader.Bytes(2 + 4 + (has_ids ? 4 : 0));
+    reader.Bytes(reader.U16());
+  }
+  return reader.ok() && reader.empty();
+}
+
 // Fills in what a RIB entry's attributes say. A signed route's UPDATE goes into `updates`.
 absl::Status ReadRibAttributes(ByteView bytes, Entry& entry, std::deque<std::string>& updates) {
   ASSIGN_OR_RETURN(const Attributes attributes, ParseAttributes(bytes));
@@ -67,20 +76,6 @@ absl::Status ReadRibAttributes(ByteView bytes, Entry& entry, std::deque<std::str
 }
 
 }  // namespace
-
-absl::StatusOr<AsPath> Entry::GetAsPath() const {
-  if (attributes.bgpsec_path) {
-    ASSIGN_OR_RETURN(const Path path, Path::Parse(*attributes.bgpsec_path));
-    return ReconstructAsPath(path);
-  }
-  absl::StatusOr<AsPath> as_path = ParseAsPath(attributes.as_path.value_or(ByteView()), asn_size);
-  if (as_path.ok() && asn_size == 2 && attributes.as4_path) {
-    // A malformed AS4_PATH is discarded (RFC 6793, section 6).
-    const absl::StatusOr<AsPath> as4_path = ParseAsPath(*attributes.as4_path);
-    if (as4_path.ok()) return MergeAs4Path(*as_path, *as4_path);
-  }
-  return as_path;
-}
 
 bool LooksLikeMrt(ByteView start) {
   // UTF-16's mark would be a time after 2105, and the characters behind it can pass for a type.
@@ -100,10 +95,7 @@ absl::StatusOr<const Entry*> Reader::Next() {
     }
   }
   Entry& entry = entries_[next_++];
-  if (entry.route.update.empty()) {  // Only now has the entry's own prefix a lasting address.
-    entry.route = {
-        .afi = entry.prefix.afi(), .safi = entry.prefix.safi(), .nlri = entry.prefix.nlri()};
-  }
+  entry.FinishRoute();
   return &entry;
 }
 
@@ -179,6 +171,8 @@ absl::Status Reader::ReadRecord() {
 
 absl::Status Reader::ReadBody(uint16_t type, uint16_t subtype, ByteView body, const Entry& entry) {
   switch (type) {
+    case kTableDump:
+      return ReadFirstFormat(subtype, body, entry);
     case kTableDumpV2:
       return subtype == kPeerIndexTable ? ReadPeerIndex(body) : ReadRib(subtype, body, entry);
     case kBgp4mp:
@@ -186,9 +180,34 @@ absl::Status Reader::ReadBody(uint16_t type, uint16_t subtype, ByteView body, co
     case kBgp4mpEt:  // Microseconds come first.
       return body.size() < 4 ? CutShort() : ReadMessage(subtype, body.subspan(4), entry);
     default:
-      ++unsupported_records_;
+      ++remarks_.unsupported;
       return absl::OkStatus();
   }
+}
+
+// RFC 6396, section 4.2. Some producers have two more subtypes, with AS numbers of four bytes.
+absl::Status Reader::ReadFirstFormat(uint16_t subtype, ByteView body, Entry entry) {
+  if (subtype < 1 || subtype > 4) {
+    ++remarks_.unsupported;
+    return absl::OkStatus();
+  }
+  const uint16_t afi = subtype % 2 == 1 ? kAfiIpv4 : kAfiIpv6;
+  entry.asn_size = subtype > 2 ? 4 : 2;
+  ByteReader reader(body);
+  reader.U32();  // The view and the sequence number.
+  const ByteView address = reader.Bytes(AddressSize(afi));
+  std::string nlri(1, reader.U8());
+  reader.Bytes(1 + 4);  // A status, and when the route was learnt.
+  entry.peer_address = reader.Bytes(AddressSize(afi));
+  entry.peer_as = entry.asn_size == 4 ? reader.U32() : reader.U16();
+  const ByteView attributes = reader.Bytes(reader.U16());
+  if (!reader.ok()) return CutShort();
+  if (!reader.empty()) return absl::DataLossError("bytes follow its attributes");
+  ByteView list = AsBytes(nlri += AsString(address));
+  ASSIGN_OR_RETURN(entry.prefix, Prefix::Consume(afi, kSafiUnicast, /*add_path=*/false, list));
+  RETURN_IF_ERROR(ReadRibAttributes(attributes, entry, rebuilt_updates_));
+  entries_.push_back(entry);
+  return absl::OkStatus();
 }
 
 absl::Status Reader::ReadPeerIndex(ByteView body) {
@@ -220,7 +239,7 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
   const uint32_t safi = generic ? reader.U8() : kSafiUnicast + family % 2;
   if (!reader.ok()) return CutShort();
   if (!IsPrefixFamily(afi, safi)) {
-    ++unsupported_records_;
+    ++remarks_.unsupported;
     return absl::OkStatus();
   }
   if (!peers_) return absl::DataLossError("no PEER_INDEX_TABLE comes before it");
@@ -229,12 +248,18 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
   ByteView rest = reader.rest();
   ASSIGN_OR_RETURN(entry.prefix, Prefix::Consume(afi, safi, add_path && generic, rest));
 
+  bool has_ids = add_path && !generic;
+  if (!add_path && add_path_ != false && !FillsRecord(rest, false) && FillsRecord(rest, true)) {
+    has_ids = true;
+    remarks_.unstated_ids += !add_path_.has_value();
+  }
+
   absl::Status first_error;  // One bad entry does not cost the others.
   reader = ByteReader(rest);
   for (size_t count = reader.U16(); count > 0; --count) {
     const size_t peer = reader.U16();
     reader.U32();  // When the route was learnt.
-    if (add_path && !generic) reader.U32();
+    if (has_ids) reader.U32();
     const ByteView attributes = reader.Bytes(reader.U16());
     if (!reader.ok()) break;
     absl::Status status =
@@ -258,10 +283,9 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   if (is(kStateChange, kStateChangeAs4)) return absl::OkStatus();
   const bool as4 = is(kMessageAs4, kMessageAs4Local, kMessageAs4AddPath, kMessageAs4LocalAddPath);
   if (!as4 && !is(kMessage, kMessageLocal, kMessageAddPath, kMessageLocalAddPath)) {
-    ++unsupported_records_;
+    ++remarks_.unsupported;
     return absl::OkStatus();
   }
-  const bool add_path = subtype >= kMessageAddPath;
 
   ByteReader reader(body);
   entry.asn_size = as4 ? 4 : 2;
@@ -276,38 +300,24 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   if (!IsPrefixFamily(afi, kSafiUnicast)) {
     return absl::DataLossError(absl::StrCat("its peer has the unknown address family ", afi));
   }
-  if (is(kMessageLocal, kMessageAs4Local, kMessageLocalAddPath, kMessageAs4LocalAddPath)) {
+  constexpr size_t kMostSessions = 65'536;
+  if (sessions_.size() > kMostSessions) sessions_.clear();
+  auto& sides = sessions_[AsString(entry.peer_address)];
+  const bool is_local =
+      is(kMessageLocal, kMessageAs4Local, kMessageLocalAddPath, kMessageAs4LocalAddPath);
+  if (is_local) {
     std::swap(entry.peer_as, entry.local_as);
     entry.peer_address = local_address;
   }
-  // Other messages go unread, unless a wrong length has made them swallow the next records.
-  if (message[kMessageHeaderSize - 1] != kUpdateMessage &&
-      LoadU16(&message[kMessageHeaderSize - 3]) == message.size()) {
+  // Other messages hold no route, unless a wrong length has made them swallow the next records.
+  const uint8_t type = message[kMessageHeaderSize - 1];
+  if (type != kUpdateMessage && LoadU16(&message[kMessageHeaderSize - 3]) == message.size()) {
+    if (type == kOpenMessage) sides[is_local].Open(message);
     return absl::OkStatus();
   }
-
-  ASSIGN_OR_RETURN(const Update update, ParseUpdate(message));
-  entry.attributes = update.attributes;
-  if (entry.attributes.bgpsec_path) entry.route = {.update = message, .add_path = add_path};
-
-  for (MpReach list : {update.classic_reach(), update.mp_reach}) {
-    if (!list.nlri.empty() && !IsPrefixFamily(list.afi, list.safi)) {
-      ++unsupported_records_;
-      continue;
-    }
-    entry.next_hop = list.next_hop;
-    while (!list.nlri.empty()) {
-      const absl::StatusOr<Prefix> prefix =
-          Prefix::Consume(list.afi, list.safi, add_path, list.nlri);
-      if (!prefix.ok()) {
-        entries_.clear();  // The list was misread from its start, if ADD-PATH is the cause.
-        return prefix.status();
-      }
-      entry.prefix = *prefix;
-      entries_.push_back(entry);
-    }
-  }
-  return absl::OkStatus();
+  return sides[is_local].ReadUpdate(message, sides[!is_local],
+                                    subtype >= kMessageAddPath ? true : add_path_, entry, entries_,
+                                    remarks_);
 }
 
 }  // namespace pathseal::bgpsec::mrt
