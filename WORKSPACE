@@ -20,6 +20,7 @@ prebuilt(
         "absl": [
             "absl_check",
             "absl_cleanup",
+            "absl_crc32c",
             "absl_flat_hash_map",
             "absl_flat_hash_set",
             "absl_log",
@@ -51,7 +52,9 @@ prebuilt(
             "gmock",
         ],
         "libssl": ["openssl"],
+        "lzma": ["-llzma"],
         "openssl": ["libcrypto"],
+        "pcap": ["-lpcap"],
         "prometheus": ["prometheus-cpp-pull"],
         "protobuf": ["protobuf"],
         "secp256k1": ["libsecp256k1"],
@@ -59,6 +62,7 @@ prebuilt(
         "simdutf": ["-lsimdutf"],
         "tomlplusplus": [],
         "zlib": ["zlib"],
+        "zstd": ["-lzstd"],
     },
     tools = [
         "grpc_cpp_plugin",

@@ -34,7 +34,7 @@ absl::StatusOr<size_t> SplitRow(std::string_view text, char delimiter, bool is_s
       text = SkipSpaces(text).substr(1);
       for (cell.clear();; cell += '"') {
         const size_t quote = text.find('"');
-        if (quote == std::string_view::npos) return BadInput("a quote is never closed");
+        if (quote == std::string_view::npos) return BadInput(kOpenQuote);
         cell += text.substr(0, quote);
         text.remove_prefix(quote + 1);
         if (!absl::ConsumePrefix(&text, "\"")) break;

@@ -16,6 +16,9 @@ inline constexpr std::array kCsvDelimiters = {',', ';', '\t', '|'};
 inline constexpr size_t kMostTitleLines = 100;  // Above a header.
 inline constexpr size_t kMostCells = 16'384;    // In a row, as in a spreadsheet.
 
+// The error after which more text could make a row whole.
+inline constexpr std::string_view kOpenQuote = "a quote is never closed";
+
 // Removes the first line from `text`, with its LF, CRLF or CR, and returns it without.
 std::string_view TakeLine(std::string_view& text);
 

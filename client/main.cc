@@ -199,6 +199,10 @@ class Program {
           ->required();
       command.Value("--purpose", "NAME", options.purpose, "sign (default), ecdh, bgpsec or verify");
       command.Asn("--as", options.asn, "Store it as a BGPsec key for this AS");
+      command.Value("--curve", "NAME", options.curve, "The curve of a bare point");
+      command.Value("--kid", "ID", options.kid, "The key of a JWK set");
+      command.Value("--passphrase-file", "FILE", options.passphrase_file,
+                    "For encrypted PKCS #8; by default it is asked for");
     }
     Add(key, "list", KeyList, kRows, "List the stored keys",
         "pathseal key list\npathseal key list --json");
@@ -241,28 +245,42 @@ class Program {
               "echo -n hello | pathseal sign --key release --encoding p1363 --form base64url\n"
               "pathseal sign --key release --batch messages.csv --csv");
       command.Value("-k,--key", "NAME", options.key, "The stored key");
-      CLI::Option* batch = command.Message(options);
+      command.Message(options);
       command.Nonce(options.nonce);
       command.Flag("--low-s", options.low_s, "Keep s in the lower half of its range");
       command.Choice("--form", options.form, forms,
                      "binary (default in a file), hex, base64 or base64url");
-      command.Output(options.output)->excludes(batch);
+      command.Job(options.job, "Where to write; by default standard output");
     }
     {
       auto [command, options] =
           Add(app_, "verify", Verify, kRows, "Verify a file's signature, or a batch of signatures",
               "pathseal verify --key release --signature app.sig app.tar.gz\n"
               "pathseal verify --public-key vendor.pem --signature app.sig < app.tar.gz\n"
-              "pathseal verify --batch tokens.jsonl --json");
+              "pathseal verify --batch rows/ --failures --output failed.csv --resume\n"
+              "pathseal verify --jwt tokens.txt --public-key jwks.json --summary\n"
+              "pathseal verify --detached releases/ --public-key vendor.pem");
       CLI::Option* name = command.Value("-k,--key", "NAME", options.key, "A stored key");
-      command
-          .Value("-p,--public-key", "FILE", options.public_key.path,
-                 "A public key, certificate or JWK")
-          ->excludes(name);
-      command.Value("--curve", "NAME", options.public_key.curve, "The curve of a bare point");
+      command.PublicKey("-p,--public-key", options.public_key)->excludes(name);
       CLI::Option* signature = command.Value("-s,--signature", "FILE", options.signature,
                                              "In binary, hex, base64 or PEM");
-      command.Message(options)->excludes(signature);
+      CLI::Option* batch = command.Message(options)->excludes(signature);
+      CLI::Option* tokens = command
+                                .Value("--jwt", "FILE...", options.tokens,
+                                       "Compact JWS tokens, one a line; claims are not checked")
+                                ->excludes(batch, signature, command.Named("--hash"),
+                                           command.Named("--encoding"), command.Named("--sm2-id"));
+      CLI::Option* detached = command
+                                  .Value("--detached", "DIR...", options.detached,
+                                         "Every file there, by the signature beside it")
+                                  ->excludes(batch, signature, tokens);
+      for (CLI::Option* job : {tokens, detached})
+        job->excludes(command.Named("FILE"), command.Named("--digest"));
+      command
+          .Value("--suffix", "TEXT", options.suffix,
+                 "What those signatures' names end in; .sig by default")
+          ->needs(detached);
+      command.Job(options.job);
       command.Flag("--require-low-s", options.require_low_s,
                    "Reject an s in the upper half of its range");
     }
@@ -277,9 +295,7 @@ class Program {
           .Value("--ephemeral", "FILE", options.ephemeral_output,
                  "Use a fresh key once; write its public half here")
           ->excludes(name);
-      command.Value("--peer", "FILE", options.peer.path, "A public key, certificate or JWK")
-          ->required();
-      command.Value("--curve", "NAME", options.peer.curve, "The curve of a bare point");
+      command.PublicKey("--peer", options.peer)->required();
       command.Flag("--cofactor", options.cofactor, "Use the cofactor variant of SP 800-56A");
       command.Choice("--form", options.form, forms,
                      "binary (default in a file), hex, base64 or base64url");
@@ -313,15 +329,16 @@ class Program {
       command.Nonce(options.nonce);
     }
     {
-      auto [command, options] = Add(
-          path, "validate", PathValidate, kRows, "Validate every route of MRT dumps or hex UPDATEs",
-          "pathseal path validate --local-as 64497 --peer-as 64496 first.hex\n"
-          "pathseal path validate --csv updates.*.bz2 > routes.csv\n"
-          "pathseal path validate --local-as 6447 --summary rib.gz");
+      auto [command, options] =
+          Add(path, "validate", PathValidate, kRows,
+              "Validate every route of MRT dumps, captures or hex UPDATEs",
+              "pathseal path validate --local-as 64497 --peer-as 64496 first.hex\n"
+              "pathseal path validate --csv updates.*.bz2 > routes.csv\n"
+              "pathseal path validate --local-as 6447 --summary rib.gz\n"
+              "tcpdump -U -w - tcp port 179 | pathseal path validate --local-as 64497 --failures");
       command.Session(options.session);
       command.RouteFiles(options.input);
-      command.Flag("--summary", options.summary_only,
-                   "Print the summary alone, on standard output");
+      command.Job(options.job);
     }
     {
       auto [command, options] =

@@ -23,6 +23,9 @@ dependencies:
   - simdutf=8.2.0
   - zlib=1.3.2
   - bzip2=1.0.8
+  - zstd=1.5.7
+  - liblzma-devel=5.8.3
+  - libpcap=1.10.6
   # For its header: the shipped code marks its secrets, so that the taint test checks that code.
   - valgrind=3.27.1
   # Small, and Bazel asks for the flags of every library at once.

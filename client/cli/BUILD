@@ -2,8 +2,14 @@ load("//bazel:unity.bzl", "cc_unity_library")
 
 cc_unity_library(
     name = "cli",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob([
+        "*.cc",
+        "jobs/*.cc",
+    ]),
+    hdrs = glob([
+        "*.h",
+        "jobs/*.h",
+    ]),
     precompiled = "//bazel:grpc",
     visibility = [
         "//bench:__subpackages__",

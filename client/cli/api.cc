@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/status.h"
-#include "client/cli/io/blob.h"
 #include "client/cli/io/input.h"
+#include "client/cli/io/key_forms.h"
 #include "client/cli/names.h"
 #include "crypto/encoding/public_key.h"
 
@@ -19,7 +19,8 @@ absl::StatusOr<v1::SignOptions> ToWire(const SignOptions& options) {
   wire.set_encoding(encoding);
   wire.set_nonce_source(nonce);
   wire.set_low_s(options.low_s);
-  wire.set_sm2_id(options.sm2_id);
+  wire.set_sm2_id(options.sm2_id.value_or(""));
+  wire.set_sm2_id_is_empty(options.sm2_id == "");
   return wire;
 }
 
@@ -30,21 +31,29 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options) {
   wire.set_hash(hash);
   wire.set_encoding(encoding);
   wire.set_require_low_s(options.require_low_s);
-  wire.set_sm2_id(options.sm2_id);
+  wire.set_sm2_id(options.sm2_id.value_or(""));
+  wire.set_sm2_id_is_empty(options.sm2_id == "");
   return wire;
 }
 
 absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file) {
   const std::string name = io::NameOfInput(file.path);
   ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(file.path));
-  ASSIGN_OR_RETURN(const io::KeyData key, At(name, io::DecodeKey(saved)));
-  return At(name, crypto::ParsePublicKey(key.bytes, key.curve.empty() ? file.curve : key.curve));
+  ASSIGN_OR_RETURN(const io::KeyData key, At(name, io::DecodeKey(saved, file.curve, file.kid)));
+  return At(name, io::ToPublicKey(key, file.curve));
 }
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name) {
   v1::GetKeyRequest request;
   request.set_name(name);
   return client.GetKey(request);
+}
+
+std::optional<crypto::PublicKey> LookUpPublicKey(const client::Client& client,
+                                                 const std::string& name) {
+  const auto point =
+      crypto::ParseSpki(AsBytes(GetKey(client, name).value_or(v1::Key()).public_key()));
+  return point.ok() ? std::optional(*point) : std::nullopt;
 }
 
 absl::Status CheckCount(size_t results, size_t items) {

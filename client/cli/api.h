@@ -1,6 +1,7 @@
 // What the commands share in making requests and reading responses.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,10 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options);
 absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file);
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name);
+
+// Empty if there is no such key, or the caller may not see it.
+std::optional<crypto::PublicKey> LookUpPublicKey(const client::Client& client,
+                                                 const std::string& name);
 
 // The API has 0 for no AS.
 inline io::Cell AsnCell(uint32_t asn) { return asn == 0 ? io::Cell() : asn; }

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "bgpsec/route.h"
+#include "client/cli/io/job.h"
 #include "client/cli/io/routes.h"
 #include "client/cli/io/rows.h"
 
@@ -36,6 +37,7 @@ struct KeyOptions {
   std::string purpose;
   uint32_t asn = 0;
   std::string file;
+  std::string kid, passphrase_file;
   std::string ski;
   std::string router_id;
   std::string form = "pem";
@@ -49,18 +51,25 @@ Outcome KeyDelete(const Common& common, const KeyOptions& options);
 Outcome KeyExport(const Common& common, const KeyOptions& options);
 Outcome KeyCsr(const Common& common, const KeyOptions& options);
 
-struct SignOptions {
+// What `sign` and `verify` share.
+struct MessageOptions {
   std::string key;
   std::string file = "-";
   std::optional<std::string> digest;
-  std::optional<std::string> batch;
   std::string hash;
   std::string encoding;
-  std::string sm2_id;
+  std::optional<std::string> sm2_id;
+
+  std::vector<std::string> batch;
+  std::vector<std::string> columns;  // Each as OURS=THEIRS.
+  std::vector<std::string> carried;
+  io::JobOptions job;  // Its output is also that of one signature.
+};
+
+struct SignOptions : MessageOptions {
   std::string nonce;
   bool low_s = false;
   std::string form;
-  std::string output = "-";
 };
 Outcome Sign(const Common& common, const SignOptions& options);
 Outcome SignBatch(const Common& common, const SignOptions& options);
@@ -68,22 +77,20 @@ Outcome SignBatch(const Common& common, const SignOptions& options);
 struct PublicKeyFile {
   std::string path;
   std::string curve;  // For a bare point.
+  std::string kid;    // For a JWK set.
 };
 
-struct VerifyOptions {
-  std::string key;
+struct VerifyOptions : MessageOptions {
   PublicKeyFile public_key;
   std::string signature;
-  std::string file = "-";
-  std::optional<std::string> digest;
-  std::optional<std::string> batch;
-  std::string hash;
-  std::string encoding;
-  std::string sm2_id;
   bool require_low_s = false;
+  std::vector<std::string> tokens, detached;
+  std::string suffix = ".sig";
 };
 Outcome Verify(const Common& common, const VerifyOptions& options);
 Outcome VerifyBatch(const Common& common, const VerifyOptions& options);
+Outcome VerifyTokens(const Common& common, const VerifyOptions& options);
+Outcome VerifyDetached(const Common& common, const VerifyOptions& options);
 
 struct EcdhOptions {
   std::string key;
@@ -110,7 +117,7 @@ Outcome PathSign(const Common& common, const PathSignOptions& options);
 struct PathCheckOptions {
   io::RouteFiles input;
   bgpsec::Session session;  // Its two ASes serve the routes that do not name their own.
-  bool summary_only = false;
+  io::JobOptions job;
   std::string prefix;
 };
 Outcome PathValidate(const Common& common, const PathCheckOptions& options);

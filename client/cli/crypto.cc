@@ -1,51 +1,25 @@
 // `sign`, `verify` and `ecdh`, on one file at a time.
-#include <openssl/evp.h>
-
-#include <memory>
 #include <optional>
 
 #include "base/escape.h"
 #include "base/status.h"
 #include "client/cli/api.h"
 #include "client/cli/connect.h"
+#include "client/cli/guess.h"
 #include "client/cli/io/blob.h"
 #include "client/cli/io/input.h"
 #include "client/cli/io/output.h"
 #include "client/cli/names.h"
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
-#include "crypto/scheme/hash.h"
-#include "crypto/scheme/sm2.h"
 
 namespace pathseal::cli {
 namespace {
 
-// Hashing here lets a file have any size, and keeps its content from the server.
-absl::StatusOr<std::string> HashFile(const std::string& path, v1::Hash hash, ByteView prefix) {
-  ASSIGN_OR_RETURN(io::Input input, io::Input::Open(path));
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
-                                                                        EVP_MD_CTX_free);
-  bool ok = EVP_DigestInit(context.get(), EVP_get_digestbyname(NameOf(hash).c_str())) == 1 &&
-            EVP_DigestUpdate(context.get(), prefix.data(), prefix.size()) == 1;
-  io::Progress progress("Hashing", "byte");
-  for (uint64_t total = 0; ok;) {
-    ASSIGN_OR_RETURN(const std::string_view piece, At(input.name(), input.Peek(64 << 10)));
-    if (piece.empty()) break;
-    ok = EVP_DigestUpdate(context.get(), piece.data(), piece.size()) == 1;
-    input.Skip(piece.size());
-    progress.Update(total += piece.size(), input.fraction());
-  }
-  uint8_t digest[EVP_MAX_MD_SIZE];
-  unsigned size = 0;
-  if (!ok || EVP_DigestFinal(context.get(), digest, &size) != 1) {
-    return absl::InternalError("OpenSSL cannot compute " + NameOf(hash));
-  }
-  return std::string(AsString({digest, size}));
-}
-
 // The public half of a stored key, if the digest depends on it: for the curve's hash, or for SM2.
 absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Client& client,
-                                                               const auto& options, v1::Hash hash) {
+                                                               const MessageOptions& options,
+                                                               v1::Hash hash) {
   const bool may_be_sm2 = hash == v1::HASH_SM3 && !options.digest;
   if (hash != v1::HASH_UNSPECIFIED && !may_be_sm2) return std::nullopt;
   const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
@@ -60,23 +34,17 @@ absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Cli
 }
 
 // Sets the request's digest, and its hash if it has none, as the server would choose it.
-absl::Status SetDigest(const auto& options, const std::optional<crypto::PublicKey>& key,
-                       auto& request) {
+absl::Status SetDigest(const MessageOptions& options, const std::optional<crypto::PublicKey>& key,
+                       Message& message, auto& request) {
   auto& wire = *request.mutable_options();
-  if (key && wire.hash() == v1::HASH_UNSPECIFIED) {
-    ASSIGN_OR_RETURN(const auto hash, Parse<v1::Hash>("hash", HashName(DefaultHash(key->curve()))));
-    wire.set_hash(hash);
-  }
+  if (key && wire.hash() == v1::HASH_UNSPECIFIED) wire.set_hash(DefaultHashOf(*key));
   if (options.digest) {
     ASSIGN_OR_RETURN(*request.mutable_digest(), At("--digest", io::DecodeDigest(*options.digest)));
     return absl::OkStatus();
   }
-  crypto::Digest prefix{};
-  if (key && key->curve().scheme == crypto::Scheme::kSm2) {
-    RETURN_IF_ERROR(crypto::CheckSm2Id(AsBytes(options.sm2_id)));
-    prefix = Sm2Identity(*key, AsBytes(options.sm2_id));
-  }
-  ASSIGN_OR_RETURN(*request.mutable_digest(), HashFile(options.file, wire.hash(), prefix.view()));
+  ASSIGN_OR_RETURN(const std::string prefix,
+                   key ? PrefixOf(*key, wire.sm2_id(), wire.sm2_id_is_empty()) : "");
+  ASSIGN_OR_RETURN(*request.mutable_digest(), message.Hash(wire.hash(), AsBytes(prefix)));
   return absl::OkStatus();
 }
 
@@ -89,7 +57,9 @@ absl::Status Save(io::Output& output, std::string_view form, std::string_view by
 }  // namespace
 
 Outcome Sign(const Common& common, const SignOptions& options) {
-  if (options.batch) return SignBatch(common, options);
+  if (!options.batch.empty()) return SignBatch(common, options);
+  if (options.job.resume || options.job.summary || options.job.failures)
+    return BadInput("--resume, --summary and --failures are for --batch");
   if (options.key.empty()) return BadInput("--key is required");
   v1::SignRequest request;
   request.set_key_name(options.key);
@@ -98,12 +68,13 @@ Outcome Sign(const Common& common, const SignOptions& options) {
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const auto key, KeyForHashing(client, options, wire.hash()));
   if (key) request.set_ski(AsString(key->ComputeSki()));  // The digest is made for that key.
-  RETURN_IF_ERROR(SetDigest(options, key, request));
+  Message message = Message::InFile(options.file);
+  RETURN_IF_ERROR(SetDigest(options, key, message, request));
   ASSIGN_OR_RETURN(const auto response, client.Sign(request));
 
-  if (!common.json() || options.output != "-") {
+  if (!common.json() || options.job.output != "-") {
     ASSIGN_OR_RETURN(auto output,
-                     io::Output::Create(options.output, io::Secrecy::kPublic, {options.file}));
+                     io::Output::Create(options.job.output, io::Secrecy::kPublic, {options.file}));
     RETURN_IF_ERROR(Save(*output, options.form, response.signature()));
   }
   if (common.json()) {
@@ -116,7 +87,11 @@ Outcome Sign(const Common& common, const SignOptions& options) {
 }
 
 Outcome Verify(const Common& common, const VerifyOptions& options) {
-  if (options.batch) return VerifyBatch(common, options);
+  if (!options.batch.empty()) return VerifyBatch(common, options);
+  if (!options.tokens.empty()) return VerifyTokens(common, options);
+  if (!options.detached.empty()) return VerifyDetached(common, options);
+  if (options.job.output != "-" || options.job.summary || options.job.failures)
+    return BadInput("--output, --summary and --failures are for --batch, --jwt and --detached");
   if (options.signature.empty()) return BadInput("--signature is required");
   if (options.key.empty() && options.public_key.path.empty()) {
     return BadInput("give --key NAME or --public-key FILE");
@@ -138,18 +113,24 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
     ASSIGN_OR_RETURN(key, KeyForHashing(client, options, wire.hash()));
     request.mutable_key()->set_name(options.key);
   }
-  RETURN_IF_ERROR(SetDigest(options, key, request));
+  Message message = Message::InFile(options.file);
+  RETURN_IF_ERROR(SetDigest(options, key, message, request));
   ASSIGN_OR_RETURN(const auto response, client.Verify(request));
+  std::string detail = response.detail();
+  if (!response.valid() && !key) key = LookUpPublicKey(client, options.key);
+  if (!response.valid() && key)
+    detail += GuessCause(*key, request.signature(), wire, options.digest ? nullptr : &message,
+                         request.digest());
 
   if (common.json()) {
-    io::PrintRecord(common.format, {{"valid", response.valid()},
-                                    {"verdict", NameOf(response.verdict())},
-                                    {"detail", response.detail()}});
+    io::PrintRecord(
+        common.format,
+        {{"valid", response.valid()}, {"verdict", NameOf(response.verdict())}, {"detail", detail}});
   } else if (response.valid()) {
     io::Print(io::Styled(io::Style::kGood, "valid") + "\n");
   } else {
-    io::Print(absl::StrCat(io::Styled(io::Style::kBad, "not valid"), ": ",
-                           Printable(response.detail()), "\n"));
+    io::Print(
+        absl::StrCat(io::Styled(io::Style::kBad, "not valid"), ": ", Printable(detail), "\n"));
   }
   return response.valid() ? Exit::kOk : Exit::kNotValid;
 }

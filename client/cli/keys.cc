@@ -13,7 +13,9 @@
 #include "client/cli/api.h"
 #include "client/cli/connect.h"
 #include "client/cli/io/blob.h"
+#include "client/cli/io/encrypted_key.h"
 #include "client/cli/io/input.h"
+#include "client/cli/io/key_forms.h"
 #include "client/cli/io/output.h"
 #include "client/cli/names.h"
 #include "client/cli/router_key_file.h"
@@ -50,15 +52,22 @@ absl::StatusOr<Request> NewKeyRequest(const KeyOptions& options) {
   return request;
 }
 
-absl::StatusOr<SecretBytes> JwkToDer(const io::KeyData& jwk) {
-  ASSIGN_OR_RETURN(const auto point, crypto::ParsePublicKey(jwk.bytes, jwk.curve));
-  if (jwk.scalar.empty()) {
+// The key in a file that is to be imported, as DER or PEM.
+absl::StatusOr<SecretBytes> ImportableKey(ByteView saved, const KeyOptions& options) {
+  ASSIGN_OR_RETURN(io::KeyData data, io::DecodeKey(saved, options.curve, options.kid));
+  if (const std::optional<SecretBytes> sealed = io::FindEncryptedPkcs8(data.bytes)) {
+    ASSIGN_OR_RETURN(const SecretBytes passphrase, io::ReadPassphrase(options.passphrase_file));
+    return io::DecryptPkcs8(*sealed, passphrase);
+  }
+  if (data.curve.empty()) return std::move(data.bytes);
+  ASSIGN_OR_RETURN(const auto point, io::ToPublicKey(data, options.curve));
+  if (data.scalar.empty()) {
     const std::string spki = crypto::EncodeSpki(point);
     return SecretBytes(spki.begin(), spki.end());
   }
-  ASSIGN_OR_RETURN(const auto key,
-                   crypto::PrivateKey::FromBytes(point.curve(), crypto::BestBackend(), jwk.scalar));
-  if (key.public_key() != point) return BadInput("the JWK's d does not match its x and y");
+  ASSIGN_OR_RETURN(const auto key, crypto::PrivateKey::FromBytes(
+                                       point.curve(), crypto::BestBackend(), data.scalar));
+  if (key.public_key() != point) return BadInput("the key's d does not match its x and y");
   return crypto::EncodePkcs8(key);
 }
 
@@ -119,12 +128,9 @@ Outcome KeyImport(const Common& common, const KeyOptions& options) {
   ASSIGN_OR_RETURN(auto request, NewKeyRequest<v1::ImportKeyRequest>(options));
   const std::string name = io::NameOfInput(options.file);
   ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(options.file));
-  ASSIGN_OR_RETURN(io::KeyData key, At(name, io::DecodeKey(saved)));
-  if (!key.curve.empty()) {
-    ASSIGN_OR_RETURN(key.bytes, At(name, JwkToDer(key)));
-  }
+  ASSIGN_OR_RETURN(const SecretBytes key, At(name, ImportableKey(saved, options)));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  request.set_data(AsString(key.bytes));
+  request.set_data(AsString(key));
   const absl::StatusOr<v1::Key> imported = client.ImportKey(request);
   Wipe(request.mutable_data()->data(), request.data().size());
   return PrintKey(common, At("cannot import " + name, imported));

@@ -65,8 +65,32 @@ class Command {
   }
 
   CLI::Option* RouteFiles(io::RouteFiles& files) {
-    Flag("--add-path", files.add_path, "The hex UPDATEs have RFC 7911 path identifiers");
-    return Value("FILE", "", files.paths, "MRT or hex UPDATEs; by default standard input");
+    CLI::Option* with = app_.add_flag_callback(
+        "--add-path", [&files] { files.add_path = true; },
+        "Prefixes have RFC 7911 path identifiers");
+    app_.add_flag_callback(
+            "--no-add-path", [&files] { files.add_path = false; },
+            "They have none, unless an MRT subtype says so")
+        ->excludes(with);
+    return Value("FILE", "", files.paths,
+                 "MRT, captures, hex UPDATEs or folders; by default standard input");
+  }
+
+  void Job(io::JobOptions& job,
+           const char* output_help = "Write the rows here, once the job has finished") {
+    CLI::Option* output = Output(job.output, output_help);
+    Flag("--resume", job.resume, "Go on from where the same command was interrupted")
+        ->needs(output);
+    Flag("--summary", job.summary, "Print counts on standard output, in place of rows");
+    Flag("--failures", job.failures, "Keep only the rows that have failed");
+  }
+
+  CLI::Option* PublicKey(const char* names, PublicKeyFile& file) {
+    CLI::Option* path =
+        Value(names, "FILE", file.path, "A public key, certificate, JWK or JWK set");
+    Value("--curve", "NAME", file.curve, "The curve of a bare point");
+    Value("--kid", "ID", file.kid, "The key of a JWK set")->needs(path);
+    return path;
   }
 
   void Session(bgpsec::Session& session) {
@@ -81,18 +105,34 @@ class Command {
   }
 
   // What `sign` and `verify` share. Returns --batch.
-  CLI::Option* Message(auto& options) {
+  CLI::Option* Message(MessageOptions& options) {
     CLI::Option* file = Value("FILE", "", options.file, "The message; by default standard input");
     CLI::Option* digest =
         Value("--digest", "HEX", options.digest, "A ready digest, in place of FILE")
             ->excludes(file);
     Value("--hash", "NAME", options.hash, "sha256, sha384, sha512...; by default the curve's");
     Value("--encoding", "NAME", options.encoding, "der (default), or p1363 for r||s");
-    Value("--sm2-id", "TEXT", options.sm2_id, "On SM2, the signer; 1234567812345678 by default")
+    // Here alone an empty value is meant: it is OpenSSL's default.
+    const auto set_id = [&options](const std::string& id) { options.sm2_id = id; };
+    app_.add_option_function<std::string>("--sm2-id", set_id,
+                                          "On SM2, the signer; 1234567812345678 by default")
+        ->type_name("TEXT")
         ->excludes(digest);
-    return Value("--batch", "FILE", options.batch, "Many messages, as CSV or JSON Lines")
-        ->excludes(file, digest);
+    CLI::Option* batch = Value("--batch", "FILE...", options.batch,
+                               "Many messages: CSV, JSON Lines, or folders of them")
+                             ->excludes(file, digest);
+    Value("--column", "OURS=THEIRS", options.columns,
+          "Read a column under another name; may repeat")
+        ->needs(batch)
+        ->allow_extra_args(false);
+    Value("--carry", "NAME", options.carried, "Copy these columns to the output")
+        ->needs(batch)
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    return batch;
   }
+
+  CLI::Option* Named(const char* name) { return app_.get_option(name); }
 
  private:
   CLI::App& app_;

@@ -128,7 +128,10 @@ Outcome PathExplain(const Common& common, const PathCheckOptions& options) {
     if (!common.json()) PrintHops(hops);
     return io::FlushOutput();
   };
-  ASSIGN_OR_RETURN(const uint64_t damage, io::ForEachRoute(options.input, "Searching", explain));
+  ASSIGN_OR_RETURN(
+      const uint64_t damage,
+      io::ForEachRoute(options.input, {"Searching", explain, nullptr, options.session.local_as,
+                                       options.session.peer_as}));
   if (damage > 0) return Exit::kError;
   if (shown == 0) {
     return absl::NotFoundError(

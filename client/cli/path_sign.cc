@@ -62,7 +62,7 @@ class PathSigning {
     return is_full ? Send() : absl::OkStatus();
   }
 
-  // Returns how many signings failed.
+  // Returns how many signings have failed. More may be added afterwards.
   absl::StatusOr<uint64_t> Finish() {
     if (!routes_.empty()) RETURN_IF_ERROR(Send());
     RETURN_IF_ERROR(stream_->Flush());
@@ -159,7 +159,9 @@ Outcome PathSign(const Common& common, const PathSignOptions& options) {
     const auto add = [&](const io::FoundRoute& found) {
       return signing.Add(found.Place(), found.Prefix(), found.route);
     };
-    ASSIGN_OR_RETURN(damage, io::ForEachRoute(options.input, "Signing", add));
+    ASSIGN_OR_RETURN(damage, io::ForEachRoute(options.input, {"Signing", add, [&] {
+                                                                return signing.Finish().status();
+                                                              }}));
   }
   ASSIGN_OR_RETURN(const uint64_t failed, signing.Finish());
   return damage + failed == 0 ? Exit::kOk : Exit::kError;

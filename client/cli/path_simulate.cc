@@ -46,7 +46,7 @@ class Simulation {
   Simulation(uint32_t local_as, io::Output& output) : local_as_(local_as), output_(output) {}
 
   absl::Status Add(const io::FoundRoute& found) {
-    if (found.entry == nullptr) return BadInput(found.file, " is not an MRT dump");
+    if (!found.is_from_mrt()) return BadInput(found.file, " is not an MRT dump");
     ASSIGN_OR_RETURN(const bgpsec::Session session, SessionOf(found, {.local_as = local_as_}));
     if (keys_.size() > kMostAses) return BadInput("the input has over ", kMostAses, " ASes");
     if (const absl::Status status = Sign(found, session.local_as); !status.ok()) {
@@ -160,7 +160,7 @@ Outcome PathSimulate(const Common& common, const PathSimulateOptions& options) {
                    io::Output::Create(options.keys_output, io::Secrecy::kPublic, inputs));
   Simulation simulation(options.local_as, *output);
   const auto add = [&](const io::FoundRoute& found) { return simulation.Add(found); };
-  ASSIGN_OR_RETURN(const uint64_t damage, io::ForEachRoute(options.input, "Signing", add));
+  ASSIGN_OR_RETURN(const uint64_t damage, io::ForEachRoute(options.input, {"Signing", add}));
   for (const auto& [reason, count] : simulation.left_out()) {
     io::Warn(absl::StrCat("left out ", io::Counted(count, "route"), " with ", reason));
   }

@@ -1,132 +1,63 @@
 // `path validate`: a row for each route, and a summary.
-#include <algorithm>
-#include <map>
-
-#include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "client/cli/connect.h"
+#include "client/cli/io/session_line.h"
 #include "client/cli/names.h"
+#include "client/cli/path_summary.h"
 #include "client/cli/paths.h"
 
 namespace pathseal::cli {
 namespace {
 
-class Summary {
- public:
-  void Count(const v1::PathResult& result) {
-    ++states_[result.state()];
-    if (result.state() != v1::PATH_STATE_NO_ROUTE) ++routes_;
-    if (result.state() != v1::PATH_STATE_NOT_VALID) return;
-    ++faults_[result.fault()];
-    if (failing_.size() < kMostAses || failing_.contains(result.failing_as())) {
-      ++failing_[result.failing_as()];
-    }
-  }
-
-  Exit exit(uint64_t damage) const {
-    if (damage > 0 || routes_ == 0 || states_.contains(v1::PATH_STATE_ERROR)) return Exit::kError;
-    const auto valid = states_.find(v1::PATH_STATE_VALID);
-    return valid != states_.end() && valid->second == routes_ ? Exit::kOk : Exit::kNotValid;
-  }
-
-  std::string ToText(uint64_t damage) const {
-    std::string text = io::Counted(routes_, "route") + "\n";
-    const auto line = [&](std::string_view label, uint64_t count) {
-      absl::StrAppendFormat(&text, "  %-20s %12s\n", label, io::Grouped(count));
-    };
-    for (const auto [state, count] : states_) {
-      line(NameOf(state), count);
-      if (state != v1::PATH_STATE_NOT_VALID) continue;
-      for (const auto [fault, faults] : faults_) line("  " + NameOf(fault), faults);
-    }
-    if (damage > 0) line("damaged input", damage);
-    if (failing_.empty()) return text;
-    constexpr size_t kShown = 10;
-    text += failing_.size() > kShown ? "The ASes that fail most\n" : "Failing ASes\n";
-    const auto worst = WorstFirst();
-    for (size_t i = 0; i < std::min(worst.size(), kShown); ++i) {
-      line(absl::StrCat("AS", worst[i].first), worst[i].second);
-    }
-    return text;
-  }
-
-  void PrintJson(uint64_t damage) const {
-    std::vector<io::Cell> failing;
-    for (const auto& [asn, count] : WorstFirst()) {
-      failing.push_back(io::Cell::Object({{"asn", asn}, {"routes", count}}));
-    }
-    io::PrintRecord(io::Format::kJson, {{"routes", routes_},
-                                        {"states", ToObject(states_)},
-                                        {"faults", ToObject(faults_)},
-                                        {"failing_ases", io::Cell::Array(failing)},
-                                        {"damaged", damage}});
-  }
-
- private:
-  template <class Enum>
-  static io::Cell ToObject(const std::map<Enum, uint64_t>& counts) {
-    std::vector<std::string> names;
-    names.reserve(counts.size());  // The fields point into it.
-    std::vector<io::Cell::Field> fields;
-    fields.reserve(counts.size());
-    for (const auto [value, count] : counts)
-      fields.emplace_back(names.emplace_back(NameOf(value)), count);
-    return io::Cell::Object(fields);
-  }
-
-  std::vector<std::pair<uint32_t, uint64_t>> WorstFirst() const {
-    std::vector<std::pair<uint32_t, uint64_t>> sorted(failing_.begin(), failing_.end());
-    std::ranges::sort(sorted, {},
-                      [](const auto& each) { return std::pair(~each.second, each.first); });
-    return sorted;
-  }
-
-  uint64_t routes_ = 0;
-  std::map<v1::PathState, uint64_t> states_;
-  std::map<v1::PathFault, uint64_t> faults_;
-  absl::flat_hash_map<uint32_t, uint64_t> failing_;
-};
-
 class Validation {
  public:
-  Validation(const client::Client& client, io::Format format, const PathCheckOptions& options)
-      : options_(options),
-        with_places_(format != io::Format::kTable),
-        stream_(client.StreamValidatePaths()) {
-    std::vector<std::string_view> columns = {"prefix",     "peer_as", "state", "fault",
-                                             "failing_as", "as_path", "detail"};
+  static std::vector<std::string> Columns(io::Format format) {
+    std::vector<std::string> columns = {"prefix",     "peer_as", "state", "fault",
+                                        "failing_as", "as_path", "detail"};
     // These would make a table too wide for a terminal.
-    if (with_places_) {
-      columns.insert(columns.end(), {"peer_address", "time", "file", "offset", "line"});
-    }
-    if (!options.summary_only) writer_.emplace(format, std::move(columns));
+    if (format != io::Format::kTable)
+      columns.insert(columns.end(), {"peer_address", "time", "file", "offset", "line", "packet"});
+    return columns;
   }
 
+  Validation(const client::Client& client, io::Job& job, io::Format format,
+             const bgpsec::Session& session)
+      : job_(job),
+        session_(session),
+        columns_(Columns(format).size()),
+        with_places_(format != io::Format::kTable),
+        stream_(client.StreamValidatePaths()) {}
+
   absl::Status Add(const io::FoundRoute& found) {
-    ASSIGN_OR_RETURN(const bgpsec::Session session, SessionOf(found, options_.session));
+    ASSIGN_OR_RETURN(const bgpsec::Session session, SessionOf(found, session_));
+    const std::string_view parts[] = {
+        AsString(found.route.update), AsString(found.route.nlri),
+        found.entry == nullptr ? "" : AsString(found.entry->attributes.all)};
+    ASSIGN_OR_RETURN(const bool is_new, job_.Take(parts));
+    if (!is_new) return absl::OkStatus();
     v1::Route& route = *request_.add_routes();
     bytes_ += ToWire(found.route, route);
     ToWire(session, *route.mutable_session());
-    if (writer_) {
+    if (job_.has_rows()) {
       Row& row = rows_.emplace_back(PrefixCell(found), AsPathCell(found), session.peer_as);
       bytes_ += row.as_path.text().size();
       if (with_places_) row.file = found.file;
       row.line = found.line;
+      row.packet = found.packet;
       if (with_places_ && found.entry != nullptr) {
         row.peer_address = bgpsec::AddressToText(found.entry->peer_address);
-        row.time = found.entry->time;
-        row.offset = found.entry->offset;
+        if (found.line == 0) row.time = found.entry->time;
+        if (found.is_from_mrt()) row.offset = found.entry->offset;
       }
     }
     return request_.routes_size() < kBatchItems && bytes_ < kBatchBytes ? absl::OkStatus() : Send();
   }
 
-  absl::StatusOr<Summary> Finish() {
+  // Writes the row of every route so far.
+  absl::Status Flush() {
     if (!request_.routes().empty()) RETURN_IF_ERROR(Send());
     RETURN_IF_ERROR(stream_->Flush());
-    if (writer_) writer_->Flush();
-    return std::move(summary_);
+    return job_.Flush();
   }
 
  private:
@@ -134,19 +65,20 @@ class Validation {
     io::Cell prefix, as_path;
     uint32_t peer_as;
     std::string file, peer_address;
-    uint64_t line = 0, offset = 0;
-    uint32_t time = 0;
+    uint64_t line = 0, packet = 0;
+    std::optional<uint64_t> time, offset;
   };
 
   absl::Status Send() {
-    auto done = [this, rows = std::exchange(rows_, {}), routes = request_.routes_size()](
-                    const absl::StatusOr<v1::ValidatePathsResponse>& response) mutable {
-      RETURN_IF_ERROR(response.status());
-      RETURN_IF_ERROR(CheckCount(response->results_size(), routes));
-      for (const v1::PathResult& result : response->results()) summary_.Count(result);
-      for (int i = 0; Row& row : rows) Print(row, response->results(i++));
-      return io::FlushOutput();
-    };
+    auto done =
+        [this, rows = std::exchange(rows_, {}), routes = request_.routes_size(),
+         taken = job_.taken()](const absl::StatusOr<v1::ValidatePathsResponse>& response) mutable {
+          RETURN_IF_ERROR(response.status());
+          RETURN_IF_ERROR(CheckCount(response->results_size(), routes));
+          for (const v1::PathResult& result : response->results()) CountPath(result, job_.counts());
+          for (int i = 0; Row& row : rows) Print(row, response->results(i++));
+          return job_.Reach(taken);
+        };
     *request_.mutable_session() = request_.routes(0).session();
     RETURN_IF_ERROR(stream_->Send(request_, std::move(done)));
     // Reuse would let each slot keep the memory of the longest route that it ever held.
@@ -158,7 +90,6 @@ class Validation {
   }
 
   void Print(Row& row, const v1::PathResult& result) {
-    const bool from_mrt = !row.peer_address.empty();
     const io::Cell cells[] = {std::move(row.prefix),
                               AsnCell(row.peer_as),
                               StateCell(result.state()),
@@ -167,21 +98,23 @@ class Validation {
                               std::move(row.as_path),
                               result.detail(),
                               std::move(row.peer_address),
-                              from_mrt ? io::Cell(row.time) : io::Cell(),
+                              row.time ? io::Cell(*row.time) : io::Cell(),
                               std::move(row.file),
-                              from_mrt ? io::Cell(row.offset) : io::Cell(),
-                              row.line != 0 ? io::Cell(row.line) : io::Cell()};
-    writer_->Write(std::span(cells).first(writer_->column_count()));
+                              row.offset ? io::Cell(*row.offset) : io::Cell(),
+                              row.line != 0 ? io::Cell(row.line) : io::Cell(),
+                              row.packet != 0 ? io::Cell(row.packet) : io::Cell()};
+    job_.Write(std::span(cells).first(columns_),
+               result.state() != v1::PATH_STATE_VALID && result.state() != v1::PATH_STATE_NO_ROUTE);
   }
 
-  const PathCheckOptions& options_;
+  io::Job& job_;
+  const bgpsec::Session session_;
+  const size_t columns_;
   const bool with_places_;
-  std::optional<io::RowWriter> writer_;
   v1::ValidatePathsRequest request_;
   std::vector<Row> rows_;  // One for each route of request_, if rows are wanted.
   size_t bytes_ = 0;
   uint64_t batches_ = 0;
-  Summary summary_;
   std::unique_ptr<client::ValidatePathsStream> stream_;
 };
 
@@ -189,23 +122,33 @@ class Validation {
 
 Outcome PathValidate(const Common& common, const PathCheckOptions& options) {
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  Validation validation(client, common.format, options);
-  const absl::StatusOr<uint64_t> damage =
-      io::ForEachRoute(options.input, "Validating",
-                       [&](const io::FoundRoute& found) { return validation.Add(found); });
+  ASSIGN_OR_RETURN(const auto paths, io::ListInputs(options.input.paths));
+  const io::Format format = io::FormatOfRows(options.job, common.format);
+  const std::string settings =
+      absl::StrCat(io::SessionLine{options.session}.ToString(), options.input.add_path == true,
+                   options.input.add_path == false);
+  ASSIGN_OR_RETURN(const auto job, io::Job::Open(options.job, format, Validation::Columns(format),
+                                                 paths, settings));
+  Validation validation(client, *job, format, options.session);
+  const absl::StatusOr<uint64_t> damage = io::ForEachRoute(
+      {paths, options.input.add_path},
+      {"Validating", [&](const io::FoundRoute& found) { return validation.Add(found); },
+       [&] { return validation.Flush(); }, options.session.local_as, options.session.peer_as});
   // The routes before a failure still get their rows.
-  const absl::StatusOr<Summary> summary = validation.Finish();
+  const absl::Status flushed = validation.Flush();
   RETURN_IF_ERROR(damage.status());
-  RETURN_IF_ERROR(summary.status());
+  RETURN_IF_ERROR(flushed);
+  RETURN_IF_ERROR(job->Finish());
 
-  if (!options.summary_only) {
-    io::PrintAside("\n" + summary->ToText(*damage));
+  const PathSummary summary(job->counts(), *damage);
+  if (!options.job.summary) {
+    io::PrintAside("\n" + summary.ToText());
   } else if (common.json()) {
-    summary->PrintJson(*damage);
+    summary.PrintJson();
   } else {
-    io::Print(summary->ToText(*damage));
+    io::Print(summary.ToText());
   }
-  return summary->exit(*damage);
+  return summary.exit();
 }
 
 }  // namespace pathseal::cli

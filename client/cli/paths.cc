@@ -16,7 +16,7 @@ absl::StatusOr<bgpsec::Session> SessionOf(const io::FoundRoute& found, bgpsec::S
     given = *named;
   }
   if (found.entry != nullptr) {
-    given.peer_as = found.entry->peer_as;
+    if (found.entry->peer_as != 0 || found.is_from_mrt()) given.peer_as = found.entry->peer_as;
     if (found.entry->local_as != 0) given.local_as = found.entry->local_as;
   }
   if (given.local_as == 0) {

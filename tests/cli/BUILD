@@ -7,6 +7,8 @@ exports_files(["command.py"])
     src = src,
     data = [
         "command.py",
+        "jose.py",
+        "packets.py",
         "routes.py",
         "//client:pathseal",
         "//server:pathseald",

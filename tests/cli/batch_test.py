@@ -1,6 +1,5 @@
 """`sign --batch` and `verify --batch`."""
 
-import base64
 import csv
 import gzip
 import hashlib
@@ -17,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from tests.cli.command import Cli, as_saved
+from tests.cli.jose import url
 from tests.e2e.harness import PATIENCE, serve, wait_for
 from tests.e2e.oracle import Key, N, SignedPath, verifies
 
@@ -36,10 +36,6 @@ def cli(server, tmp_path):
     cli = Cli(tmp_path, server.target)
     cli.write("key.pem", PEM)
     return cli
-
-
-def url(data):
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
 def to_csv(rows, **dialect):

@@ -58,7 +58,9 @@ class Cli:
         """The exit status, and what appeared on the screen."""
         ours, theirs = pty.openpty()
         self.env |= {"TERM": "xterm"}
-        process = self.start(words, stdin=theirs, stdout=theirs, stderr=theirs)
+        process = self.start(
+            words, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+        )
         os.close(theirs)
         os.write(ours, typed)
         screen = b""
@@ -72,6 +74,7 @@ class Cli:
 
     def write(self, name: str, content: bytes | str) -> Path:
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -21,6 +21,7 @@ load("//bazel:pytest.bzl", "pytest_test")
     ["*_test.py"],
     exclude = [
         "cmake_test.py",
+        "dask_test.py",
         "go_test.py",
     ],
 )]
@@ -56,6 +57,27 @@ pytest_test(
         "GOSUMDB",
         "HTTPS_PROXY",
         "SSL_CERT_FILE",
+    ],
+    tags = [
+        "no-sanitizer",
+        "requires-network",
+    ],
+)
+
+pytest_test(
+    name = "dask_test",
+    size = "large",
+    src = "dask_test.py",
+    data = [
+        "//client/python",
+        "//docs:python.md",
+        "//server:pathseald",
+        "//tests/e2e:harness",
+    ],
+    env_inherit = [
+        "HTTPS_PROXY",
+        "PIP_CERT",
+        "PIP_INDEX_URL",
     ],
     tags = [
         "no-sanitizer",

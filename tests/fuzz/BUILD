@@ -21,8 +21,10 @@ cc_unity_library(
     deps = [
         "//base:text",
         "//bgpsec",
+        "//bgpsec/capture",
         "//bgpsec/mrt",
         "//bgpsec/testing:reference",
+        "//client/cli/io",
         "//crypto/curves:all_curves",
         "//crypto/encoding",
         "//gateway/bgp",

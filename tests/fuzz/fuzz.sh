@@ -8,7 +8,7 @@ export ASAN_OPTIONS=allow_user_poisoning=0 # See .bazelrc.
 (($# > 0)) || mapfile -t targets < <("$fuzzer")
 for target in "$@" "${targets[@]}"; do
   mkdir -p "$folder/$target"
-  if ! "$fuzzer" "--target=$target" "$folder/$target" -max_total_time="$seconds" -timeout=60 \
+  if ! "$fuzzer" "--target=$target" "$folder/$target" -max_total_time="$seconds" -timeout=60 -close_fd_mask=2 \
     -artifact_prefix="$folder/$target-" >"$folder/$target.log" 2>&1; then
     tail -n 60 "$folder/$target.log"
     exit 1

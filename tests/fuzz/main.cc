@@ -13,8 +13,8 @@ void (*chosen)(pathseal::ByteView);
 // Adds the target's seeds to the corpus. Without a target, lists them.
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   namespace fuzz = pathseal::fuzz;
-  for (const auto& group : {fuzz::CryptoTargets(), fuzz::GatewayTargets(), fuzz::RoutingTargets(),
-                            fuzz::ServerTargets()}) {
+  for (const auto& group : {fuzz::CliTargets(), fuzz::CryptoTargets(), fuzz::GatewayTargets(),
+                            fuzz::RoutingTargets(), fuzz::ServerTargets()}) {
     for (const fuzz::Target& target : group) {
       if (*argc == 1) std::cout << target.name << "\n";
       if (*argc < 3 || (*argv)[1] != "--target=" + std::string(target.name)) continue;

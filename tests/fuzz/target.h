@@ -18,6 +18,7 @@ struct Target {
   void (*run)(ByteView input);
 };
 
+std::vector<Target> CliTargets();
 std::vector<Target> CryptoTargets();
 std::vector<Target> GatewayTargets();
 std::vector<Target> RoutingTargets();

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/digits.h"
 #include "client/cli/io/input.h"
+#include "client/cli/io/key_forms.h"
 
 namespace {
 
@@ -54,7 +55,9 @@ TEST(BlobTest, EveryCopyOfAPrivateKeyIsWiped) {
   const std::string jwk =
       absl::StrCat(R"({"kty":"EC","x":"AA","d":")", base64, R"(","y":"AA","crv":"P-256"})");
   const std::string path = testing::TempDir() + "key";
-  for (const std::string& saved : {hex, base64, absl::WebSafeBase64Escape(kSecret), jwk}) {
+  for (const std::string& saved : {hex, base64, absl::WebSafeBase64Escape(kSecret), jwk,
+                                   absl::StrCat(R"({"keys":[)", jwk, "]}"),
+                                   absl::StrCat("KEY=\"", absl::CEscape(jwk), "\"")}) {
     std::ofstream(path) << saved;
     const auto read = [&] {
       const KeyData key = DecodeKey(ReadSmallFile(path).value()).value();

@@ -5,11 +5,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "base/byte_reader.h"
 #include "base/escape.h"
 #include "base/status.h"
+#include "bgpsec/capture/packet.h"
 #include "bgpsec/update.h"
 
 namespace pathseal::io {
@@ -72,15 +74,21 @@ bool IsMostlyHex(std::string_view line) {
 }  // namespace
 
 void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
+  // `tcpdump -v` shows each attribute that it does not know in a dump of its own, set further in.
+  if (line.starts_with("\t    0x")) return;
   line = absl::StripAsciiWhitespace(line);
+  // After a packet, tshark shows once more the message that it completes.
+  next_is_a_copy_ |= line.starts_with("Reassembled TCP");
   if (const std::optional<uint64_t> offset = TakeOffset(line, next_offset_)) {
     if (*offset == 0) {
       EndBlock();
       in_headers_ = true;
+      const bool is_copy = std::exchange(next_is_a_copy_, false) && has_packets_;
+      block_ = is_copy ? Block::kNothingMore : Block::kMaybeAPacket;
     }
     const std::string bytes = TakeBytes(line, /*is_dump=*/true);
     next_offset_ = *offset + bytes.size();
-    return AddBytes(number, bytes);
+    return AddToDump(number, bytes);
   }
   line = line.substr(0, std::min({line.find('#'), line.find("//"), line.find("/*")}));
   std::string_view rest = line;
@@ -88,6 +96,7 @@ void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
   if (!rest.empty() && !IsMostlyHex(line)) return;
   if (bytes.empty() && rest.empty()) return;
   if (bytes.starts_with(kMarker)) EndBlock();
+  SettleBlock();
   if (!rest.empty()) {
     const std::string_view word(rest.begin(), std::ranges::find_if(rest, IsSeparator));
     const auto slip = std::ranges::find_if_not(word, absl::ascii_isxdigit);
@@ -98,6 +107,38 @@ void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
                               absl::Hex(*next_offset_, absl::kZeroPad4)));
   } else {
     AddBytes(number, bytes);
+  }
+}
+
+void HexUpdateParser::AddToDump(uint64_t number, std::string_view bytes) {
+  constexpr size_t kLongestPacket = 256 << 10;
+  if (block_ == Block::kMessages) return AddBytes(number, bytes);
+  if (block_ == Block::kNothingMore || bytes.empty()) return;
+  packet_ += bytes;
+  packet_lines_.emplace_back(number, bytes.size());
+  // A packet is handed on with its last line, since the next may be long in coming. One that does
+  // not state its length would look whole at every line.
+  const auto segment = bgpsec::capture::ParsePacketOfAnyLink(AsBytes(packet_)).segment;
+  const auto longer = bgpsec::capture::ParsePacketOfAnyLink(AsBytes(packet_ += '\0')).segment;
+  packet_.pop_back();
+  const bool is_whole = segment && longer && !segment->is_cut() && segment->size == longer->size;
+  if (is_whole || packet_.starts_with(kMarker) || packet_.size() > kLongestPacket) SettleBlock();
+}
+
+void HexUpdateParser::SettleBlock() {
+  if (block_ != Block::kMaybeAPacket) return;
+  const std::string bytes = std::exchange(packet_, {});
+  const auto lines = std::exchange(packet_lines_, {});
+  const bool is_bgp = bytes.starts_with(kMarker);
+  const bgpsec::capture::Packet packet = bgpsec::capture::ParsePacketOfAnyLink(AsBytes(bytes));
+  block_ = Block::kNothingMore;
+  if (!is_bgp && packet.segment) {
+    has_packets_ = true;
+    found_.push_back({lines.front().first, bytes, /*is_packet=*/true});
+  } else if (absl::StrContains(bytes, kMarker) || !(packet.is_known || has_packets_)) {
+    block_ = Block::kMessages;
+    for (size_t at = 0; const auto& [number, size] : lines)
+      AddBytes(number, std::string_view(bytes).substr(std::exchange(at, at + size), size));
   }
 }
 
@@ -131,6 +172,8 @@ void HexUpdateParser::AddBytes(uint64_t number, std::string_view bytes) {
 }
 
 void HexUpdateParser::EndBlock() {
+  SettleBlock();
+  block_ = Block::kMessages;
   if (pending_.starts_with(kMarker) && pending_.size() >= kMarker.size() + 2) {
     Fail(pending_line_, absl::StrCat("the message is cut short: it has ", pending_.size(), " of ",
                                      LoadU16(AsBytes(pending_).data() + 16), " bytes"));

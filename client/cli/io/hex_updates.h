@@ -6,19 +6,22 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
 namespace pathseal::io {
 
 // Finds the UPDATEs in lines of hex. It takes any grouping and wrapping, C arrays, and the dumps of
-// Wireshark, tcpdump, xxd and hexdump, with a packet's headers too. It passes over comments, prose
-// and other BGP messages. Each message's own header says where it ends.
+// Wireshark, tcpdump, xxd and hexdump, where it hands whole packets on. It passes over comments,
+// prose and other BGP messages. Each message's own header says where it ends.
 class HexUpdateParser {
  public:
   struct Found {
     uint64_t line;  // Where it starts.
-    absl::StatusOr<std::string> update;
+    absl::StatusOr<std::string> bytes;
+    bool is_packet = false;  // Otherwise they are an UPDATE.
   };
 
   void AddLine(uint64_t number, std::string_view line);
@@ -28,9 +31,18 @@ class HexUpdateParser {
   std::optional<Found> Take();
 
  private:
+  // What the present dump holds.
+  enum class Block { kMessages, kMaybeAPacket, kNothingMore };
+
+  void AddToDump(uint64_t number, std::string_view bytes);
+  void SettleBlock();
   void Fail(uint64_t line, const std::string& message);
 
   std::deque<Found> found_;
+  Block block_ = Block::kMessages;
+  std::string packet_;
+  std::vector<std::pair<uint64_t, size_t>> packet_lines_;  // Their numbers and sizes.
+  bool has_packets_ = false, next_is_a_copy_ = false;
   std::string pending_;
   uint64_t pending_line_ = 0;
   std::optional<uint64_t> next_offset_;  // Set inside a dump that has offsets.

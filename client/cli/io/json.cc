@@ -10,7 +10,9 @@ struct JsonParser::State {
   simdjson::dom::parser parser;
 };
 
-JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {
+  state_->parser.number_as_string(true);  // Whole numbers past 64 bits keep their digits.
+}
 JsonParser::~JsonParser() = default;
 
 absl::Status JsonParser::ForEachMember(
@@ -24,10 +26,21 @@ absl::Status JsonParser::ForEachMember(
   for (const auto [name, value] : members) {
     if (std::string_view text; value.get(text) == simdjson::SUCCESS) {
       visit(name, text, true);
+    } else if (value.get_bigint().get(text) == simdjson::SUCCESS) {
+      visit(name, text, false);
     } else if (!value.is_null()) {
       visit(name, simdjson::minify(value), false);
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status JsonParser::ForEachElement(std::string_view array,
+                                        absl::FunctionRef<void(std::string_view)> visit) {
+  simdjson::dom::array elements;
+  if (state_->parser.parse(array.data(), array.size()).get(elements))
+    return BadInput("not a whole JSON array");
+  for (const simdjson::dom::element element : elements) visit(simdjson::minify(element));
   return absl::OkStatus();
 }
 

@@ -1,4 +1,4 @@
-// Flat JSON objects, read by simdjson.
+// JSON, one level at a time, read by simdjson.
 #pragma once
 
 #include <memory>
@@ -19,6 +19,10 @@ class JsonParser {
   absl::Status ForEachMember(
       std::string_view object,
       absl::FunctionRef<void(std::string_view name, std::string_view value, bool is_string)> visit);
+
+  // Visits each element of an array, as JSON.
+  absl::Status ForEachElement(std::string_view array,
+                              absl::FunctionRef<void(std::string_view)> visit);
 
  private:
   struct State;

@@ -1,6 +1,7 @@
 #include "client/cli/io/output.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,7 +57,8 @@ std::filesystem::path FollowLinks(std::filesystem::path path) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, Secrecy secrecy,
-                                                       const std::vector<std::string>& inputs) {
+                                                       const std::vector<std::string>& inputs,
+                                                       Draft draft) {
   for (const std::string& input : inputs) {
     if (path != "-" && IsSameFile(path, input)) {
       return BadInput(path, " is an input too; choose another name for the output");
@@ -77,6 +79,9 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, 
   } else if (target.empty() || (exists && !S_ISREG(facts.st_mode))) {
     // A device or pipe must stay what it is.
     output->descriptor_ = Descriptor(open(path.c_str(), kFlags | O_TRUNC, mode));
+  } else if (draft == Draft::kLasting) {
+    output->target_ = target;
+    RETURN_IF_ERROR(output->OpenLastingDraft(exists ? mode & facts.st_mode : mode));
   } else {
     const std::string temporary = absl::StrCat(target, ".", getpid(), ".part");
     // No more open than the file that it replaces.
@@ -96,8 +101,48 @@ absl::StatusOr<std::unique_ptr<Output>> Output::Create(const std::string& path, 
   return output;
 }
 
+absl::Status Output::Replace(const std::string& path, std::string_view bytes) {
+  Output output;
+  output.path_ = output.target_ = path;
+  output.may_hit_a_key_ = false;
+  RETURN_IF_ERROR(output.OpenLastingDraft(0600));
+  RETURN_IF_ERROR(output.Rewind(0));
+  return output.Commit(bytes);
+}
+
+absl::Status Output::OpenLastingDraft(mode_t mode) {
+  std::filesystem::path draft = target_;
+  draft.replace_filename(absl::StrCat(".", draft.filename().native(), ".part"));
+  descriptor_ = Descriptor(open(draft.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode));
+  if (descriptor_.get() < 0) return Failure();
+  struct stat facts{}, named{};
+  const bool is_taken = flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (fstat(descriptor_.get(), &facts) != 0) return Failure();
+  // Or that job has just finished, and what is open here is now its result.
+  if (is_taken || lstat(draft.c_str(), &named) != 0 || named.st_ino != facts.st_ino)
+    return BadInput("another job is writing ", path_);
+  // Its name can be foreseen, so another user may have planted it.
+  if (!S_ISREG(facts.st_mode) || facts.st_uid != geteuid() || facts.st_nlink != 1)
+    return BadInput(draft.native(), " is not a draft of yours; remove it");
+  temporary_ = draft;
+  is_kept_ = facts.st_size > 0;
+  return absl::OkStatus();
+}
+
 Output::~Output() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (!temporary_.empty() && !is_kept_) unlink(temporary_.c_str());
+}
+
+absl::Status Output::Rewind(uint64_t size) {
+  is_kept_ = size > 0;
+  const bool ok =
+      ftruncate(descriptor_.get(), size) == 0 && lseek(descriptor_.get(), 0, SEEK_END) >= 0;
+  return ok ? absl::OkStatus() : Failure();
+}
+
+absl::Status Output::Keep() {
+  is_kept_ = true;
+  return fdatasync(descriptor_.get()) == 0 ? absl::OkStatus() : Failure();
 }
 
 absl::Status Output::Write(std::string_view bytes) {
@@ -113,9 +158,12 @@ absl::Status Output::Write(std::string_view bytes) {
 absl::Status Output::Commit(std::string_view last_bytes) {
   RETURN_IF_ERROR(Write(last_bytes));
   if (!temporary_.empty() && fsync(descriptor_.get()) != 0) return Failure();
+  // The copy holds a lasting draft's lock until that has its name.
+  const Descriptor lock(fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0));
   if (!descriptor_.Close()) return Failure();
   if (temporary_.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(RefusePrivateKey(target_));  // A long job gives one time to appear.
+  // A long job gives one time to appear.
+  if (may_hit_a_key_) RETURN_IF_ERROR(RefusePrivateKey(target_));
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) return Failure();
   temporary_.clear();
   // A folder that may be written but not read cannot be synced.

@@ -1,6 +1,7 @@
 #include "client/cli/io/records.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
@@ -33,12 +34,18 @@ bool IsSpaced(std::string_view line, char delimiter) {
 
 absl::Status RecordReader::Start() {
   input_.Decompress();
+  RETURN_IF_ERROR(RefuseOtherFormats(input_.PeekAtLeast(1).value_or("")));
   input_.DecodeText();
-  ASSIGN_OR_RETURN(std::string_view text, input_.Peek(kMaxLineBytes));
-  if (IsBlank(text)) return BadInput("it is empty");
-  const bool is_array = absl::StripLeadingAsciiWhitespace(text).starts_with('[');
-  for (size_t titles = 0; titles < kMostTitleLines && !text.empty(); ++titles) {
-    const std::string_view line = TakeLine(text);
+  RETURN_IF_ERROR(input_.Peek(1).status());
+  bool is_array = false, is_blank = true;
+  for (size_t titles = 0, seen = 0; titles < kMostTitleLines; ++titles) {
+    const std::string_view window = input_.PeekLines(seen);
+    std::string_view rest = window.substr(seen);
+    if (rest.empty()) break;
+    const std::string_view line = TakeLine(rest);
+    seen = window.size() - rest.size();
+    is_array |= is_blank && absl::StripLeadingAsciiWhitespace(line).starts_with('[');
+    is_blank &= IsBlank(line);
     if (!is_array && absl::StripLeadingAsciiWhitespace(line).starts_with('{')) {
       return absl::OkStatus();
     }
@@ -52,21 +59,33 @@ absl::Status RecordReader::Start() {
     }
     return absl::OkStatus();
   }
+  if (is_blank) return BadInput("it is empty");
   if (is_array) return BadInput("it is a JSON array; put one object on each line: jq -c '.[]'");
   return BadInput("it is neither JSON Lines nor CSV with a header that names one of: ",
-                  absl::StrJoin(columns_.first(required_), ", "));
+                  absl::StrJoin(std::span(columns_.names).first(columns_.required), ", "),
+                  "; name yours with --column");
+}
+
+// A quoted cell may go on in lines that a pipe has yet to bring.
+absl::StatusOr<size_t> RecordReader::SplitNextRow() {
+  for (size_t known = 0;;) {
+    const std::string_view lines = input_.PeekLines(known).substr(0, kMaxLineBytes);
+    absl::StatusOr<size_t> split = SplitRow(lines, delimiter_, is_spaced_, cells_);
+    if (split.status().message() != kOpenQuote || lines.size() <= known) return split;
+    known = lines.size();
+  }
 }
 
 bool RecordReader::Next(Record& record) {
-  record.values.resize(columns_.size());
+  record.values.resize(columns_.names.size());
+  record.is_json.resize(columns_.names.size());
   while (true) {
     for (auto& value : record.values) value.reset();
     record.line = input_.line_number() + 1;
     record.status = absl::OkStatus();
     size_t lines = 1;
     if (delimiter_ != 0) {
-      const auto split =
-          SplitRow(input_.Peek(kMaxLineBytes).value_or(""), delimiter_, is_spaced_, cells_);
+      const auto split = SplitNextRow();
       record.status = split.status();
       lines = split.value_or(1);
     }
@@ -88,20 +107,17 @@ bool RecordReader::Next(Record& record) {
   }
 }
 
-std::optional<size_t> RecordReader::FindColumn(std::string_view name) const {
-  const auto same = [](char given, char wanted) {
-    return absl::ascii_tolower(given) == wanted ||
-           (wanted == '_' && (given == ' ' || given == '-'));
-  };
+std::optional<size_t> Columns::Find(std::string_view name) const {
+  const auto fold = [](char c) { return c == ' ' || c == '-' ? '_' : absl::ascii_tolower(c); };
   name = absl::StripAsciiWhitespace(name);
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (std::ranges::equal(name, columns_[i], same)) return i;
+  for (size_t i = 0; i < names.size() && !name.empty(); ++i) {
+    if (std::ranges::equal(name, names[i], {}, fold, fold)) return i;
   }
   return std::nullopt;
 }
 
 std::optional<size_t> RecordReader::FindColumnOrWarn(std::string_view name) {
-  const std::optional<size_t> column = FindColumn(name);
+  const std::optional<size_t> column = columns_.Find(name);
   if (!column && !IsBlank(name) && ignored_.size() < kMostWarnings && !ignored_.contains(name)) {
     ignored_.emplace(name);
     Warn(absl::StrCat(input_.name(), ": ignoring the column ", Quote(name)));
@@ -111,7 +127,7 @@ std::optional<size_t> RecordReader::FindColumnOrWarn(std::string_view name) {
 
 bool RecordReader::IsHeader(std::string_view line) {
   const auto is_required = [&](const std::string& cell) {
-    return FindColumn(cell).value_or(required_) < required_;
+    return columns_.Find(cell).value_or(columns_.required) < columns_.required;
   };
   for (const char delimiter : kCsvDelimiters) {
     if (!SplitRow(line, delimiter, false, header_).ok()) continue;
@@ -127,9 +143,13 @@ absl::Status RecordReader::ReadHeader() {
   for (const std::string& name : header_) {
     const std::optional<size_t> column = FindColumnOrWarn(name);
     if (column && std::ranges::count(column_of_cell_, column) > 0) {
-      return BadInput("the header names the column ", columns_[*column], " twice");
+      return BadInput("the header names the column ", columns_.names[*column], " twice");
     }
     column_of_cell_.push_back(column);
+  }
+  for (const size_t column : columns_.asked_for) {
+    if (std::ranges::count(column_of_cell_, column) == 0)
+      return BadInput("the header has no column ", Quote(columns_.names[column]));
   }
   return absl::OkStatus();
 }
@@ -144,11 +164,11 @@ bool RecordReader::CouldBeRow(std::string_view title) {
   if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok())
     return std::ranges::count(title, '"') % 2 != 0;
   if (LacksCells()) return false;
-  bool has_required = false, has_other = !also_required_;
+  bool has_required = false, has_other = !columns_.also_required;
   for (size_t i = 0; i < std::min(cells_.size(), header_.size()); ++i) {
     if (IsBlank(cells_[i]) || !column_of_cell_[i]) continue;
-    has_required |= *column_of_cell_[i] < required_;
-    has_other |= column_of_cell_[i] == also_required_;
+    has_required |= *column_of_cell_[i] < columns_.required;
+    has_other |= column_of_cell_[i] == columns_.also_required;
   }
   return has_required && has_other;
 }
@@ -171,9 +191,9 @@ bool RecordReader::IsAnotherHeader(Record& record) {
   bool has_required = false, is_same = true;
   for (size_t i = 0; i < std::max(cells_.size(), header_.size()); ++i) {
     const std::optional<size_t> column =
-        i < cells_.size() ? FindColumn(name_of(cells_[i])) : std::nullopt;
+        i < cells_.size() ? columns_.Find(name_of(cells_[i])) : std::nullopt;
     named += column.has_value();
-    has_required |= column.value_or(required_) < required_;
+    has_required |= column.value_or(columns_.required) < columns_.required;
     is_same &= column == (i < header_.size() ? column_of_cell_[i] : std::nullopt);
   }
   if (!has_required) return false;
@@ -193,15 +213,18 @@ bool RecordReader::ParseJson(std::string_view line, Record& record) {
   const auto keep = [&](std::string_view name, std::string_view value, bool is_string) {
     const std::optional<size_t> column = FindColumnOrWarn(name);
     if (!column) return;
-    if (record.values[*column]) record.status = BadInput(columns_[*column], " is given twice");
+    if (record.values[*column])
+      record.status = BadInput(columns_.names[*column], " is given twice");
     // The parser keeps no number's spelling. Elsewhere a whole one has only one, and an object is a
     // JWK.
     const bool is_exact =
-        *column >= required_ && (columns_[*column] == "id" || value.starts_with('{') ||
-                                 std::ranges::all_of(value, absl::ascii_isdigit));
+        columns_.any_value.contains(*column) ||
+        (*column >= columns_.required &&
+         (value.starts_with('{') || std::ranges::all_of(value, absl::ascii_isdigit)));
     if (!is_string && !is_exact)
-      record.status = BadInput(columns_[*column], " must be a JSON string");
+      record.status = BadInput(columns_.names[*column], " must be a JSON string");
     record.values[*column] = value;
+    record.is_json[*column] = !is_string;
   };
   record.status.Update(json_.ForEachMember(line, keep));
   return true;
@@ -223,6 +246,7 @@ bool RecordReader::ParseCsv(Record& record) {
                                header_.size(), "; quote a cell that holds the separator");
     } else if (i < header_.size() && column_of_cell_[i] && !cells_[i].empty()) {
       record.values[*column_of_cell_[i]] = cells_[i];
+      record.is_json[*column_of_cell_[i]] = false;
     }
   }
   return true;

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,19 +21,29 @@ struct Record {
   absl::Status status;  // Why it could not be read.
   // One for each column that the reader was asked for. An empty CSV cell counts as absent.
   std::vector<std::optional<std::string>> values;
+  std::vector<bool> is_json;  // For each value: whether it is JSON that is no string.
+};
+
+// The columns to read. Their names match in any letter case, and with spaces or hyphens for
+// underscores. An empty name matches none.
+struct Columns {
+  // The place of the column that has this name.
+  std::optional<size_t> Find(std::string_view name) const;
+
+  std::vector<std::string> names;
+  // A header is the first line that names one of so many, which are what is signed. A whole row has
+  // one of those, and `also_required` if there is one.
+  size_t required = 0;
+  std::optional<size_t> also_required;
+  std::set<size_t> any_value;  // They may hold any JSON.
+  std::set<size_t> asked_for;  // A header must have them.
 };
 
 class RecordReader {
  public:
-  // Column names match in any letter case, and with spaces or hyphens for underscores. Others get
-  // one warning. A CSV header is the first line that names one of the first `required` columns.
-  // A whole row has one of those, and the column `also_required` if there is one.
-  RecordReader(Input input, std::span<const std::string_view> columns, size_t required,
-               std::optional<size_t> also_required)
-      : input_(std::move(input)),
-        columns_(columns),
-        required_(required),
-        also_required_(also_required) {}
+  // Other columns get one warning, and then go into `ignored`.
+  RecordReader(Input input, const Columns& columns, std::set<std::string, std::less<>>& ignored)
+      : input_(std::move(input)), columns_(columns), ignored_(ignored) {}
 
   // Tells the format from the content, and reads past the header.
   absl::Status Start();
@@ -46,10 +55,10 @@ class RecordReader {
   bool is_csv() const { return delimiter_ != 0; }
 
  private:
-  std::optional<size_t> FindColumn(std::string_view name) const;
   std::optional<size_t> FindColumnOrWarn(std::string_view name);
   bool IsHeader(std::string_view line);
   absl::Status ReadHeader();
+  absl::StatusOr<size_t> SplitNextRow();
   bool LacksCells() const;
   bool CouldBeRow(std::string_view title);
   bool IsAnotherHeader(Record& record);
@@ -58,16 +67,14 @@ class RecordReader {
   bool ParseCsv(Record& record);
 
   Input input_;
-  const std::span<const std::string_view> columns_;
-  const size_t required_;
-  const std::optional<size_t> also_required_;
+  const Columns& columns_;
+  std::set<std::string, std::less<>>& ignored_;
   char delimiter_ = 0;      // 0 for JSON Lines.
   bool is_spaced_ = false;  // The header is written "a, b", so the rows are too.
   std::vector<std::string> header_;
   std::vector<std::optional<size_t>> column_of_cell_;
   uint64_t other_header_ = 0;  // The line of a later header with other columns, while it rules.
   std::vector<std::string> cells_;
-  std::set<std::string, std::less<>> ignored_;
   JsonParser json_;
 };
 

@@ -28,6 +28,13 @@ Cell Cell::Encoded(std::string text) {
   return cell;
 }
 
+Cell Cell::Json(std::string text) {
+  Cell cell(std::move(text));
+  // Its strings may hold what a terminal would obey. Then it is shown as text.
+  if (Printable(cell.text_) == cell.text_) cell.kind_ = kJson;
+  return cell;
+}
+
 Cell Cell::Object(const std::vector<Field>& fields) {
   const auto append = [](std::string* out, const Field& field) {
     AppendJsonString(field.first, *out);
@@ -59,7 +66,8 @@ void Cell::AppendJson(std::string& out) const {
 }
 
 void Cell::AppendCsv(std::string& out) const {
-  if (kind_ == kText) return AppendCsvCell(text_, out);
+  if (kind_ == kText || text_.starts_with('{') || text_.starts_with('['))
+    return AppendCsvCell(text_, out);
   out += text_;
 }
 
@@ -75,12 +83,15 @@ void PrintRecord(Format format, const std::vector<Cell::Field>& fields) {
   }
 }
 
-RowWriter::RowWriter(Format format, std::vector<std::string_view> columns)
-    : format_(format), columns_(std::move(columns)) {
-  if (format_ == Format::kCsv) buffer_ = absl::StrJoin(columns_, ",") + "\n";
-  for (const std::string_view name : columns_) {
-    json_names_.push_back(absl::StrCat(json_names_.empty() ? "{\"" : ",\"", name, "\":"));
+RowWriter::RowWriter(Format format, std::vector<std::string> columns, Sink sink, bool continues)
+    : format_(format), columns_(std::move(columns)), sink_(std::move(sink)) {
+  for (const std::string& name : columns_) {
+    std::string start = json_names_.empty() ? "{" : ",";
+    AppendJsonString(name, start);
+    json_names_.push_back(start += ':');
   }
+  if (format_ == Format::kCsv && !continues)
+    Write(std::vector<Cell>(columns_.begin(), columns_.end()));
 }
 
 void RowWriter::Write(std::span<const Cell> row) {
@@ -123,7 +134,7 @@ void RowWriter::Flush() {
   }
   for (const auto& row : held_) AppendTableRow(row);
   held_.clear();
-  Print(buffer_);
+  if (!buffer_.empty()) sink_(buffer_);
   buffer_.clear();
 }
 

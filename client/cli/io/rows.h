@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -35,6 +36,9 @@ class Cell {
   // Our own hex or base64, which needs no escaping. So CSV keeps a leading + or - as it is.
   static Cell Encoded(std::string text);
 
+  // JSON that a parser has checked.
+  static Cell Json(std::string text);
+
   // Nested values, for JSON output.
   static Cell Object(const std::vector<Field>& fields);
   static Cell Array(const std::vector<Cell>& items);
@@ -56,7 +60,11 @@ void PrintRecord(Format format, const std::vector<Cell::Field>& fields);
 // Prints any number of rows in bounded memory. The last ones appear when it is destroyed.
 class RowWriter {
  public:
-  RowWriter(Format format, std::vector<std::string_view> columns);
+  using Sink = std::function<void(std::string_view)>;
+
+  // A writer that `continues` another's rows leaves out the header of CSV.
+  RowWriter(Format format, std::vector<std::string> columns, Sink sink = Print,
+            bool continues = false);
   RowWriter(const RowWriter&) = delete;
   ~RowWriter() { Flush(); }
 
@@ -71,7 +79,8 @@ class RowWriter {
   void AppendTableRow(std::span<const Cell> row);
 
   const Format format_;
-  const std::vector<std::string_view> columns_;
+  const std::vector<std::string> columns_;
+  const Sink sink_;
   std::vector<std::vector<Cell>> held_;  // A table's rows, until their widths are known.
   std::vector<size_t> widths_;           // Empty until the table has a row.
   std::vector<std::string> json_names_;  // What precedes each cell in JSON.

@@ -27,7 +27,14 @@ class Buffer {
 
   // The next `count` bytes, or all that are left. The view lasts until the next Peek.
   // When the source fails, the bytes before the failure are served first.
-  absl::StatusOr<std::string_view> Peek(size_t count);
+  absl::StatusOr<std::string_view> Peek(size_t count) {
+    const absl::StatusOr<std::string_view> bytes = PeekAtLeast(count);
+    return bytes.ok() ? bytes->substr(0, count) : bytes;
+  }
+
+  // The same, with whatever else has arrived. So a reader of a pipe waits for no more than it
+  // needs.
+  absl::StatusOr<std::string_view> PeekAtLeast(size_t count);
 
   // Consumes bytes that Peek has shown.
   void Skip(size_t count) { begin_ += count; }
@@ -42,9 +49,6 @@ class Buffer {
   bool ended_ = false;
   absl::Status status_;
 };
-
-// Unpacks gzip and bzip2, of any number of members. Other data passes unchanged.
-Buffer Decompressed(Buffer input);
 
 // Converts UTF-16, and drops a byte-order mark.
 Buffer AsUtf8(Buffer input);

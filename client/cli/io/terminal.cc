@@ -12,14 +12,13 @@
 #include <ftxui/screen/screen.hpp>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/escape.h"
 
 namespace pathseal::io {
 namespace {
-
-constexpr auto kDrawInterval = std::chrono::milliseconds(100);
 
 bool progress_is_drawn = false;
 int output_error = 0;  // The errno of the first write that failed.
@@ -119,15 +118,21 @@ void PrintFigures(const std::vector<std::vector<std::string>>& rows) {
 Progress::Progress(std::string label, std::string noun)
     : label_(std::move(label)),
       noun_(std::move(noun)),
-      next_draw_(TakesEscapes(STDERR_FILENO) ? std::chrono::steady_clock::now() + kDrawInterval
-                                             : std::chrono::steady_clock::time_point::max()) {}
+      is_on_terminal_(TakesEscapes(STDERR_FILENO)),
+      interval_(is_on_terminal_ ? 100 : 5000),
+      next_draw_(std::chrono::steady_clock::now() + interval_) {}
 
 Progress::~Progress() { EraseProgress(); }
 
 void Progress::Update(uint64_t count, std::optional<double> fraction) {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_draw_) return;
-  next_draw_ = now + kDrawInterval;
+  if (!is_on_terminal_) interval_ = std::min(2 * interval_, std::chrono::milliseconds(60'000));
+  next_draw_ = now + interval_;
+  if (!is_on_terminal_) {
+    return Warn(absl::StrCat(absl::StripAsciiWhitespace(label_), ": ", Counted(count, noun_),
+                             fraction ? absl::StrFormat(", %.0f%%", 100 * *fraction) : ""));
+  }
 
   ftxui::Elements parts = {ftxui::text(label_ + " ")};
   if (fraction) {

@@ -39,7 +39,8 @@ std::string Counted(uint64_t number, std::string_view noun);
 // first column are its headings.
 void PrintFigures(const std::vector<std::vector<std::string>>& rows);
 
-// A line on standard error, if that is a terminal, that vanishes when the work is done.
+// On standard error. On a terminal it is one line that vanishes when the work is done. Elsewhere it
+// is a line after 5 seconds, and then ever fewer, down to one a minute.
 class Progress {
  public:
   // `noun` is what is counted.
@@ -53,6 +54,8 @@ class Progress {
  private:
   std::string label_;
   std::string noun_;
+  const bool is_on_terminal_;
+  std::chrono::milliseconds interval_;
   std::chrono::steady_clock::time_point next_draw_;
 };
 
