@@ -8,6 +8,9 @@
 
 namespace pathseal {
 
+inline constexpr size_t kLongestKeyName = 128;
+inline constexpr size_t kLongestDigest = 128;  // Of one that names no hash.
+
 inline constexpr size_t kMaxBatchItems = 65'536;
 inline constexpr size_t kMaxMessageBytes = size_t{32} << 20;
 

@@ -68,9 +68,7 @@ void Sessions::Add(const Segment& segment, uint32_t time) {
   const size_t sender = from < to ? 0 : 1;
   const std::string name = sender == 0 ? from + to : to + from;
   auto known = by_name_.find(name);
-  const bool is_syn = (segment.flags & Segment::kSyn) != 0;
-  if (known != by_name_.end() && is_syn &&
-      known->second->sides[sender].stream.IsEndedBy(segment.sequence)) {
+  if (known != by_name_.end() && known->second->sides[sender].stream.IsEndedBy(segment)) {
     Close(known->second);
     known = by_name_.end();
   }

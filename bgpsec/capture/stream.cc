@@ -44,10 +44,13 @@ bool StartsMessage(ByteView bytes) {
          bytes[18] <= kRouteRefresh;
 }
 
-bool Stream::IsEndedBy(uint32_t syn) const {
+bool Stream::IsEndedBy(const Segment& segment) const {
   if (!origin_) return false;
+  // A keepalive may repeat the byte before the stream's next.
+  if ((segment.flags & Segment::kSyn) == 0)
+    return has_syn_ && segment.size > 0 && PlaceOf(segment.sequence) < -1;
   // The capture may have its own SYN late.
-  const int64_t place = PlaceOf(syn + 1);
+  const int64_t place = PlaceOf(segment.sequence + 1);
   return has_syn_ ? place != 0
                   : place > first_ || place < first_ - static_cast<int64_t>(kMaxMessageSize);
 }

@@ -37,8 +37,8 @@ class Stream {
   // Nothing may be added afterwards.
   void End(Listener& listener);
 
-  // Whether a SYN with this number starts another connection.
-  bool IsEndedBy(uint32_t syn) const;
+  // Whether the segment belongs to another connection between the same ports.
+  bool IsEndedBy(const Segment& segment) const;
 
   // About the memory that it holds.
   size_t bytes() const { return held_bytes_ + pending_.capacity() + head_.capacity(); }

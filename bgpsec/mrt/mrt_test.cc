@@ -146,7 +146,7 @@ TEST_F(MrtTest, ReadsRibEntriesWithEitherFormOfMpReach) {
 }
 
 TEST_F(MrtTest, CountsWhatItCannotRead) {
-  const std::string dump = Record(12, 1, "old table") + PeerIndex() + Rib(6, FromHex("000180"), {});
+  const std::string dump = Record(11, 0, "OSPF") + PeerIndex() + Rib(6, FromHex("000180"), {});
   Reader reader = ReaderOf(dump);
   EXPECT_EQ(reader.Next().value(), nullptr);
   EXPECT_EQ(reader.remarks().unsupported, 2u);

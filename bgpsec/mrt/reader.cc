@@ -280,9 +280,9 @@ absl::Status Reader::ReadRib(uint16_t subtype, ByteView body, Entry entry) {
 
 absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   const auto is = [subtype](auto... subtypes) { return ((subtype == subtypes) || ...); };
-  if (is(kStateChange, kStateChangeAs4)) return absl::OkStatus();
-  const bool as4 = is(kMessageAs4, kMessageAs4Local, kMessageAs4AddPath, kMessageAs4LocalAddPath);
-  if (!as4 && !is(kMessage, kMessageLocal, kMessageAddPath, kMessageLocalAddPath)) {
+  const bool as4 = is(kStateChangeAs4, kMessageAs4, kMessageAs4Local, kMessageAs4AddPath,
+                      kMessageAs4LocalAddPath);
+  if (!as4 && !is(kStateChange, kMessage, kMessageLocal, kMessageAddPath, kMessageLocalAddPath)) {
     ++remarks_.unsupported;
     return absl::OkStatus();
   }
@@ -295,6 +295,12 @@ absl::Status Reader::ReadMessage(uint16_t subtype, ByteView body, Entry entry) {
   const uint16_t afi = reader.U16();
   entry.peer_address = reader.Bytes(AddressSize(afi));
   const ByteView local_address = reader.Bytes(AddressSize(afi));
+  if (is(kStateChange, kStateChangeAs4)) {
+    // Only the end of an established session counts: a second connection may fail beside it.
+    constexpr uint16_t kEstablished = 6;
+    if (reader.U16() == kEstablished) sessions_.erase(AsString(entry.peer_address));
+    return absl::OkStatus();
+  }
   const ByteView message = reader.rest();
   if (message.size() < kMessageHeaderSize) return CutShort();
   if (!IsPrefixFamily(afi, kSafiUnicast)) {

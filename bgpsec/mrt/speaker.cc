@@ -11,15 +11,16 @@ size_t FamilyIndex(uint32_t afi, uint32_t safi) {
   return 2 * (afi - kAfiIpv4) + safi - kSafiUnicast;
 }
 
-// Whether a sane speaker could have meant this reading. A signed UPDATE has one prefix.
-bool CanRead(MpReach list, bool has_ids, bool is_signed) {
-  size_t count = 0, defaults = 0;
-  for (; !list.nlri.empty(); ++count) {
+// Whether a sane speaker could have meant this reading. That a signed UPDATE must have one prefix
+// does not count: a second one would then pass for an identifier, and its route for valid.
+bool CanRead(MpReach list, bool has_ids) {
+  size_t defaults = 0;
+  while (!list.nlri.empty()) {
     const absl::StatusOr<Prefix> prefix = Prefix::Consume(list.afi, list.safi, has_ids, list.nlri);
     if (!prefix.ok()) return false;
     defaults += prefix->length() == 0;
   }
-  return (has_ids || defaults <= 1) && (!is_signed || count == 1);
+  return has_ids || defaults <= 1;
 }
 
 }  // namespace
@@ -66,8 +67,7 @@ size_t Speaker::AsnSize(const Speaker& receiver) const {
   return has_opened_ && receiver.has_opened_ ? 4 : Entry::kUnknownSize;
 }
 
-bool Speaker::HasIds(const MpReach& list, bool is_signed, const Speaker& receiver,
-                     Remarks& remarks) {
+bool Speaker::HasIds(const MpReach& list, const Speaker& receiver, Remarks& remarks) {
   const size_t index = FamilyIndex(list.afi, list.safi);
   Family& own = families_[index];
   const bool is_refused = (has_opened_ && !own.sends_ids) ||
@@ -77,8 +77,8 @@ bool Speaker::HasIds(const MpReach& list, bool is_signed, const Speaker& receive
   const std::optional<bool> known = is_refused || is_agreed ? is_agreed : own.had_ids;
 
   bool has_ids = known.value_or(false);
-  if (!known || !CanRead(list, has_ids, is_signed)) {
-    const bool without = CanRead(list, false, is_signed), with = CanRead(list, true, is_signed);
+  if (!known || !CanRead(list, has_ids)) {
+    const bool without = CanRead(list, false), with = CanRead(list, true);
     if (with != without) {
       own.had_ids = has_ids = with;
     } else if (with) {
@@ -108,7 +108,7 @@ absl::Status Speaker::ReadUpdate(ByteView message, const Speaker& receiver,
       ++remarks.unsupported;
       continue;
     }
-    const bool has_ids = add_path ? *add_path : HasIds(list, is_signed, receiver, remarks);
+    const bool has_ids = add_path ? *add_path : HasIds(list, receiver, remarks);
     if (is_signed) entry.route = {.update = message, .add_path = has_ids};
     entry.next_hop = list.next_hop;
     while (!list.nlri.empty()) {

@@ -40,7 +40,7 @@ class Speaker {
   };
 
   void ReadCapability(uint8_t code, ByteView value);
-  bool HasIds(const MpReach& list, bool is_signed, const Speaker& receiver, Remarks& remarks);
+  bool HasIds(const MpReach& list, const Speaker& receiver, Remarks& remarks);
 
   bool has_opened_ = false, has_long_asns_ = false;
   uint32_t asn_ = 0;

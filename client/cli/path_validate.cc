@@ -30,8 +30,12 @@ class Validation {
 
   absl::Status Add(const io::FoundRoute& found) {
     ASSIGN_OR_RETURN(const bgpsec::Session session, SessionOf(found, session_));
+    const std::string context =
+        absl::StrCat(session.local_as, " ", session.peer_as, " ", session.allow_pcount_zero,
+                     session.peer_in_confederation, session.skip_peer_check, found.route.add_path,
+                     " ", session.confederation_id, " ", session.allow_own_as);
     const std::string_view parts[] = {
-        AsString(found.route.update), AsString(found.route.nlri),
+        context, AsString(found.route.update), AsString(found.route.nlri),
         found.entry == nullptr ? "" : AsString(found.entry->attributes.all)};
     ASSIGN_OR_RETURN(const bool is_new, job_.Take(parts));
     if (!is_new) return absl::OkStatus();

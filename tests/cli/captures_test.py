@@ -173,3 +173,10 @@ def test_a_row_comes_while_the_pipe_stays_open(cli):
         assert json.loads(process.stdout.readline())["prefix"] == prefix
     process.stdin.close()
     assert process.wait(PATIENCE) == 0
+
+
+def test_a_later_connection_on_the_same_ports_needs_no_syn(cli):
+    it = Connection()
+    packets = it.start(*OPENS) + it.send(0, STREAM, 900)
+    it.sequence[0] = (it.sequence[0] - 10**6) % 2**32
+    assert valid(cli(KNOWING, stdin=pcap(packets + it.send(0, STREAM, 900)))) == PREFIXES * 2

@@ -99,3 +99,18 @@ def test_a_file_of_withdrawals_says_so(cli):
     cli.write("day/0000", record(withdrawal))
     cli.write("day/0015", record(SignedPath().extended(PEER, LOCAL).update()))
     assert cli(f"{VALIDATE} day").json["file"] == "day/0015"
+
+
+def test_a_second_prefix_in_a_signed_update_never_passes_for_an_identifier(cli):
+    both = SignedPath().extended(PEER, LOCAL).update(bytes([24, 203, 0, 113]))
+    rows = cli(VALIDATE, stdin=record(both) + announce(TWOFOLD), status=1).rows
+    assert [row["state"] for row in rows] == ["malformed"] * 2 + ["unsigned"] * 2
+
+
+def test_a_session_that_ends_takes_its_identifiers_with_it(cli):
+    message = announce(b"\0\0\0\1\x08\x0a")
+    to_idle = mrt(16, 5, message[12:32] + struct.pack(">HH", 6, 1))
+    assert prefixes(cli, message + to_idle + announce(TWOFOLD))[1:] == [
+        "10.1.2.0/24",
+        "10.1.3.0/24",
+    ]

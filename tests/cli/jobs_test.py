@@ -289,3 +289,16 @@ def test_off_a_terminal_progress_is_a_line(cli):
     done.set()
     assert line.startswith(b"pathseal: Verifying: ") and line.endswith(b" rows\n")
     assert process.wait(PATIENCE) == 0
+
+
+def test_numbers_keep_their_digits_and_broken_json_is_an_error(cli):
+    good = ["25000000000000000000", str(2**100), "-1.10", "[1e2,true]"]
+    bad = ["01", "tru", "[1,]", '{"a" 1}', "1} x", '1}{"id":2', "[" * 200 + "]" * 200]
+    rows = "".join(f'{{"message": "m", "id": {each} }}\n' for each in good + bad)
+    cli("key create numbers")
+    lines = cli(
+        "sign --key numbers --batch - --json", stdin=rows.encode(), status=2
+    ).out.splitlines()
+    for value, line in zip(good + bad, lines, strict=True):
+        assert (value if value in good else "not a whole JSON object") in line
+        assert ('"error":null' in line) == (value in good)

@@ -122,7 +122,7 @@ def test_what_is_ambiguous_or_beyond_us_is_named(cli):
         (other.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH), "ssh-ed25519"),
         (f"{SSH}\n{SSH}\n".encode(), "2 SSH keys"),
         (b"\xa3\1\1\x20\6\x21\x58\x20" + X, "EC2"),
-        (json.dumps(JWK | {"x": url(X * 2)}).encode(), "64 bytes"),
+        (json.dumps(JWK | {"x": url(b"\1" * 64)}).encode(), "64 bytes"),
         (json.dumps(JWK | {"X": url(Y)}).encode(), "twice"),
         (b'{"keys": []}', "no key"),
     ]:
@@ -146,22 +146,18 @@ def test_private_keys_in_a_set_and_in_cose(cli):
 SEAL = serialization.BestAvailableEncryption("pâss word".encode())
 
 
-@pytest.mark.parametrize("encoding", [Encoding.PEM, Encoding.DER])
-def test_encrypted_pkcs8_is_imported_with_its_passphrase(cli, encoding):
+@pytest.mark.parametrize(("name", "encoding"), [("pem", Encoding.PEM), ("der", Encoding.DER)])
+def test_encrypted_pkcs8_is_imported_with_its_passphrase(cli, name, encoding):
     cli.write("sealed", KEY.private.private_bytes(encoding, PrivateFormat.PKCS8, SEAL))
     for i, saved in enumerate(as_saved("pâss word\n").values()):
         if not saved.startswith(b"\n"):
-            key = cli(
-                f"key import {encoding.name}{i} sealed --passphrase-file - --json", stdin=saved
-            ).json
+            key = cli(f"key import {name}{i} sealed --passphrase-file - --json", stdin=saved).json
             assert (key["ski"], key["purpose"]) == (KEY.ski.hex(), "sign")
     assert "passphrase is wrong" in cli.error(
         "key import k sealed --passphrase-file -", stdin=b"other"
     )
     assert "encrypted; give --passphrase-file" in cli.error("key import k sealed")
-    status, screen = cli.on_terminal(
-        f"key import typed{encoding.name} sealed", "pâss word\n".encode()
-    )
+    status, screen = cli.on_terminal(f"key import typed{name} sealed", "pâss word\n".encode())
     assert status == 0 and "Passphrase:" in screen and KEY.ski.hex() in screen
 
 
@@ -240,3 +236,12 @@ def test_an_sm2_identity_that_is_really_empty(cli):
     cli("key import sm2 -", stdin=key.pem)
     made = cli("sign -k sm2 --batch - --json --sm2-id", "", stdin=b"message\nm\n").json["signature"]
     assert verifies("SM2", key.spki, bytes.fromhex(made), b"m", sm2_id=b"")
+
+
+def test_what_may_be_a_private_key_is_not_sent_or_printed(cli, server):
+    rows = [{"key": f"KEY={b64(KEY.pkcs8)}"}, {"public_key": KEY.scalar.hex(), "curve": "P-256"}]
+    text = "\n".join(json.dumps(row | {"message": "m", "signature": "00"}) for row in rows)
+    before = server.metric("pathseal_operations_total", operation="verify")
+    result = cli("verify --batch - --summary", stdin=text.encode(), status=2)
+    assert server.metric("pathseal_operations_total", operation="verify") == before
+    assert b64(KEY.pkcs8)[50:70] not in result.out + result.err

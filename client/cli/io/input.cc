@@ -146,7 +146,8 @@ absl::StatusOr<SecretBytes> ReadSmallFile(const std::string& path) {
   return bytes;
 }
 
-absl::StatusOr<std::vector<std::string>> ListInputs(const std::vector<std::string>& paths) {
+absl::StatusOr<std::vector<std::string>> ListInputs(const std::vector<std::string>& paths,
+                                                    bool with_hidden) {
   namespace fs = std::filesystem;
   std::vector<std::string> files;
   for (const std::string& path : paths) {
@@ -161,7 +162,7 @@ absl::StatusOr<std::vector<std::string>> ListInputs(const std::vector<std::strin
     for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end;
          entry.increment(error)) {
       const std::string name = entry->path().filename();
-      if (name.starts_with('.') || name == "_SUCCESS") {
+      if (!with_hidden && (name.starts_with('.') || name == "_SUCCESS")) {
         entry.disable_recursion_pending();
       } else if (!fs::is_directory(entry->symlink_status(error))) {
         files.push_back(entry->path());

@@ -80,10 +80,11 @@ class Input {
 // The whole of a key or signature file, as it is. No other copy is made.
 absl::StatusOr<SecretBytes> ReadSmallFile(const std::string& path);
 
-// `paths`, with the files under each folder in its place, sorted. Hidden names are left out, and
-// the _SUCCESS of data engines. Fails if a path cannot be read, which should not show an hour into
-// a job.
-absl::StatusOr<std::vector<std::string>> ListInputs(const std::vector<std::string>& paths);
+// `paths`, with the files under each folder in its place, sorted. By default hidden names are left
+// out, and the _SUCCESS of data engines. Fails if a path cannot be read, which should not show an
+// hour into a job.
+absl::StatusOr<std::vector<std::string>> ListInputs(const std::vector<std::string>& paths,
+                                                    bool with_hidden = false);
 
 // "standard input" for "-".
 std::string NameOfInput(const std::string& path);

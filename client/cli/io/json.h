@@ -15,10 +15,12 @@ class JsonParser {
   JsonParser();
   ~JsonParser();
 
-  // Visits each member that is not null: a string as its text, and any other value as JSON.
+  // Visits each member, by default but for null ones: a string as its text, and any other value as
+  // JSON. After an error, what has been visited does not count.
   absl::Status ForEachMember(
       std::string_view object,
-      absl::FunctionRef<void(std::string_view name, std::string_view value, bool is_string)> visit);
+      absl::FunctionRef<void(std::string_view name, std::string_view value, bool is_string)> visit,
+      bool with_nulls = false);
 
   // Visits each element of an array, as JSON.
   absl::Status ForEachElement(std::string_view array,

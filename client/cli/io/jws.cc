@@ -29,7 +29,8 @@ absl::StatusOr<Jws> Jws::Split(std::string_view line) {
   const std::string_view text = line.substr(token.signed_part.size() + 1);
   constexpr size_t kLongestSignature = 4096;
   if (text.size() > kLongestSignature || !absl::WebSafeBase64Unescape(text, &token.signature) ||
-      absl::WebSafeBase64Escape(token.signature) != text.substr(0, text.find('='))) {
+      absl::WebSafeBase64Escape(token.signature) !=
+          text.substr(0, text.find_last_not_of('=') + 1)) {
     return BadInput("its signature is not base64url");
   }
   return token;
@@ -42,14 +43,14 @@ absl::StatusOr<JwsHeader> ParseJwsHeader(std::string_view base64url, JsonParser&
   JwsHeader header;
   std::set<std::string> seen;
   absl::Status status;
-  const auto keep = [&](std::string_view name, std::string_view value, bool) {
+  const auto keep = [&](std::string_view name, std::string_view value, bool is_string) {
     // Another reader might take the other one.
     if (!seen.emplace(name).second) status = BadInput("its header has ", Quote(name, 32), " twice");
     if (name == "alg") header.alg = value;
-    if (name == "kid") header.kid = value;
+    if (name == "kid" && (is_string || value != "null")) header.kid = value;
     header.has_crit |= name == "crit" || (name == "b64" && value != "true");
   };
-  RETURN_IF_ERROR(At("its header", parser.ForEachMember(json, keep)));
+  RETURN_IF_ERROR(At("its header", parser.ForEachMember(json, keep, /*with_nulls=*/true)));
   RETURN_IF_ERROR(status);
   return header;
 }

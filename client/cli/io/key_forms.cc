@@ -31,10 +31,12 @@ Keys DecodeLayers(ByteView saved, std::string_view curve, int layers) {
   const absl::StatusOr<SecretBytes> utf8 = SecretToUtf8(saved);
   const std::string_view start =
       utf8.ok() ? absl::StripLeadingAsciiWhitespace(AsString(*utf8)) : "";
-  // Comments and names need not be ASCII, but what stands before them is.
-  const bool is_text =
-      !start.empty() && layers > 0 &&
-      (crypto::IsAsciiText(start.substr(0, 12)) || absl::StrContains(start, "-----BEGIN"));
+  // Comments and JSON's strings need not be ASCII, but what stands before them is.
+  const bool is_json =
+      start.starts_with('{') && start.find("\":") != std::string_view::npos && IsUtf8(start);
+  const bool is_text = !start.empty() && layers > 0 &&
+                       (is_json || crypto::IsAsciiText(start.substr(0, 12)) ||
+                        absl::StrContains(start, "-----BEGIN"));
   if (!is_text) {
     // A binary key may start as a byte-order mark does.
     if (!utf8.ok() && crypto::IsAsciiText(

@@ -78,7 +78,8 @@ absl::StatusOr<KeyData> DecodeSshBlob(ByteView blob) {
     return BadInput("the SSH key's algorithm is ", Quote(type), "; Pathseal takes ECDSA keys");
   if (absl::StrContains(type, "-cert-")) field();  // A certificate's nonce.
   const std::string_view curve = field(), point = field();
-  if (!reader.ok() || !curve.starts_with("nistp")) return BadInput("the SSH key is damaged");
+  if (!reader.ok() || (curve != "nistp256" && curve != "nistp384" && curve != "nistp521"))
+    return BadInput("the SSH key is damaged");
   return KeyData{.bytes = {point.begin(), point.end()},
                  .curve = absl::StrCat("P-", curve.substr(5))};
 }
