@@ -37,15 +37,19 @@ absl::Status FileError(int error, std::string_view action, const fs::path& path)
 
 absl::StatusOr<SecretBytes> ReadSecretFile(int fd, const fs::path& path, size_t limit) {
   fcntl(fd, F_SETFL, 0);
-  SecretBytes contents(limit + 1);
-  for (size_t size = 0; size < contents.size();) {
+  constexpr size_t kFirstSize = 4096;
+  SecretBytes contents;
+  for (size_t size = 0; size <= limit;) {
+    if (size == contents.size()) contents.resize(std::min(limit + 1, 2 * size + kFirstSize));
     const ssize_t count = TEMP_FAILURE_RETRY(read(fd, &contents[size], contents.size() - size));
     if (count < 0) return FileError(errno, "read", path);
-    if (count == 0) contents.resize(size);
+    if (count == 0) {
+      contents.resize(size);
+      return contents;
+    }
     size += count;
   }
-  if (contents.size() > limit) return FileError(EFBIG, "read", path);
-  return contents;
+  return FileError(EFBIG, "read", path);
 }
 
 absl::StatusOr<SecretBytes> ReadSecretFile(const fs::path& path, size_t limit) {

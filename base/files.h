@@ -24,7 +24,7 @@ std::string PrintablePath(const std::filesystem::path& path);
 // PERMISSION_DENIED, which in a response would blame the client.
 absl::Status FileError(int error, std::string_view action, const std::filesystem::path& path);
 
-// A whole file or pipe of at most `limit` bytes. No other copy is made, and errors name it.
+// A whole file or pipe of at most `limit` bytes. No other copy is left, and errors name it.
 absl::StatusOr<SecretBytes> ReadSecretFile(const std::filesystem::path& path, size_t limit);
 absl::StatusOr<SecretBytes> ReadSecretFile(int fd, const std::filesystem::path& path, size_t limit);
 

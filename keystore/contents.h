@@ -23,7 +23,7 @@ class Contents {
   void Remove(const StoredKey& key);  // One that it holds.
 
   // Whether a key on another curve has the same private scalar.
-  bool HasTwinOf(const StoredKey& key) const;
+  bool HasTwinOf(const KeyPair& key) const;
 
   const ByName<KeyHandle>& keys() const { return keys_; }
 

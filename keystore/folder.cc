@@ -16,6 +16,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/wiping.h"
+#include "keystore/format.h"
 
 namespace pathseal::keystore {
 namespace {
@@ -24,7 +25,6 @@ namespace fs = std::filesystem;
 
 // A file is written under this name, and gets its own only when it is whole.
 constexpr char kDraft[] = ".draft";
-constexpr size_t kLargestFile = 4096;
 
 // Each new folder is made durable in its parent, or a crash could take the keys with it.
 absl::Status MakeFolders(const fs::path& path) {
@@ -69,7 +69,7 @@ absl::StatusOr<SecretBytes> Folder::Read(const std::string& name) const {
   if (file.get() < 0 || fstat(file.get(), &facts) != 0)
     return FileError(errno, "open", path_ / name);
   RETURN_IF_ERROR(CheckOwnership(facts, path_ / name, user_));
-  return ReadSecretFile(file.get(), path_ / name, kLargestFile);
+  return ReadSecretFile(file.get(), path_ / name, kLargestKeyFile);
 }
 
 absl::Status Folder::WriteDraft(ByteView contents) {
@@ -122,7 +122,5 @@ absl::Status Folder::Remove(const std::string& name) {
 absl::Status Folder::Sync() {
   return fsync(folder_.get()) == 0 ? absl::OkStatus() : FileError(errno, "sync", path_);
 }
-
-std::string Folder::Describe(std::string_view name) const { return QuotePath(path_ / name); }
 
 }  // namespace pathseal::keystore

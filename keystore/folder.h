@@ -45,8 +45,7 @@ class Folder {
   absl::Status Remove(const std::string& name);
   absl::Status Sync();
 
-  // Quoted, for messages.
-  std::string Describe(std::string_view name) const;
+  const std::filesystem::path& path() const { return path_; }
 
  private:
   Folder(std::filesystem::path path, Descriptor folder, uid_t user, gid_t group)

@@ -111,19 +111,21 @@ absl::Status KeyStore::Load(std::string_view name, crypto::Backend backend,
     contents_.damaged.emplace(name, absl::DataLossError(file.status().message()));
     return absl::OkStatus();
   }
-  absl::StatusOr<StoredKey> key = Deserialize(*file, store_key_.get(), backend);
+  const std::filesystem::path path = folder_->path() / FileName(name);
+  const int64_t written = WrittenAt(path);
+  absl::StatusOr<StoredKey> key = Deserialize(*file, store_key_.get(), backend, written);
   const bool outdated = absl::IsUnauthenticated(key.status());
   if (outdated) {
-    absl::StatusOr<StoredKey> attempt = Deserialize(*file, older_key, backend);
+    absl::StatusOr<StoredKey> attempt = Deserialize(*file, older_key, backend, written);
     if (!absl::IsUnauthenticated(attempt.status())) key = std::move(attempt);
   }
   if (key.ok() && key->name == name) {
-    contents_.Add(MakeLocked(*std::move(key)));
+    contents_.Add(std::make_shared<StoredKey>(*std::move(key)));
     if (outdated) converted_.emplace_back(name);
     return absl::OkStatus();
   }
   const std::string message =
-      absl::StrCat("cannot load the key file ", folder_->Describe(FileName(name)), ": ",
+      absl::StrCat("cannot load the key file ", QuotePath(path), ": ",
                    key.ok() ? absl::StrCat("it was renamed from ", FileName(key->name))
                             : std::string(key.status().message()));
   if (absl::IsUnauthenticated(key.status())) return absl::UnauthenticatedError(message);
@@ -147,12 +149,29 @@ absl::StatusOr<KeyHandle> KeyStore::Add(StoredKey key, const Permit& permit) {
     return absl::AlreadyExistsError(
         absl::StrCat("the name ", Quote(key.name), " is taken: ", damaged->second.message()));
   }
-  if (permit) RETURN_IF_ERROR(permit());
+  if (permit) RETURN_IF_ERROR(permit(key.active().ski()));
   RETURN_IF_ERROR(folder_->Create(FileName(key.name), Encode(key)));
-  KeyHandle handle = MakeLocked(std::move(key));
+  KeyHandle handle = std::make_shared<StoredKey>(std::move(key));
   const std::lock_guard lock(mutex_);
   contents_.Add(handle);
   return handle;
+}
+
+absl::StatusOr<KeyHandle> KeyStore::Change(std::string_view name,
+                                           absl::FunctionRef<Changed(StoredKey&)> edit,
+                                           const Permit& permit) {
+  RETURN_IF_ERROR(CheckWritable());
+  const std::lock_guard disk_lock(disk_mutex_);
+  ASSIGN_OR_RETURN(const KeyHandle before, Find(name));
+  auto after = std::make_shared<StoredKey>(*before);
+  ASSIGN_OR_RETURN(const crypto::Ski ski, edit(*after));
+  RETURN_IF_ERROR(CheckKey(*after));
+  if (permit) RETURN_IF_ERROR(permit(ski));
+  RETURN_IF_ERROR(folder_->Replace(FileName(name), Encode(*after)));
+  const std::lock_guard lock(mutex_);
+  contents_.Remove(*before);
+  contents_.Add(after);
+  return after;
 }
 
 absl::StatusOr<KeyHandle> KeyStore::Find(std::string_view name) const {
@@ -190,21 +209,18 @@ std::vector<KeyHandle> KeyStore::List(std::string_view after, size_t limit,
   return page;
 }
 
-bool KeyStore::HasTwinOf(const StoredKey& key) const {
+bool KeyStore::HasTwinOf(const KeyPair& key) const {
   const std::shared_lock lock(mutex_);
   return contents_.HasTwinOf(key);
 }
 
-absl::Status KeyStore::Delete(std::string_view name, ByteView ski, const Permit& permit) {
+absl::Status KeyStore::Delete(std::string_view name, std::span<const ByteView> skis,
+                              const Permit& permit) {
   RETURN_IF_ERROR(CheckWritable());
   const std::lock_guard disk_lock(disk_mutex_);
   ASSIGN_OR_RETURN(const KeyHandle key, Find(name));
-  if (!std::ranges::equal(ski, key->ski)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(ski.empty() ? "deleting needs the SKI of " : "the SKI is not that of ",
-                     Quote(name), "; nothing was deleted"));
-  }
-  if (permit) RETURN_IF_ERROR(permit());
+  RETURN_IF_ERROR(CheckNamesEveryVersion(*key, skis));
+  if (permit) RETURN_IF_ERROR(permit(key->active().ski()));
   RETURN_IF_ERROR(folder_->Remove(FileName(name)));
   {
     const std::lock_guard lock(mutex_);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
@@ -20,6 +21,7 @@
 #include "keystore/mounted_folder.h"
 #include "keystore/store_key.h"
 #include "keystore/stored_key.h"
+#include "keystore/versions.h"
 
 namespace pathseal::keystore {
 
@@ -34,9 +36,9 @@ struct Encryption {
   bool only_check = false;  // The store is read beside its server, and must not be changed.
 };
 
-// If set, it is asked once a change has passed every check, and before it is made. An error stops
-// it.
-using Permit = std::function<absl::Status()>;
+// If set, it is asked once a change has passed every check, and before it is made. It gets the
+// version that is concerned. An error stops the change.
+using Permit = std::function<absl::Status(const crypto::Ski&)>;
 
 // Thread-safe. Lookups never wait for the disk.
 class KeyStore {
@@ -49,7 +51,7 @@ class KeyStore {
                                                         crypto::Backend backend,
                                                         const Encryption& encryption = {});
 
-  // A store over a MountedFolder, whose Add and Delete give FAILED_PRECONDITION. Every file must
+  // A store over a MountedFolder, whose every change gives FAILED_PRECONDITION. Every file must
   // load, or a replica would take calls for a key that it lacks.
   static absl::StatusOr<std::unique_ptr<KeyStore>> Mount(const std::filesystem::path& path,
                                                          crypto::Backend backend,
@@ -68,6 +70,12 @@ class KeyStore {
   // The key is whole and durable when this returns. ALREADY_EXISTS if any file has its name.
   absl::StatusOr<KeyHandle> Add(StoredKey key, const Permit& permit = {});
 
+  // Puts in a key's place what `edit` makes of a copy. That is durable when this returns, and a
+  // crash leaves the old key or the new one.
+  absl::StatusOr<KeyHandle> Change(std::string_view name,
+                                   absl::FunctionRef<Changed(StoredKey&)> edit,
+                                   const Permit& permit = {});
+
   // INVALID_ARGUMENT for a bad name, NOT_FOUND, or DATA_LOSS if the key's file did not load.
   absl::StatusOr<KeyHandle> Find(std::string_view name) const;
 
@@ -78,10 +86,11 @@ class KeyStore {
                               const NameFilter& filter = {}) const;
 
   // Whether a key on another curve has the same private scalar.
-  bool HasTwinOf(const StoredKey& key) const;
+  bool HasTwinOf(const KeyPair& key) const;
 
-  // INVALID_ARGUMENT unless `ski` is the key's.
-  absl::Status Delete(std::string_view name, ByteView ski, const Permit& permit = {});
+  // The SKIs must pass CheckNamesEveryVersion.
+  absl::Status Delete(std::string_view name, std::span<const ByteView> skis,
+                      const Permit& permit = {});
 
   size_t size() const;
   const std::vector<std::string>& converted() const { return converted_; }  // By Open.

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <fstream>
 #include <iterator>
+#include <random>
 #include <thread>
 
 #include "absl/strings/escaping.h"
@@ -17,6 +18,7 @@
 #include "crypto/encoding/pem.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/scheme/hash.h"
+#include "keystore/format.h"
 
 namespace pathseal::keystore {
 namespace {
@@ -28,9 +30,22 @@ using absl::StatusCode;
 constexpr char kFormat1[] = "keystore/testdata/format1";
 constexpr char kStoreKey[] = "keystore/testdata/format2.secret";
 
-StoredKey NewKey(std::string name, Purpose purpose = Purpose::kSign, uint32_t asn = 0) {
-  return {std::move(name), purpose, asn,
-          crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend())};
+PairHandle NewPair() {
+  return MakePair(crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend()));
+}
+
+StoredKey NewKey(std::string_view name, Purpose purpose = Purpose::kSign, uint32_t asn = 0) {
+  return StoredKey::Of(name, purpose, asn, NewPair(), 1);
+}
+
+std::vector<ByteView> SkisOf(const StoredKey& key) { return {key.active().ski()}; }
+
+std::string ScalarOf(const Version& version) {
+  return std::string(AsString(version.pair->private_key->ExportSecret()));
+}
+
+std::string Sha256(std::string_view text) {
+  return std::string(AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes(text)}).view()));
 }
 
 std::string Slurp(const fs::path& path) {
@@ -52,6 +67,10 @@ class KeyStoreTest : public testing::Test {
   void Write(const std::string& name, const std::string& bytes) {
     std::ofstream(path_ / name, std::ios::binary) << bytes;
   }
+  absl::Status Rotate(std::string_view name) {
+    return store_->Change(name, [](StoredKey& key) { return AddVersion(key, NewPair(), false, 2); })
+        .status();
+  }
   size_t FileCount() const { return std::distance(fs::directory_iterator(path_), {}); }
 
   const fs::path path_ = fs::path(testing::TempDir()) / "state" / "keys";
@@ -67,7 +86,7 @@ TEST_F(KeyStoreTest, KeepsKeysPrivatelyAcrossARestart) {
   EXPECT_EQ(FileCount(), 1u);
   Reopen();
   const KeyHandle found = store_->Find("r1").value();
-  EXPECT_EQ(found->private_key->secret_scalar(), added->private_key->secret_scalar());
+  EXPECT_EQ(ScalarOf(found->active()), ScalarOf(added->active()));
   EXPECT_EQ(found->purpose, Purpose::kBgpsec);
   EXPECT_EQ(found->asn, 64496u);
 }
@@ -75,18 +94,90 @@ TEST_F(KeyStoreTest, KeepsKeysPrivatelyAcrossARestart) {
 class FormatTest : public KeyStoreTest, public testing::WithParamInterface<int> {};
 INSTANTIATE_TEST_SUITE_P(, FormatTest, testing::Values(1, 2));
 
-TEST_P(FormatTest, Opens) {
-  fs::copy(absl::StrCat("keystore/testdata/format", GetParam()), path_);
-  Reopen({.key_file = GetParam() == 2 ? kStoreKey : ""});
-  const KeyHandle router = store_->Find("router").value();
-  EXPECT_EQ(AsString(router->private_key->ExportSecret()),
-            AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes("pathseal test key")}).view()));
-  EXPECT_EQ(router->purpose, Purpose::kBgpsec);
-  EXPECT_EQ(router->asn, 4'200'000'001u);
-  const KeyHandle peer = store_->Find("peer").value();
-  EXPECT_EQ(peer->purpose, Purpose::kVerify);
-  EXPECT_EQ(absl::BytesToHexString(AsString(peer->ski)),
-            "cf6bdf976eff7f3a50144d92b83c1620adf7f389");
+TEST_P(FormatTest, OpensAndMovesOnWhenItChanges) {
+  const fs::path fixture = absl::StrCat("keystore/testdata/format", GetParam());
+  fs::copy(fixture, path_);
+  const Encryption encryption{.key_file = GetParam() == 2 ? kStoreKey : ""};
+  for (const size_t versions : {1, 2}) {
+    Reopen(encryption);
+    const KeyHandle router = store_->Find("router").value();
+    EXPECT_EQ(ScalarOf(router->active()), Sha256("pathseal test key"));
+    EXPECT_EQ(router->purpose, Purpose::kBgpsec);
+    EXPECT_EQ(router->asn, 4'200'000'001u);
+    EXPECT_EQ(router->versions.size(), versions);
+    EXPECT_GT(router->active().created, 1'600'000'000);
+    const KeyHandle peer = store_->Find("peer").value();
+    EXPECT_EQ(peer->purpose, Purpose::kVerify);
+    EXPECT_EQ(absl::BytesToHexString(AsString(peer->active().ski())),
+              "cf6bdf976eff7f3a50144d92b83c1620adf7f389");
+    EXPECT_EQ(Slurp(path_ / "peer.key"), Slurp(fixture / "peer.key"));
+    EXPECT_EQ(Slurp(path_ / "router.key")[13], versions == 1 ? GetParam() : 3);
+    EXPECT_EQ(Rotate("router").ok(), versions == 1);  // Only one may be staged.
+  }
+}
+
+// Version i has the SHA-256 of "pathseal test key i" as its private key.
+TEST_F(KeyStoreTest, Format3Opens) {
+  for (const std::string kind : {"plain", "sealed"}) {
+    fs::copy("keystore/testdata/format3-" + kind, path_,
+             fs::copy_options::overwrite_existing | fs::copy_options::recursive);
+    Reopen({.key_file = kind == "sealed" ? kStoreKey : ""});
+    const KeyHandle router = store_->Find("router").value();
+    EXPECT_TRUE(router->disabled && router->purpose == Purpose::kBgpsec &&
+                router->asn == 4'200'000'001u);
+    ASSERT_EQ(router->versions.size(), 4U);
+    for (int i = 0;
+         const State state : {State::kRetired, State::kPrevious, State::kActive, State::kStaged}) {
+      const Version& version = router->versions[i];
+      EXPECT_EQ(version.state, state);
+      EXPECT_EQ(version.created / 100'000'000, 17);
+      EXPECT_EQ(version.activated != 0, state != State::kStaged);
+      EXPECT_EQ(version.retired != 0, state == State::kRetired);
+      EXPECT_EQ(version.chain.size(), state == State::kActive ? 2U : 0U);
+      EXPECT_TRUE(i == 0 ? !version.pair->private_key
+                         : ScalarOf(version) == Sha256(absl::StrCat("pathseal test key ", i)));
+      ++i;
+    }
+    EXPECT_EQ(store_->Find("token").value()->active().id, "its own id");
+  }
+}
+
+TEST_F(KeyStoreTest, EveryBitOfASealedKeyIsBound) {
+  const StoreKey store_key = StoreKey::FromFile(kStoreKey).value();
+  const std::string file = Slurp("keystore/testdata/format3-sealed/router.key");
+  const std::string body = file.substr(0, file.size() - 32);
+  const auto opens = [&](const std::string& bytes) {
+    return Deserialize(AsBytes(bytes + Sha256(bytes)), &store_key, crypto::BestBackend()).ok();
+  };
+  ASSERT_TRUE(opens(body));
+  for (size_t at = 0; at < body.size(); ++at) {
+    std::string changed = body;
+    changed[at] ^= 1 << at % 8;
+    EXPECT_FALSE(opens(changed)) << at;
+  }
+}
+
+TEST_F(KeyStoreTest, AnyRunOfChangesLeavesTheFileAsTheKeyIs) {
+  std::mt19937 random(1);
+  KeyHandle key = store_->Add(NewKey("a")).value();
+  for (int step = 0; step < 500; ++step) {
+    const crypto::Ski ski = key->versions[key->versions.size() - 1 -
+                                          random() % std::min<size_t>(key->versions.size(), 30)]
+                                .ski();
+    const auto edit = [&](StoredKey& copy) {
+      const auto choice = random() % 8;
+      return choice < 3    ? AddVersion(copy, NewPair(), choice == 0, step)
+             : choice == 3 ? Activate(copy, ski, step)
+                           : Retire(copy, ski, step);
+    };
+    const absl::Status status = store_->Change("a", edit).status();
+    ASSERT_TRUE(status.ok() || absl::IsFailedPrecondition(status)) << status;
+    key = store_->Find("a").value();
+    const StoredKey read =
+        Deserialize(AsBytes(Slurp(path_ / "a.key")), nullptr, crypto::BestBackend()).value();
+    ASSERT_EQ(Serialize(read, nullptr), Serialize(*key, nullptr));
+  }
+  EXPECT_EQ(key->versions.size() - key->CountVerifying(), kMostRetired);
 }
 
 TEST_F(KeyStoreTest, FinishesAConversionThatWasCutShort) {
@@ -140,23 +231,27 @@ TEST_F(KeyStoreTest, NamesADamagedFileAndLeavesIt) {
 }
 
 TEST_F(KeyStoreTest, SaysWhenAFormatIsNewer) {
-  const std::string body("pathseal-key\0\3anything", 22);
-  Write("a.key",
-        absl::StrCat(body, AsString(ComputeDigest(crypto::Hash::kSha256, {AsBytes(body)}).view())));
+  const std::string body("pathseal-key\0\4anything", 22);
+  Write("a.key", body + Sha256(body));
   Reopen();
-  EXPECT_TRUE(absl::StrContains(store_->DamagedFiles().at(0).message(), "3, needs a newer"));
+  EXPECT_TRUE(absl::StrContains(store_->DamagedFiles().at(0).message(), "4, needs a newer"));
 }
 
-TEST_F(KeyStoreTest, AFailedWriteLeavesNothing) {
+TEST_F(KeyStoreTest, AFailedWriteChangesNothing) {
+  const KeyHandle old = store_->Add(NewKey("old")).value();
+  const std::string before = Slurp(path_ / "old.key");
   rlimit limit;
   getrlimit(RLIMIT_FSIZE, &limit);
   const rlimit tiny = {.rlim_cur = 50, .rlim_max = limit.rlim_max};
   std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &tiny);
-  const absl::Status status = store_->Add(NewKey("a")).status();
+  const absl::Status status = store_->Add(NewKey("a")).status(), rotated = Rotate("old");
   setrlimit(RLIMIT_FSIZE, &limit);
   EXPECT_TRUE(absl::StrContains(status.message(), "cannot write")) << status;
-  EXPECT_EQ(FileCount(), 0u);
+  EXPECT_EQ(rotated, status);
+  EXPECT_EQ(store_->Find("old").value(), old);
+  EXPECT_EQ(Slurp(path_ / "old.key"), before);
+  EXPECT_EQ(FileCount(), 1u);
   EXPECT_TRUE(store_->Add(NewKey("a")).ok());
 }
 
@@ -176,9 +271,9 @@ TEST_F(KeyStoreTest, RefusesASecondOpener) {
 
 TEST_F(KeyStoreTest, DeletesOnlyWithTheRightSki) {
   const KeyHandle key = store_->Add(NewKey("a")).value();
-  EXPECT_EQ(store_->Delete("a", NewKey("b").ski).code(), StatusCode::kInvalidArgument);
+  EXPECT_EQ(store_->Delete("a", SkisOf(NewKey("b"))).code(), StatusCode::kInvalidArgument);
   EXPECT_EQ(store_->Delete("a", {}).code(), StatusCode::kInvalidArgument);
-  EXPECT_TRUE(store_->Delete("a", key->ski).ok());
+  EXPECT_TRUE(store_->Delete("a", SkisOf(*key)).ok());
   EXPECT_EQ(store_->Find("a").status().code(), StatusCode::kNotFound);
   EXPECT_EQ(FileCount(), 0u);
 }
@@ -187,23 +282,24 @@ TEST_F(KeyStoreTest, KnowsOfATwinForAsLongAsItIsStored) {
   const auto add = [&](const std::string& name, std::string_view curve, std::string_view scalar) {
     auto key = crypto::PrivateKey::FromBytes(*crypto::FindCurve(curve).value(),
                                              crypto::BestBackend(), AsBytes(scalar));
-    return store_->Add({name, Purpose::kSign, 0, std::move(key).value()}).value();
+    return store_->Add(StoredKey::Of(name, Purpose::kSign, 0, MakePair(std::move(key).value()), 1))
+        .value();
   };
   const KeyHandle first = add("first", "P-256", "one"), other = add("other", "P-384", "two");
   add("copy", "P-256", "one");
-  EXPECT_FALSE(store_->HasTwinOf(*first));
+  EXPECT_FALSE(store_->HasTwinOf(*first->active().pair));
   const KeyHandle twin = add("twin", "P-384", "one"), second_twin = add("twin2", "P-384", "one");
-  EXPECT_TRUE(store_->HasTwinOf(*first) && store_->HasTwinOf(*twin));
-  EXPECT_FALSE(store_->HasTwinOf(*other));
-  ASSERT_TRUE(store_->Delete("twin", twin->ski).ok());
-  EXPECT_TRUE(store_->HasTwinOf(*first));
-  ASSERT_TRUE(store_->Delete("twin2", second_twin->ski).ok());
-  EXPECT_FALSE(store_->HasTwinOf(*first));
+  EXPECT_TRUE(store_->HasTwinOf(*first->active().pair) && store_->HasTwinOf(*twin->active().pair));
+  EXPECT_FALSE(store_->HasTwinOf(*other->active().pair));
+  ASSERT_TRUE(store_->Delete("twin", SkisOf(*twin)).ok());
+  EXPECT_TRUE(store_->HasTwinOf(*first->active().pair));
+  ASSERT_TRUE(store_->Delete("twin2", SkisOf(*second_twin)).ok());
+  EXPECT_FALSE(store_->HasTwinOf(*first->active().pair));
 }
 
 TEST_F(KeyStoreTest, AMountedFolderIsListedInStepsAndItsReadingCanBeStopped) {
   const std::string pem =
-      crypto::EncodePem("PUBLIC KEY", AsBytes(EncodeSpki(NewKey("k").public_key)));
+      crypto::EncodePem("PUBLIC KEY", AsBytes(EncodeSpki(NewPair()->public_key)));
   const fs::path folder = path_ / "mounted";
   fs::create_directory(folder);
   for (int i = 1000; i < 1600; ++i) Write(absl::StrCat("mounted/k", i), pem);

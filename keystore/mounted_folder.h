@@ -1,7 +1,9 @@
 // A folder of keys that someone else writes, as a mounted Secret is.
 //
-// Each file holds one key: in the store's format, or as ParseKeyFile takes it. The file's name is
-// NAME[.USE][.EXTENSION], where USE is "ecdh", or "as64496" for a BGPsec key of that AS.
+// A file holds a whole key in the store's format, or one version as ParseKeyFile takes it. The
+// name of that is NAME[.USE][.STATE][.EXTENSION]. USE is "ecdh", or "as64496" for a BGPsec key of
+// that AS. STATE is "STAGED" or "PREVIOUS", and may go on with "-" and any text; no key's name has
+// capitals. The file without a state is the active version.
 #pragma once
 
 #include <filesystem>
@@ -38,8 +40,8 @@ class MountedFolder {
   static absl::StatusOr<std::vector<std::filesystem::path>> Files(
       const std::filesystem::path& folder);
 
-  // A key that has not changed keeps its handle, so calls that use it go on. A file that no longer
-  // loads is damaged, and yields its last good key, unless it is a link that leads nowhere.
+  // A file that no longer loads is damaged, and yields its last good key, unless it is a link that
+  // leads nowhere.
   absl::StatusOr<Contents> Read(const Reading& reading);
 
   void Forget() { last_good_.clear(); }
