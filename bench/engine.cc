@@ -35,8 +35,8 @@ std::unique_ptr<Engine> NewEngine(size_t threads, bool with_keys) {
       Engine::Create({.keys_dir = folder, .threads = threads, .signing = {engine::PoolUse::kNever}})
           .value();
   if (with_keys) {
-    CHECK_OK(engine->keys().Create("sign", "", keystore::Purpose::kSign, 0));
-    CHECK_OK(engine->keys().Create("agree", "", keystore::Purpose::kEcdh, 0));
+    CHECK_OK(engine->keys().Create({"sign", keystore::Purpose::kSign, 0}));
+    CHECK_OK(engine->keys().Create({"agree", keystore::Purpose::kEcdh, 0}));
   }
   std::filesystem::remove_all(folder);
   return engine;

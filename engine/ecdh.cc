@@ -25,7 +25,7 @@ struct Peer {
 };
 
 // `own` is null for ephemeral keys.
-Peer CheckPeer(const InlineKey& encoded, const keystore::StoredKey* own, const Keys& keys) {
+Peer CheckPeer(const InlineKey& encoded, const KeyInUse* own, const Keys& keys) {
   Peer peer{crypto::ParsePublicKey(encoded.data, encoded.curve), own ? &own->curve() : nullptr};
   if (!peer.key.ok()) return peer;
   const crypto::Curve& curve = peer.key->curve();
@@ -40,15 +40,14 @@ Peer CheckPeer(const InlineKey& encoded, const keystore::StoredKey* own, const K
 }
 
 // Serves the peers at `places`, which share a curve.
-void Agree(crypto::Backend backend, bool cofactor, const keystore::StoredKey* own,
-           std::span<const Peer> peers, std::span<const uint32_t> places,
-           std::span<Agreement> agreements) {
+void Agree(crypto::Backend backend, bool cofactor, const KeyInUse* own, std::span<const Peer> peers,
+           std::span<const uint32_t> places, std::span<Agreement> agreements) {
   const crypto::Curve& curve = *peers[places[0]].curve;
   std::vector<crypto::PrivateKey> ephemeral;
   if (own == nullptr) ephemeral = crypto::PrivateKey::GenerateBatch(curve, backend, places.size());
   std::vector<crypto::EcdhItem> items(places.size());
   for (size_t i = 0; i < places.size(); ++i) {
-    const crypto::PrivateKey& key = own ? *own->private_key : ephemeral[i];
+    const crypto::PrivateKey& key = own ? own->private_key() : ephemeral[i];
     Agreement& out = agreements[places[i]];
     if (own == nullptr) out.ephemeral_public_key = EncodeSpki(key.public_key());
     out.secret_size = curve.field_bytes();
@@ -81,21 +80,21 @@ std::vector<std::span<const uint32_t>> SliceByCurve(crypto::Backend backend,
 absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhRequest& request) {
   const size_t count = request.peers.size();
   RETURN_IF_ERROR(CheckBatchSize(count, "peers"));
-  keystore::KeyHandle own;
+  KeyInUse named;
   if (!request.key_name.empty()) {
-    ASSIGN_OR_RETURN(keystore::KeyHandle named,
-                     keys_.GetFor(keystore::Purpose::kEcdh, request.key_name, request.ski));
-    own = std::move(named);
+    ASSIGN_OR_RETURN(named, keys_.GetFor(keystore::Purpose::kEcdh, request.key_name, request.ski));
   } else if (!request.ski.empty()) {
     return absl::InvalidArgumentError("ski pins a stored key, but key_name is empty");
   }
 
-  const Call call = own ? keys_.WhileStored(whole_call, *own) : whole_call;
+  const KeyInUse* own = named.key ? &named : nullptr;
+  const Call call = own ? keys_.WhileUsable(whole_call, *own) : whole_call;
 
   EcdhResult result{.agreements = std::vector<Agreement>(count)};
+  if (own != nullptr) result.ski = own->pair->ski;
   std::vector<Peer> peers(count);
   RETURN_IF_ERROR(workers_.Run(call, count, kKeysPerSlice, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own.get(), keys_);
+    for (size_t i = begin; i < end; ++i) peers[i] = CheckPeer(request.peers[i], own, keys_);
   }));
 
   std::vector<uint32_t> usable;
@@ -112,7 +111,7 @@ absl::StatusOr<EcdhResult> Engine::Ecdh(const Call& whole_call, const EcdhReques
   }
   const auto slices = SliceByCurve(backend_, peers, usable);
   RETURN_IF_ERROR(workers_.Run(call, slices.size(), 1, [&](size_t index, size_t) {
-    Agree(backend_, request.cofactor, own.get(), peers, slices[index], result.agreements);
+    Agree(backend_, request.cofactor, own, peers, slices[index], result.agreements);
   }));
   RETURN_IF_ERROR(call.Check());
   return result;

@@ -58,6 +58,7 @@ class Engine {
 
   crypto::Backend backend() const { return backend_; }
   Keys& keys() { return keys_; }
+  const Keys& keys() const { return keys_; }
   Workers& workers() { return workers_; }
   Signer& signer() { return signer_; }
   Verifier& verifier() { return verifier_; }

@@ -52,6 +52,8 @@ testing::AssertionResult IsInvalid(const Result& result, const char* words) {
   return Fails(result, StatusCode::kInvalidArgument, words);
 }
 
+std::vector<ByteView> SkisOf(const keystore::KeyHandle& key) { return {key->active().ski()}; }
+
 // Starts with the key of RFC 6979, as "rfc" for signing and "agree" for ECDH.
 class EngineTest : public testing::Test {
  protected:
@@ -62,8 +64,9 @@ class EngineTest : public testing::Test {
     const std::string scalar = *DecodeHex(kRfcKey);
     const SecretBytes file = EncodePkcs8(
         *crypto::PrivateKey::FromBytes(crypto::P256(), options.backend, AsBytes(scalar)));
-    spki_ = EncodeSpki(keys().Import("rfc", file, Purpose::kUnspecified, 0).value()->public_key);
-    keys().Import("agree", file, Purpose::kEcdh, 0).value();
+    spki_ = EncodeSpki(
+        keys().Import({"rfc", Purpose::kUnspecified, 0}, file).value()->active().pair->public_key);
+    keys().Import({"agree", Purpose::kEcdh, 0}, file).value();
   }
 
   Keys& keys() { return engine_->keys(); }
@@ -85,8 +88,9 @@ class EngineTest : public testing::Test {
   }
 
   VerifyResult Verify(std::span<const VerifyItem> items, bool stop = false) {
-    const std::vector<KeyRef> refs = {
-        "rfc", InlineKey{AsBytes(spki_)}, "absent", InlineKey{AsBytes("junk")}, {}, "other"};
+    const std::vector<KeyRef> refs = {{"rfc"},    {InlineKey{AsBytes(spki_)}},
+                                      {"absent"}, {InlineKey{AsBytes("junk")}},
+                                      {},         {"other"}};
     return engine_
         ->Verify(Call(),
                  {.keys = refs, .items = items, .stop_at_first_failure = stop, .explain = true})
@@ -135,7 +139,7 @@ TEST_F(EngineTest, RandomNoncesDifferAndLowSIsHonoured) {
 
 TEST_F(EngineTest, RefusesBadSigningRequests) {
   const std::vector<Input> one = {Message("m")};
-  keys().Create("router", "", Purpose::kBgpsec, 64496).value();
+  keys().Create({"router", Purpose::kBgpsec, 64496}).value();
   EXPECT_TRUE(IsInvalid(Sign(one, {.hash = Hash{99}}), "unknown hash 99"));
   EXPECT_TRUE(IsInvalid(Sign(one, {.hash = Hash::kSha1}), "SHA-1"));
   EXPECT_TRUE(IsInvalid(Sign(one, {.encoding = Encoding{-1}}), "encoding -1"));
@@ -149,11 +153,11 @@ TEST_F(EngineTest, RefusesBadSigningRequests) {
 }
 
 TEST_F(EngineTest, EachItemGetsItsOwnVerdict) {
-  keys().Create("other", "", Purpose::kSign, 0).value();
+  keys().Create({"other", Purpose::kSign, 0}).value();
   std::vector<VerifyItem> items = ValidItems(700);
   std::vector<Verdict> expected(items.size(), Verdict::kValid);
   for (size_t i = 0; i < items.size(); i += 3) items[i].key_index = 1;
-  const VerifyOptions unknown_hash{.hash = Hash{7}};
+  const VerifyOptions unknown_hash{.hash = Hash{99}};
   const VerifyOptions raw{.encoding = Encoding::kP1363};
   items[1].options = &raw;
   expected[1] = Verdict::kMalformedSignature;
@@ -252,30 +256,32 @@ TEST_F(EngineTest, ALoneVerificationOnALargeBinaryCurveIsShared) {
   for (const auto& [curve, shares] : {std::pair{"K-571", 2}, {"K-233", 0}, {"P-521", 0}}) {
     const uint64_t before = engine_->verifier().shared();
     for (const bool valid : {true, false}) {
-      const auto key = keys().Create("lone", curve, Purpose::kSign, 0).value();
+      const auto key = keys().Create({"lone", Purpose::kSign, 0}, curve).value();
       const Input input = Message("sample");
       const SignResult made = engine_->Sign(Call(), {"lone", {&input, 1}}).value();
-      const KeyRef ref = std::string_view("lone");
+      const KeyRef ref = {std::string_view("lone")};
       const VerifyItem item = {0, valid ? input : Message("other"), made.signatures[0].view()};
       EXPECT_EQ(engine_->Verify(Call(), {{&ref, 1}, {&item, 1}}).value().all_valid, valid) << curve;
-      ASSERT_TRUE(keys().Delete("lone", key->ski).ok());
+      ASSERT_TRUE(keys().Delete("lone", SkisOf(key)).ok());
     }
     EXPECT_EQ(engine_->verifier().shared() - before, shares) << curve;
   }
 }
 
 TEST_F(EngineTest, KeysFitTheirPurpose) {
-  EXPECT_EQ(keys().Import("pub", AsBytes(spki_), Purpose::kUnspecified, 0).value()->purpose,
+  EXPECT_EQ(keys().Import({"pub", Purpose::kUnspecified, 0}, AsBytes(spki_)).value()->purpose,
             Purpose::kVerify);
-  EXPECT_TRUE(IsInvalid(keys().Import("k", AsBytes(spki_), Purpose::kSign, 0), "private key"));
-  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kVerify, 0), "VERIFY"));
-  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kBgpsec, 0), "AS number"));
-  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose::kSign, 1), "AS number"));
-  EXPECT_TRUE(IsInvalid(keys().Create("k", "", Purpose{257}, 0), "purpose 257"));
-  EXPECT_TRUE(IsInvalid(keys().Create("k", "ed25519", Purpose::kSign, 0), "P-256"));
-  EXPECT_TRUE(Fails(keys().CreateCsr("rfc", {}, 1), StatusCode::kFailedPrecondition, "BGPSEC"));
-  keys().Create("router", "secp256r1", Purpose::kBgpsec, 64496).value();
-  EXPECT_TRUE(absl::StrContains(keys().CreateCsr("router", {}, 1).value(), "ROUTER-0000FBF0"));
+  EXPECT_TRUE(IsInvalid(keys().Import({"k", Purpose::kSign, 0}, AsBytes(spki_)), "private key"));
+  EXPECT_TRUE(IsInvalid(keys().Create({"k", Purpose::kVerify, 0}), "VERIFY"));
+  EXPECT_TRUE(IsInvalid(keys().Create({"k", Purpose::kBgpsec, 0}), "AS number"));
+  EXPECT_TRUE(IsInvalid(keys().Create({"k", Purpose::kSign, 1}), "AS number"));
+  EXPECT_TRUE(IsInvalid(keys().Create({"k", Purpose{257}, 0}), "purpose 257"));
+  EXPECT_TRUE(IsInvalid(keys().Create({"k", Purpose::kSign, 0}, "ed25519"), "P-256"));
+  EXPECT_TRUE(Fails(keys().CreateCsr({.name = "rfc", .router_id = 1}),
+                    StatusCode::kFailedPrecondition, "BGPSEC"));
+  keys().Create({"router", Purpose::kBgpsec, 64496}, "secp256r1").value();
+  EXPECT_TRUE(absl::StrContains(keys().CreateCsr({.name = "router", .router_id = 1})->der,
+                                "ROUTER-0000FBF0"));
 
   crypto::Curve weak = crypto::P256();
   weak.order_bits = 192;
@@ -283,10 +289,10 @@ TEST_F(EngineTest, KeysFitTheirPurpose) {
 }
 
 TEST_F(EngineTest, PagesSurviveDeletion) {
-  keys().Create("zulu", "", Purpose::kSign, 0).value();
+  keys().Create({"zulu", Purpose::kSign, 0}).value();
   const KeyPage first = keys().List(2, "").value();
   ASSERT_EQ(first.keys.size(), 2u);
-  ASSERT_TRUE(keys().Delete(first.keys[1]->name, first.keys[1]->ski).ok());
+  ASSERT_TRUE(keys().Delete(first.keys[1]->name, SkisOf(first.keys[1])).ok());
   const KeyPage last = keys().List(1, first.next_page_token).value();
   EXPECT_EQ(last.keys.at(0)->name, "zulu");
   EXPECT_EQ(last.next_page_token, "");
@@ -298,8 +304,8 @@ TEST_F(EngineTest, ServesManyCallersAtOnce) {
   std::vector<std::jthread> callers(4);
   for (size_t i = 0; i < callers.size(); ++i) {
     callers[i] = std::jthread([&, name = absl::StrCat("k", i)] {
-      const keystore::KeyHandle key = keys().Create(name, "", Purpose::kSign, 0).value();
-      const KeyRef ref = std::string_view(name);
+      const keystore::KeyHandle key = keys().Create({name, Purpose::kSign, 0}).value();
+      const KeyRef ref = {std::string_view(name)};
       for (const size_t count : {1, 20, 300}) {
         const SignResult signed_items = Sign(std::vector(count, Message(name)), {}, name).value();
         std::vector<VerifyItem> items(count, {0, Message(name)});
@@ -307,7 +313,7 @@ TEST_F(EngineTest, ServesManyCallersAtOnce) {
         EXPECT_TRUE(engine_->Verify(Call(), {{&ref, 1}, items}).value().all_valid);
         EXPECT_GE(engine_->stats().stored_keys, 3u);
       }
-      EXPECT_TRUE(keys().Delete(name, key->ski).ok());
+      EXPECT_TRUE(keys().Delete(name, SkisOf(key)).ok());
       EXPECT_TRUE(Fails(Sign({Message("")}, {}, name), StatusCode::kNotFound, "no key"));
     });
   }
@@ -324,12 +330,14 @@ TEST(SelfTestTest, CanFail) {
 }
 
 TEST_F(EngineTest, AFaultNeverLeavesInADeterministicSignatureOrARequest) {
-  const keystore::KeyHandle router = keys().Create("router", "", Purpose::kBgpsec, 1).value();
+  const keystore::KeyHandle router = keys().Create({"router", Purpose::kBgpsec, 1}).value();
   for (const keystore::KeyHandle& key : {keys().Get("rfc").value(), router})
-    const_cast<crypto::Integer&>(key->private_key->secret_scalar())[1] ^= 4;  // A bit flips in RAM.
+    const_cast<crypto::Integer&>(key->active().pair->private_key->secret_scalar())[1] ^=
+        4;  // A bit flips in RAM.
   EXPECT_TRUE(Fails(Sign({Message("m")}, {.nonce_source = NonceSource::kDeterministic}),
                     StatusCode::kInternal, "did not verify"));
-  EXPECT_TRUE(Fails(keys().CreateCsr("router", {}, 1), StatusCode::kInternal, "did not verify"));
+  EXPECT_TRUE(Fails(keys().CreateCsr({.name = "router", .router_id = 1}), StatusCode::kInternal,
+                    "did not verify"));
 }
 
 TEST_F(EngineTest, ADigestThatChangesDuringDeterministicSigningIsAFault) {
@@ -346,7 +354,7 @@ TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
   // The engine asks this before it starts on a large batch, and after any batch.
   const auto deleting = [&](std::string_view name) {
     return Call{.is_cancelled = [this, key = keys().Get(name).value()] {
-      keys().Delete(key->name, key->ski).IgnoreError();
+      keys().Delete(key->name, SkisOf(key)).IgnoreError();
       return false;
     }};
   };
@@ -358,12 +366,60 @@ TEST_F(EngineTest, AKeyThatIsDeletedMidBatchReleasesNothing) {
                     "deleted meanwhile"));
 }
 
+TEST_F(EngineTest, ACallOutlastsARotationButNotItsVersionOrADisabling) {
+  const KeyInUse used = keys().GetFor(Purpose::kSign, "rfc", {}).value();
+  const Call call = keys().WhileUsable({}, used);
+  ASSERT_TRUE(keys().Rotate("rfc", std::nullopt, false).ok());
+  EXPECT_TRUE(call.Check().ok());
+  ASSERT_TRUE(keys().SetDisabled("rfc", true).ok());
+  EXPECT_TRUE(absl::StrContains(call.Check().message(), "is disabled"));
+  ASSERT_TRUE(keys().SetDisabled("rfc", false).ok());
+  ASSERT_TRUE(keys().Retire("rfc", used.pair->ski).ok());
+  EXPECT_TRUE(absl::StrContains(call.Check().message(), "is retired"));
+}
+
+TEST_F(EngineTest, EachBatchHasOneVersionWhileTheKeyIsRotated) {
+  std::atomic<bool> is_done = false;
+  const std::jthread rotator([&] {
+    for (size_t i = 1; i < keystore::kMostVersions; ++i)
+      EXPECT_TRUE(keys().Rotate("rfc", std::nullopt, false).ok());
+    is_done = true;
+  });
+  const KeyRef ref = {"rfc"};
+  do {
+    const SignResult made = Sign(std::vector(300, Message("m"))).value();
+    std::vector<VerifyItem> items(300, {0, Message("m")});
+    for (size_t i = 0; i < items.size(); ++i) items[i].signature = made.signatures[i].view();
+    const VerifyResult result = engine_->Verify(Call(), {{&ref, 1}, items}).value();
+    EXPECT_TRUE(result.all_valid);
+    EXPECT_EQ(std::ranges::count(result.other_versions, made.ski, &OtherVersion::ski),
+              result.active_skis[0] == made.ski ? 0 : 300);
+  } while (!is_done);
+}
+
+TEST_F(EngineTest, OnlyAFailureUnderTheActiveVersionCostsMore) {
+  for (int i = 0; i < 3; ++i) ASSERT_TRUE(keys().Rotate("rfc", std::nullopt, false).ok());
+  const SignResult made = Sign({Message("m")}).value();
+  const auto cost = [&](std::string_view message) {
+    const auto count = [&] {
+      return engine_->stats().tables.hits + engine_->stats().tables.misses;
+    };
+    const uint64_t before = count();
+    Verify(std::vector<VerifyItem>(10, {0, Message(message), made.signatures[0].view()}));
+    return count() - before;
+  };
+  EXPECT_EQ(cost("m"), 10U);
+  EXPECT_EQ(cost("other"), 40U);
+}
+
 TEST_F(EngineTest, AKeysPublicHalfDoesNotKeepItsCallsAlive) {
   const keystore::KeyHandle key = keys().Get("rfc").value();
-  const Call call = keys().WhileStored({}, *key);
+  const KeyInUse used = keys().GetFor(Purpose::kSign, "rfc", {}).value();
+  const Call call = keys().WhileUsable({}, used);
   EXPECT_TRUE(call.Check().ok());
-  ASSERT_TRUE(keys().Delete("rfc", key->ski).ok());
-  ASSERT_EQ(keys().Import("rfc", AsBytes(spki_), Purpose::kVerify, 0).value()->ski, key->ski);
+  ASSERT_TRUE(keys().Delete("rfc", SkisOf(key)).ok());
+  ASSERT_EQ(keys().Import({"rfc", Purpose::kVerify, 0}, AsBytes(spki_)).value()->active().ski(),
+            key->active().ski());
   EXPECT_TRUE(absl::IsNotFound(call.Check()));
 }
 
@@ -371,13 +427,14 @@ TEST(SignerOptionsTest, AFaultySignatureNeverLeaves) {
   const EngineOptions options{.keys_dir = testing::TempDir() + "faulty",
                               .signing = {.pool = PoolUse::kNever, .verify = true}};
   const auto engine = Engine::Create(options).value();
-  const keystore::KeyHandle key = engine->keys().Create("a", "", Purpose::kSign, 0).value();
+  const keystore::KeyHandle key = engine->keys().Create({"a", Purpose::kSign, 0}).value();
   const std::vector items(300, Message("m"));
   const SignResult result = engine->Sign(Call(), {"a", items}).value();
   EXPECT_NE(Hex(result.signatures[0].view()), Hex(result.signatures[1].view()));
   EXPECT_EQ(engine->stats().signing.curves[0].pool.capacity, 0u);
 
-  const_cast<crypto::Integer&>(key->private_key->secret_scalar())[1] ^= 4;  // A bit flips in RAM.
+  const_cast<crypto::Integer&>(key->active().pair->private_key->secret_scalar())[1] ^=
+      4;  // A bit flips in RAM.
   EXPECT_TRUE(Fails(engine->Sign(Call(), {"a", items}), StatusCode::kInternal, "did not verify"));
 }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "crypto/scheme/sm2.h"
 #include "engine/slices.h"
@@ -25,6 +26,7 @@ size_t WorkOf(size_t bytes, bool is_sm3) {
 absl::StatusOr<std::optional<crypto::Hash>> CheckHash(Hash hash) {
   switch (hash) {
     case Hash::kUnspecified:
+    case Hash::kNone:
       return std::nullopt;
     case Hash::kSha1:
       return crypto::Hash::kSha1;
@@ -54,7 +56,7 @@ absl::StatusOr<Format> CheckFormat(Hash hash, Encoding encoding, bool low_s, Byt
   return Format{checked,
                 encoding == Encoding::kP1363 ? crypto::SignatureEncoding::kP1363
                                              : crypto::SignatureEncoding::kDer,
-                low_s, crypto::ChooseSm2Id(sm2_id, sm2_id_is_empty)};
+                low_s, crypto::ChooseSm2Id(sm2_id, sm2_id_is_empty), hash == Hash::kNone};
 }
 
 }  // namespace
@@ -71,6 +73,7 @@ absl::StatusOr<Format> Format::From(const VerifyOptions& options) {
 
 absl::Status Format::CheckFit(const crypto::Curve& curve) const {
   if (curve.scheme != crypto::Scheme::kSm2) return absl::OkStatus();
+  if (names_no_hash) return InvalidArgumentError("SM2 takes only SM3, not a digest without a hash");
   if (HashOn(curve) != crypto::Hash::kSm3) {
     return InvalidArgumentError(absl::StrCat("SM2 takes only SM3, not ", HashName(HashOn(curve))));
   }
@@ -78,11 +81,18 @@ absl::Status Format::CheckFit(const crypto::Curve& curve) const {
   return absl::OkStatus();
 }
 
-absl::Status CheckInput(const Input& input, crypto::Hash hash) {
+absl::Status CheckInput(const Input& input, const Format& format, const crypto::Curve& curve) {
   if (input.kind == Input::Kind::kMissing) {
     return InvalidArgumentError("neither a message nor a digest is given");
   }
   const size_t size = input.bytes.size();
+  if (format.names_no_hash) {
+    if (input.kind == Input::Kind::kDigest && size > 0 && size <= kLongestDigest)
+      return absl::OkStatus();
+    return BadInput("without a hash, the input must be a digest of 1 to ", kLongestDigest,
+                    " bytes");
+  }
+  const crypto::Hash hash = format.HashOn(curve);
   if (input.kind == Input::Kind::kMessage || size == DigestSize(hash)) return absl::OkStatus();
   const bool is_hex =
       size == 2 * DigestSize(hash) && std::ranges::all_of(input.bytes, absl::ascii_isxdigit);

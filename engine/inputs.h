@@ -35,11 +35,12 @@ struct Format {
   std::optional<crypto::Hash> hash;  // Empty for the curve's default.
   crypto::SignatureEncoding encoding;
   bool low_s;
-  ByteView sm2_id;  // Other curves ignore it, so that a batch may mix them with SM2.
+  ByteView sm2_id;             // Other curves ignore it, so that a batch may mix them with SM2.
+  bool names_no_hash = false;  // It takes only digests, of any length.
 };
 
-// Refuses a missing input, and a digest that `hash` cannot have made.
-absl::Status CheckInput(const Input& input, crypto::Hash hash);
+// Refuses a missing input, and a digest that the format's hash cannot have made.
+absl::Status CheckInput(const Input& input, const Format& format, const crypto::Curve& curve);
 
 // Hashes a batch's messages together, and owns their digests.
 class Digests {

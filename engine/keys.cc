@@ -4,11 +4,9 @@
 #include <cstddef>
 #include <utility>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/escape.h"
 #include "base/status.h"
-#include "crypto/curves/registry.h"
 #include "crypto/encoding/csr.h"
 #include "keystore/locked_allocator.h"
 
@@ -19,8 +17,44 @@ using keystore::KeyHandle;
 using keystore::Purpose;
 using keystore::StoredKey;
 
-// A key takes under 600 bytes in a response, so a page stays well under 1 MiB.
-constexpr size_t kMaxPageSize = 1000;
+constexpr size_t kMaxPageSize = 1000, kMaxPageBytes = 1 << 20;
+
+// At least what a key takes in a response. The largest fits a page.
+size_t SizeInPage(const StoredKey& key) {
+  constexpr size_t kKeyBytes = 450, kVersionBytes = 450;
+  size_t size = kKeyBytes;
+  for (const keystore::Version& version : key.versions) {
+    size += kVersionBytes;
+    for (const std::string& certificate : version.chain) size += certificate.size();
+  }
+  return size;
+}
+
+template <class... Parts>
+absl::Status Unusable(const StoredKey& key, const Parts&... parts) {
+  return absl::FailedPreconditionError(absl::StrCat("the key ", Quote(key.name), " ", parts...));
+}
+
+absl::Status CheckEnabled(const StoredKey& key) {
+  return key.disabled ? Unusable(key, "is disabled, and only verifies") : absl::OkStatus();
+}
+
+// Whether the request is of the kind that its key may have.
+absl::Status CheckFit(const StoredKey& key, const CsrRequest& request) {
+  const bool has_names = !request.subject.empty() || !request.alternative_names.empty();
+  if (key.purpose == Purpose::kBgpsec) {
+    if (!has_names) return absl::OkStatus();
+    return Unusable(key,
+                    "is a router key, so its request is that of RFC 8209, with no names of yours");
+  }
+  if (key.purpose != Purpose::kSign)
+    return Unusable(key, "has the purpose ", PurposeName(key.purpose),
+                    "; a request needs SIGN or BGPSEC");
+  if (has_names && request.router_id == 0) return absl::OkStatus();
+  return Unusable(key,
+                  "has the purpose SIGN, so its request needs a subject or an alternative name; a "
+                  "router's ID is for a BGPSEC key");
+}
 
 }  // namespace
 
@@ -48,33 +82,7 @@ void Keys::KeepKeysLocked() {
 
 void Keys::PrepareAllToSign() {
   KeepKeysLocked();
-  for (const KeyHandle& key : store_->List("", store_->size())) PrepareToSign(*key);
-}
-
-absl::StatusOr<KeyHandle> Keys::Create(std::string_view name, std::string_view curve_name,
-                                       Purpose purpose, uint32_t asn,
-                                       const keystore::Permit& permit) {
-  ASSIGN_OR_RETURN(const crypto::Curve* curve,
-                   crypto::FindCurve(curve_name.empty() ? "P-256" : curve_name));
-  if (purpose == Purpose::kUnspecified) purpose = Purpose::kSign;
-  RETURN_IF_ERROR(CheckCurve(*curve));
-  return Add(
-      StoredKey(std::string(name), purpose, asn, crypto::PrivateKey::Generate(*curve, backend_)),
-      permit);
-}
-
-absl::StatusOr<KeyHandle> Keys::Import(std::string_view name, ByteView data, Purpose purpose,
-                                       uint32_t asn, const keystore::Permit& permit) {
-  ASSIGN_OR_RETURN(StoredKey key, keystore::ImportKey(name, data, purpose, asn, backend_));
-  RETURN_IF_ERROR(key.private_key ? CheckCurve(key.curve()) : self_tests_.Check(key.curve()));
-  return Add(std::move(key), permit);
-}
-
-absl::StatusOr<KeyHandle> Keys::Add(StoredKey key, const keystore::Permit& permit) {
-  ASSIGN_OR_RETURN(KeyHandle added, store_->Add(std::move(key), permit));
-  KeepKeysLocked();
-  PrepareToSign(*added);
-  return added;
+  for (const KeyHandle& key : store_->List("", SIZE_MAX)) PrepareToSign(*key);
 }
 
 void Keys::PrepareToSign(const StoredKey& key) {
@@ -93,60 +101,79 @@ absl::StatusOr<KeyPage> Keys::List(int32_t page_size, std::string_view page_toke
   }
   const size_t size = page_size == 0 ? kMaxPageSize : std::min<size_t>(page_size, kMaxPageSize);
   KeyPage page{.keys = store_->List(page_token, size + 1, filter)};
-  if (page.keys.size() > size) {
-    page.keys.pop_back();
+  size_t fitting = 0;
+  for (size_t bytes = 0; fitting < std::min(size, page.keys.size()); ++fitting) {
+    if ((bytes += SizeInPage(*page.keys[fitting])) > kMaxPageBytes) break;
+  }
+  if (page.keys.size() > fitting) {
+    page.keys.resize(fitting);
     page.next_page_token = page.keys.back()->name;
   }
   return page;
 }
 
-absl::Status Keys::Delete(std::string_view name, ByteView ski, const keystore::Permit& permit) {
-  return store_->Delete(name, ski, permit);
+absl::StatusOr<Csr> Keys::CreateCsr(const CsrRequest& request) const {
+  ASSIGN_OR_RETURN(const KeyHandle key, store_->Find(request.name));
+  ASSIGN_OR_RETURN(const keystore::Version* version, request.ski.empty()
+                                                         ? key->InState(keystore::State::kStaged)
+                                                         : FindVersion(*key, request.ski));
+  RETURN_IF_ERROR(CheckFit(*key, request));
+  ASSIGN_OR_RETURN(const KeyInUse used, Use(key, version != nullptr ? *version : key->active()));
+  const bool is_router = key->purpose == Purpose::kBgpsec;
+  if (!is_router) RETURN_IF_ERROR(CheckHasNoTwin(used));  // A request's nonce is deterministic.
+  ASSIGN_OR_RETURN(
+      std::string der,
+      is_router ? crypto::CreateRouterCsr(used.private_key(), backend_, key->asn, request.router_id)
+                : crypto::CreateCsr(used.private_key(), backend_, request.subject,
+                                    request.alternative_names));
+  return Csr{std::move(der), used.pair->ski};
 }
 
-absl::StatusOr<std::string> Keys::CreateCsr(std::string_view name, ByteView ski,
-                                            uint32_t router_id) const {
-  ASSIGN_OR_RETURN(const KeyHandle key, GetFor(Purpose::kBgpsec, name, ski));
-  return crypto::CreateRouterCsr(*key->private_key, backend_, key->asn, router_id);
-}
-
-absl::StatusOr<KeyHandle> Keys::GetFor(Purpose purpose, std::string_view name, ByteView ski) const {
-  if (!ski.empty() && ski.size() != sizeof(crypto::Ski)) {
-    return BadInput("ski has ", ski.size(), " bytes; an SKI has ", sizeof(crypto::Ski));
-  }
-  ASSIGN_OR_RETURN(KeyHandle key, store_->Find(name));
-  if (!ski.empty() && !std::ranges::equal(ski, key->ski)) {
-    return absl::FailedPreconditionError(absl::StrCat("the name ", Quote(name),
-                                                      " now stands for another key, with the SKI ",
-                                                      absl::BytesToHexString(AsString(key->ski))));
-  }
-  if (key->purpose != purpose) {
-    return absl::FailedPreconditionError(absl::StrCat("the key ", Quote(name), " has the purpose ",
-                                                      PurposeName(key->purpose), "; this needs ",
-                                                      PurposeName(purpose)));
-  }
+absl::StatusOr<KeyInUse> Keys::Use(KeyHandle key, const keystore::Version& version) const {
+  RETURN_IF_ERROR(CheckEnabled(*key));
   RETURN_IF_ERROR(CheckCurve(key->curve()));
-  return key;
+  return KeyInUse{std::move(key), version.pair};
 }
 
-absl::StatusOr<KeyHandle> Keys::GetToSign(Purpose purpose, std::string_view name, ByteView ski,
-                                          NonceSource source) const {
-  absl::StatusOr<KeyHandle> key = GetFor(purpose, name, ski);
-  // RFC 6979 derives a nonce from the scalar and the digest, but not from the curve.
-  if (key.ok() && source == NonceSource::kDeterministic && store_->HasTwinOf(**key)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "a key on another curve has the private scalar of ", Quote(name),
-        ", so deterministic nonces could reveal both; use hedged ones, or make a new key"));
-  }
-  return key;
+absl::StatusOr<KeyInUse> Keys::GetFor(Purpose purpose, std::string_view name, ByteView ski) const {
+  ASSIGN_OR_RETURN(KeyHandle key, store_->Find(name));
+  ASSIGN_OR_RETURN(const keystore::Version* version,
+                   ski.empty() ? &key->active() : FindVersion(*key, ski));
+  if (key->purpose != purpose)
+    return Unusable(*key, "has the purpose ", PurposeName(key->purpose), "; this needs ",
+                    PurposeName(purpose));
+  // A pin must not get round the wait for the RPKI.
+  if (purpose == Purpose::kBgpsec && version->state == keystore::State::kStaged)
+    return Unusable(*key, "has that version staged, so it signs no path yet");
+  return Use(std::move(key), *version);
 }
 
-Call Keys::WhileStored(Call call, const StoredKey& key) const {
-  call.precondition = [this, &key] {
-    const absl::StatusOr<KeyHandle> stored = store_->Find(key.name);
-    if (stored.ok() && (*stored)->ski == key.ski && (*stored)->purpose == key.purpose)
-      return absl::OkStatus();
-    return absl::NotFoundError(absl::StrCat("the key ", Quote(key.name), " was deleted meanwhile"));
+absl::StatusOr<KeyInUse> Keys::GetToSign(Purpose purpose, std::string_view name, ByteView ski,
+                                         NonceSource source) const {
+  absl::StatusOr<KeyInUse> used = GetFor(purpose, name, ski);
+  if (used.ok() && source == NonceSource::kDeterministic) RETURN_IF_ERROR(CheckHasNoTwin(*used));
+  return used;
+}
+
+// RFC 6979 derives a nonce from the scalar and the digest, but not from the curve.
+absl::Status Keys::CheckHasNoTwin(const KeyInUse& used) const {
+  if (!store_->HasTwinOf(*used.pair)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "a key on another curve has the private scalar of ", Quote(used.key->name),
+      ", so deterministic nonces could reveal both; use hedged ones, or make a new key"));
+}
+
+Call Keys::WhileUsable(Call call, const KeyInUse& used) const {
+  call.precondition = [this, &used] {
+    const absl::StatusOr<KeyHandle> stored = store_->Find(used.key->name);
+    // Its public half alone, imported under the same name, will not do.
+    const bool is_same = stored.ok() && (*stored)->purpose == used.key->purpose &&
+                         (*stored)->Find(used.pair->ski) != nullptr;
+    if (!is_same)
+      return absl::NotFoundError(
+          absl::StrCat("the key ", Quote(used.key->name), " was deleted meanwhile"));
+    RETURN_IF_ERROR(FindVersion(**stored, used.pair->ski).status());
+    return CheckEnabled(**stored);
   };
   return call;
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,43 +26,84 @@ struct KeyPage {
   std::string next_page_token;  // Empty on the last page.
 };
 
+// The version whose private half a call uses. It keeps that alive.
+struct KeyInUse {
+  const crypto::Curve& curve() const { return key->curve(); }
+  const crypto::PrivateKey& private_key() const { return *pair->private_key; }
+
+  keystore::KeyHandle key;
+  keystore::PairHandle pair;
+};
+
+struct NewKey {
+  std::string_view name;
+  keystore::Purpose purpose = keystore::Purpose::kUnspecified;
+  uint32_t asn = 0;
+  ByteView id;
+};
+
+struct CsrRequest {
+  std::string_view name;
+  ByteView ski;  // By default the staged version, or else the active one.
+  uint32_t router_id = 0;
+  std::string_view subject;
+  std::span<const std::string_view> alternative_names;
+};
+
+struct Csr {
+  std::string der;
+  crypto::Ski ski;
+};
+
 // Arguments are a client's, unchecked: a Purpose may hold any number. Thread-safe.
 class Keys {
  public:
+  using Result = absl::StatusOr<keystore::KeyHandle>;
+  using Permit = keystore::Permit;
+
+  // Says why a version may not become the active one yet.
+  using Readiness =
+      std::function<absl::Status(const keystore::StoredKey&, const keystore::Version&)>;
+
   Keys(std::unique_ptr<keystore::KeyStore> store, crypto::Backend backend, bool allow_weak_curves,
        SelfTests& self_tests, Signer& signer);
 
-  absl::StatusOr<keystore::KeyHandle> Create(std::string_view name, std::string_view curve_name,
-                                             keystore::Purpose purpose, uint32_t asn,
-                                             const keystore::Permit& permit = {});
-  absl::StatusOr<keystore::KeyHandle> Import(std::string_view name, ByteView data,
-                                             keystore::Purpose purpose, uint32_t asn,
-                                             const keystore::Permit& permit = {});
+  // The changes, in key_changes.cc. keystore/versions.h has the rules of versions.
+  Result Create(const NewKey& key, std::string_view curve_name = "", const Permit& permit = {});
+  Result Import(const NewKey& key, ByteView data, const Permit& permit = {});
+  // Without `data`, the new version is made here.
+  Result Rotate(std::string_view name, std::optional<ByteView> data, bool stage,
+                const Permit& permit = {});
+  Result Activate(std::string_view name, ByteView ski, const Readiness& readiness,
+                  const Permit& permit = {});
+  Result Retire(std::string_view name, ByteView ski, const Permit& permit = {});
+  Result SetDisabled(std::string_view name, bool disabled, const Permit& permit = {});
+  Result KeepChain(std::string_view name, ByteView chain, const Permit& permit = {});
+  absl::Status Delete(std::string_view name, std::span<const ByteView> skis,
+                      const Permit& permit = {});
+
   absl::StatusOr<keystore::KeyHandle> Get(std::string_view name) const;
   absl::StatusOr<KeyPage> List(int32_t page_size, std::string_view page_token,
                                const keystore::KeyStore::NameFilter& filter = {}) const;
-  absl::Status Delete(std::string_view name, ByteView ski, const keystore::Permit& permit = {});
 
   // As in KeyStore.
   absl::Status Reload(const keystore::Reading& reading);
   void Withdraw() { store_->Withdraw(); }
 
-  // The PKCS #10 request of a BGPSEC key, in DER.
-  absl::StatusOr<std::string> CreateCsr(std::string_view name, ByteView ski,
-                                        uint32_t router_id) const;
+  absl::StatusOr<Csr> CreateCsr(const CsrRequest& request) const;
 
-  // A key whose private half may be used for `purpose`; otherwise FAILED_PRECONDITION. So is
-  // a key whose SKI is not `ski`, unless that is empty.
-  absl::StatusOr<keystore::KeyHandle> GetFor(keystore::Purpose purpose, std::string_view name,
-                                             ByteView ski) const;
+  // The version with that SKI, or the active one for none, if its private half may be used for
+  // `purpose`. Otherwise FAILED_PRECONDITION.
+  absl::StatusOr<KeyInUse> GetFor(keystore::Purpose purpose, std::string_view name,
+                                  ByteView ski) const;
 
   // As GetFor, and FAILED_PRECONDITION if nonces from `source` would endanger the key.
-  absl::StatusOr<keystore::KeyHandle> GetToSign(keystore::Purpose purpose, std::string_view name,
-                                                ByteView ski, NonceSource source) const;
+  absl::StatusOr<KeyInUse> GetToSign(keystore::Purpose purpose, std::string_view name, ByteView ski,
+                                     NonceSource source) const;
 
-  // `call`, which also ends with NOT_FOUND once no stored key has the name, the SKI and the purpose
-  // of `key`: its public half alone will not do. Check it before results leave.
-  Call WhileStored(Call call, const keystore::StoredKey& key) const;
+  // `call`, which also ends once the key is deleted or disabled, or that version retired. Rotation
+  // does not end it. Check it before results leave.
+  Call WhileUsable(Call call, const KeyInUse& used) const;
 
   // FAILED_PRECONDITION if private keys on `curve` are not allowed; INTERNAL if it fails its test.
   absl::Status CheckCurve(const crypto::Curve& curve) const;
@@ -67,7 +111,11 @@ class Keys {
   const keystore::KeyStore& store() const { return *store_; }
 
  private:
-  absl::StatusOr<keystore::KeyHandle> Add(keystore::StoredKey key, const keystore::Permit& permit);
+  Result Add(const NewKey& key, keystore::PairHandle pair, const Permit& permit);
+  absl::StatusOr<keystore::PairHandle> Generate(const crypto::Curve& curve) const;
+  absl::StatusOr<keystore::PairHandle> Parse(ByteView data) const;
+  absl::StatusOr<KeyInUse> Use(keystore::KeyHandle key, const keystore::Version& version) const;
+  absl::Status CheckHasNoTwin(const KeyInUse& used) const;
   void PrepareAllToSign();
   void PrepareToSign(const keystore::StoredKey& key);
   void KeepKeysLocked();

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,7 @@ enum class Hash : int32_t {
   kSha224 = 4,
   kSha1 = 5,
   kSm3 = 6,
+  kNone = 7,
 };
 
 enum class Encoding : int32_t { kUnspecified = 0, kDer = 1, kP1363 = 2 };
@@ -57,8 +59,11 @@ struct InlineKey {
   std::string_view curve;
 };
 
-// Missing, the name of a stored key, or the key itself.
-using KeyRef = std::variant<std::monostate, std::string_view, InlineKey>;
+struct KeyRef {
+  // Missing, the name of a stored key, or the key itself.
+  std::variant<std::monostate, std::string_view, InlineKey> key;
+  ByteView known_ski;  // Unless it is empty, the stored key must have or have had this version.
+};
 
 struct SignOptions {
   Hash hash = Hash::kUnspecified;
@@ -111,12 +116,22 @@ struct Rejection {
   std::string detail;
 };
 
+// A valid item that a stored key's active version did not sign.
+struct OtherVersion {
+  uint32_t index;
+  crypto::Ski ski;
+};
+
 struct VerifyResult {
   std::vector<Verdict> verdicts;  // One per item.
   bool all_valid = false;         // False for an empty batch.
   ItemErrors errors;
   ItemErrors key_errors;              // By the key's position.
   std::vector<Rejection> rejections;  // In order, and no more than there may be errors.
+  // For each key, a stored one's active version, if that signed an item. Empty if the batch has no
+  // stored key.
+  std::vector<std::optional<crypto::Ski>> active_skis;
+  std::vector<OtherVersion> other_versions;  // In order.
   std::vector<Tally> tallies;
 };
 
@@ -138,6 +153,7 @@ struct Agreement {
 
 struct EcdhResult {
   std::vector<Agreement> agreements;  // One per peer.
+  std::optional<crypto::Ski> ski;     // Of a named key.
   ItemErrors errors;
   std::vector<Tally> tallies;
 };

@@ -24,6 +24,8 @@ absl::StatusOr<SigningMethod> ChooseMethod(const Format& format, const SignOptio
   if (format.hash == crypto::Hash::kSha1) {
     return absl::InvalidArgumentError("SHA-1 is broken, and serves only to verify old signatures");
   }
+  if (format.names_no_hash && options.nonce_source == NonceSource::kDeterministic)
+    return BadInput("a deterministic nonce needs the digest's hash to be named");
   RETURN_IF_ERROR(CheckNonceSource(options.nonce_source));
   return SigningMethod{.nonce_source = options.nonce_source,
                        .hash = format.HashOn(curve),
@@ -43,30 +45,29 @@ void Spread(std::span<const uint32_t> places, std::span<crypto::EncodedSignature
 absl::StatusOr<SignResult> Engine::Sign(const Call& whole_call, const SignRequest& request) {
   const size_t count = request.items.size();
   RETURN_IF_ERROR(CheckBatchSize(count, "items"));
-  ASSIGN_OR_RETURN(const keystore::KeyHandle handle,
-                   keys_.GetToSign(keystore::Purpose::kSign, request.key_name, request.ski,
-                                   request.options.nonce_source));
-  const keystore::StoredKey& key = *handle;
-  const Call call = keys_.WhileStored(whole_call, key);
+  ASSIGN_OR_RETURN(const KeyInUse key, keys_.GetToSign(keystore::Purpose::kSign, request.key_name,
+                                                       request.ski, request.options.nonce_source));
+  const Call call = keys_.WhileUsable(whole_call, key);
   ASSIGN_OR_RETURN(const Format format, Format::From(request.options));
   ASSIGN_OR_RETURN(const SigningMethod method, ChooseMethod(format, request.options, key.curve()));
 
-  SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count), .ski = key.ski};
+  SignResult result{.signatures = std::vector<crypto::EncodedSignature>(count),
+                    .ski = key.pair->ski};
   Digests digests;
   std::vector<ByteView> views;
   std::vector<uint32_t> places;
   views.reserve(count);
   places.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    if (absl::Status status = CheckInput(request.items[i], method.hash); !status.ok()) {
+    if (absl::Status status = CheckInput(request.items[i], format, key.curve()); !status.ok()) {
       AddItemError(result.errors, i, std::move(status));
       continue;
     }
-    digests.Add(request.items[i], key.public_key, format, views.emplace_back());
+    digests.Add(request.items[i], key.pair->public_key, format, views.emplace_back());
     places.push_back(i);
   }
   RETURN_IF_ERROR(digests.Compute(call, workers_));
-  RETURN_IF_ERROR(signer_.Sign(call, *key.private_key, method, views,
+  RETURN_IF_ERROR(signer_.Sign(call, key.private_key(), method, views,
                                std::span(result.signatures).first(views.size())));
   Spread(places, result.signatures);
   result.tally = {.curve = &key.curve(),

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/escape.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "crypto/encoding/public_key.h"
@@ -18,18 +20,38 @@ namespace {
 // With stop_at_first_failure, items are verified in rounds that double from this size.
 constexpr size_t kFirstRound = 256;
 
-using ResolvedKey = absl::StatusOr<crypto::PublicKey>;
+struct VerifyingKey {
+  const crypto::Curve& curve() const { return point.curve(); }
+
+  crypto::PublicKey point;     // Of a stored key, the active version's.
+  keystore::KeyHandle stored;  // Null for a key that came with the request.
+  std::vector<const keystore::KeyPair*>
+      others;  // Its other versions that verify, the newest first.
+};
+using ResolvedKey = absl::StatusOr<VerifyingKey>;
 
 ResolvedKey Resolve(const KeyRef& ref, const Keys& keys) {
-  if (const auto* key = std::get_if<InlineKey>(&ref)) {
-    return crypto::ParsePublicKey(key->data, key->curve);
+  if (const auto* key = std::get_if<InlineKey>(&ref.key)) {
+    if (!ref.known_ski.empty())
+      return BadInput("known_ski is for a stored key, but no name is given");
+    ASSIGN_OR_RETURN(const crypto::PublicKey point, crypto::ParsePublicKey(key->data, key->curve));
+    return VerifyingKey{point};
   }
-  const auto* name = std::get_if<std::string_view>(&ref);
+  const auto* name = std::get_if<std::string_view>(&ref.key);
   if (name == nullptr) {
     return absl::InvalidArgumentError("neither a key name nor a public key is given");
   }
   ASSIGN_OR_RETURN(const keystore::KeyHandle stored, keys.Get(*name));
-  return stored->public_key;
+  // Anyone may verify, so neither this nor the result tells an SKI that no signature gives away.
+  if (!ref.known_ski.empty() && stored->Find(ref.known_ski) == nullptr)
+    return absl::FailedPreconditionError(
+        absl::StrCat("the name ", Quote(*name), " now stands for another key"));
+  VerifyingKey key{stored->active().pair->public_key, stored};
+  for (const keystore::Version& version : stored->versions | std::views::reverse) {
+    if (version.verifies() && version.state != keystore::State::kActive)
+      key.others.push_back(version.pair.get());
+  }
+  return key;
 }
 
 Verdict FromCrypto(crypto::Verdict verdict) {
@@ -59,7 +81,18 @@ class Round {
   absl::Status Run(const Call& call, Workers& workers, Verifier& verifier) {
     RETURN_IF_ERROR(digests_.Compute(call, workers));
     verdicts_.resize(jobs_.size());
-    return verifier.Verify(call, jobs_, verdicts_);
+    RETURN_IF_ERROR(verifier.Verify(call, jobs_, verdicts_));
+    std::vector<uint32_t> failed;
+    for (size_t job = 0; job < jobs_.size(); ++job) {
+      if (verdicts_[job] == crypto::Verdict::kInvalid) failed.push_back(job);
+    }
+    for (size_t turn = 0;; ++turn) {
+      std::erase_if(failed, [&](uint32_t job) {
+        return verdicts_[job] == crypto::Verdict::kValid || turn == KeyOf(job).others.size();
+      });
+      if (failed.empty()) return absl::OkStatus();
+      RETURN_IF_ERROR(TryOtherVersion(call, workers, verifier, failed, turn));
+    }
   }
 
   // Returns whether every item was valid.
@@ -76,6 +109,7 @@ class Round {
             result.rejections.size() < kMaxItemErrors) {
           result.rejections.emplace_back(i, ExplainVerdict(jobs_[job], verdicts_[job]));
         }
+        if (result.verdicts[i] == Verdict::kValid) ReportSigner(job, result);
         ++job;
       } else {
         result.verdicts[i] = Verdict::kError;
@@ -88,6 +122,47 @@ class Round {
   }
 
  private:
+  const VerifyingKey& KeyOf(size_t job) const {
+    return *keys_[request_.items[places_[job]].key_index];
+  }
+
+  void ReportSigner(size_t job, VerifyResult& result) const {
+    if (result.active_skis.empty() || KeyOf(job).stored == nullptr) return;
+    std::optional<crypto::Ski>& active = result.active_skis[request_.items[places_[job]].key_index];
+    if (!signers_.empty() && signers_[job] != nullptr) {
+      result.other_versions.emplace_back(places_[job], signers_[job]->ski);
+    } else if (!active) {
+      active = KeyOf(job).stored->active().ski();
+    }
+  }
+
+  // Verifies these jobs again, each with its key's other version number `turn`.
+  absl::Status TryOtherVersion(const Call& call, Workers& workers, Verifier& verifier,
+                               std::span<const uint32_t> failed, size_t turn) {
+    Digests digests;
+    std::vector<crypto::VerifyItem> again;
+    again.reserve(failed.size());
+    for (const uint32_t job : failed) {
+      crypto::VerifyItem& retry = again.emplace_back(jobs_[job]);
+      retry.key = &KeyOf(job).others[turn]->public_key;
+      if (retry.key->curve().scheme != crypto::Scheme::kSm2) continue;
+      // SM2's digest covers the key.
+      const VerifyItem& item = request_.items[places_[job]];
+      digests.Add(item.input, *retry.key, item.options ? *Format::From(*item.options) : format_,
+                  retry.digest);
+    }
+    std::vector<crypto::Verdict> verdicts(again.size());
+    RETURN_IF_ERROR(digests.Compute(call, workers));
+    RETURN_IF_ERROR(verifier.Verify(call, again, verdicts));
+    signers_.resize(jobs_.size());
+    for (size_t i = 0; i < failed.size(); ++i) {
+      if (verdicts[i] != crypto::Verdict::kValid) continue;
+      verdicts_[failed[i]] = verdicts[i];
+      signers_[failed[i]] = KeyOf(failed[i]).others[turn];
+    }
+    return absl::OkStatus();
+  }
+
   // Adds the item's job, unless something is wrong with it.
   absl::Status Prepare(const VerifyItem& item) {
     if (item.key_index >= keys_.size()) {
@@ -98,12 +173,12 @@ class Round {
     RETURN_IF_ERROR(key.status());
     ASSIGN_OR_RETURN(const Format format, item.options ? Format::From(*item.options) : format_);
     RETURN_IF_ERROR(format.CheckFit(key->curve()));
-    RETURN_IF_ERROR(CheckInput(item.input, format.HashOn(key->curve())));
-    jobs_.push_back({.key = &*key,
+    RETURN_IF_ERROR(CheckInput(item.input, format, key->curve()));
+    jobs_.push_back({.key = &key->point,
                      .signature = item.signature,
                      .encoding = format.encoding,
                      .require_low_s = format.low_s});
-    digests_.Add(item.input, *key, format, jobs_.back().digest);
+    digests_.Add(item.input, key->point, format, jobs_.back().digest);
     return absl::OkStatus();
   }
 
@@ -122,6 +197,7 @@ class Round {
   std::vector<crypto::VerifyItem> jobs_;
   std::vector<uint32_t> places_;  // Of each job in the request.
   std::vector<crypto::Verdict> verdicts_;
+  std::vector<const keystore::KeyPair*> signers_;  // Of each job that another version signed.
 };
 
 }  // namespace
@@ -144,6 +220,7 @@ absl::StatusOr<VerifyResult> Engine::Verify(const Call& call, const VerifyReques
   VerifyResult result{.verdicts = std::vector(count, Verdict::kSkipped), .all_valid = count > 0};
   for (size_t i = 0; i < keys.size(); ++i) {
     if (!keys[i].ok()) AddItemError(result.key_errors, i, keys[i].status());
+    if (keys[i].ok() && keys[i]->stored != nullptr) result.active_skis.resize(keys.size());
   }
   size_t size = request.stop_at_first_failure ? kFirstRound : count;
   for (size_t begin = 0; begin < count && result.all_valid; begin += size, size *= 2) {

@@ -52,12 +52,14 @@ cc_unity_library(
 cc_unity_library(
     name = "rpki",
     srcs = [
+        "expiries.cc",
         "merger.cc",
         "router_keys.cc",
         "trackers.cc",
         "trackers.h",
     ],
     hdrs = [
+        "expiries.h",
         "merger.h",
         "router_keys.h",
         "source.h",

@@ -183,14 +183,18 @@ class RouterKeys::Impl {
     if (absl::IsUnavailable(availability) && availability != availability_ && !AwaitsCaches()) {
       options_.log(absl::LogSeverity::kError, availability.message());
     }
+    std::vector<std::shared_ptr<const Expiries>> expiries(files_.size());
+    std::ranges::transform(files_, expiries.begin(), &FileTracker::expiries);
     const bool changed = keys != keys_ || availability != availability_;
     {
       const std::lock_guard lock(mutex_);
       keys_.swap(keys);  // The old set is freed outside the lock.
       availability_ = std::move(availability);
       sources_.swap(sources);
+      expiries_.swap(expiries);
     }
     keys.reset();
+    expiries.clear();
     if (keys_changed) malloc_trim(0);  // Parsing leaves tens of megabytes in this thread's arena.
     return changed;
   }
@@ -203,6 +207,7 @@ class RouterKeys::Impl {
   std::shared_ptr<const KeySet> keys_;
   absl::Status availability_;
   std::vector<SourceStatus> sources_;
+  std::vector<std::shared_ptr<const Expiries>> expiries_;
 
   // For the thread alone. The caches call Signal, so they must end before the mutex does.
   Quota room_;
@@ -239,6 +244,13 @@ absl::StatusOr<std::shared_ptr<const KeySet>> RouterKeys::ForValidation() const 
   // A copy would share a count of references, which ThreadSanitizer cannot see in the prebuilt
   // Abseil.
   return absl::Status(availability.code(), availability.message());
+}
+
+Expiry RouterKeys::ExpiryOf(uint32_t asn, const crypto::Ski& ski) const {
+  Expiry expiry;
+  const std::lock_guard lock(impl_->mutex_);
+  for (const auto& expiries : impl_->expiries_) expiries->Find(asn, ski, expiry);
+  return expiry;
 }
 
 bool RouterKeys::AwaitsFirstAnswer() const {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "rpki/expiries.h"
 #include "rpki/key_set.h"
 #include "rpki/rtr/session.h"
 #include "rpki/source.h"
@@ -45,6 +46,8 @@ class RouterKeys {
   // all. Unavailable while there are caches and none has live data, while a feed has lapsed and no
   // other feed or cache has keys, and while the set is empty.
   absl::StatusOr<std::shared_ptr<const KeySet>> ForValidation() const;
+
+  Expiry ExpiryOf(uint32_t asn, const crypto::Ski& ski) const;
 
   // Whether a cache has neither answered nor failed since the start.
   bool AwaitsFirstAnswer() const;

@@ -137,7 +137,9 @@ void FileTracker::CollectInDate(const std::filesystem::path& path, const KeyFile
   for (const ListedKey& listed : file.list.keys) {
     if (IsInDate(listed)) {
       keys.push_back(listed.key);
-      if (!expiry_.ignored) next_date_ = std::min(next_date_, listed.expires);
+      if (expiry_.ignored) continue;
+      next_date_ = std::min(next_date_, listed.expires);
+      expiries_->Add(listed.key.asn, listed.key.ski, listed.expires, file.list.is_feed);
       continue;
     }
     const bool is_early = reviewed_ < listed.starts;
@@ -152,6 +154,7 @@ void FileTracker::Review() {
   reviewed_ = absl::Now();
   next_date_ = absl::InfiniteFuture();
   has_live_feed_ = has_lapsed_feed_ = false;
+  expiries_ = std::make_shared<Expiries>();
   KeyList notes;
   size_t listed = 0;
   for (const auto& [path, file] : files_.files()) listed += file.list.keys.size();
@@ -167,6 +170,7 @@ void FileTracker::Review() {
     if (!file.list.is_feed || file.list.keys.empty()) continue;
     (keys.size() > before ? has_live_feed_ : has_lapsed_feed_) = true;
   }
+  expiries_->Sort();
   const size_t in_date = keys.size();
   keys_ = KeySet(std::move(keys));
   SourceStatus& status = reporter_.status();

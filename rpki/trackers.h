@@ -16,6 +16,7 @@
 #include "base/address.h"
 #include "base/quota.h"
 #include "base/watch.h"
+#include "rpki/expiries.h"
 #include "rpki/files/key_files.h"
 #include "rpki/files/slurm.h"
 #include "rpki/key_list.h"
@@ -57,6 +58,7 @@ class FileTracker {
 
   // Those that were in date at the last Update.
   const KeySet& keys() const { return keys_; }
+  std::shared_ptr<const Expiries> expiries() const { return expiries_; }
 
   // Whether some feed has keys that are in date; and whether one has lost them all to time.
   bool has_live_feed() const { return has_live_feed_; }
@@ -78,6 +80,7 @@ class FileTracker {
   FileWatch watch_;
   KeyFiles files_;
   KeySet keys_;
+  std::shared_ptr<Expiries> expiries_ = std::make_shared<Expiries>();  // Fixed between reviews.
   Reporter reporter_;
   absl::flat_hash_set<std::string> errors_;  // Of the last read.
   std::optional<absl::Time> reviewed_;

@@ -17,8 +17,11 @@ namespace {
 // neither a new policy nor the exit.
 class KeyFolderFollower {
  public:
-  KeyFolderFollower(engine::Keys& keys, FileWatch& folder)
-      : keys_(keys), folder_(folder), thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+  KeyFolderFollower(engine::Keys& keys, Rollover& rollover, FileWatch& folder)
+      : keys_(keys),
+        rollover_(rollover),
+        folder_(folder),
+        thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
   void ForceReload() {
     const std::lock_guard lock(mutex_);
@@ -49,6 +52,7 @@ class KeyFolderFollower {
       if (is_gone) keys_.Withdraw();
       return;
     }
+    rollover_.Review();
     LOG(INFO) << "Read the key folder: stored keys " << keys_.store().size();
     const std::vector<absl::Status> damage = keys_.store().DamagedFiles();
     for (const absl::Status& each : damage) LOG(ERROR) << each.message() << "; good keys stay";
@@ -56,6 +60,7 @@ class KeyFolderFollower {
   }
 
   engine::Keys& keys_;
+  Rollover& rollover_;
   FileWatch& folder_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
@@ -68,7 +73,7 @@ class KeyFolderFollower {
 void ReloadUntilStopped(const sigset_t& signals, const Core& core, RpcServer& server,
                         std::optional<FileWatch>& key_folder) {
   std::optional<KeyFolderFollower> follower;
-  if (key_folder) follower.emplace(core.engine.keys(), *key_folder);
+  if (key_folder) follower.emplace(core.engine.keys(), core.rollover, *key_folder);
   const timespec second{.tv_sec = 1};
   while (true) {
     const int received =

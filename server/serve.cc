@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -69,15 +70,31 @@ absl::Status Serve(Settings settings, const sigset_t& signals) {
   }
 
   RpcServer server(settings.engine.threads, settings.max_connection_age);
-  settings.router_keys.on_change = [&server] { server.OnRouterKeysChanged(); };
+  // Each of the two uses the other, and the router keys may change before Open has returned.
+  std::mutex rollover_mutex;
+  std::optional<Rollover> rollover;
+  settings.router_keys.on_change = [&] {
+    server.OnRouterKeysChanged();
+    if (const std::lock_guard lock(rollover_mutex); rollover) rollover->Review();
+  };
   ASSIGN_OR_RETURN(const auto router_keys, rpki::RouterKeys::Open(settings.router_keys));
+  {
+    const std::lock_guard lock(rollover_mutex);
+    rollover.emplace((*engine)->keys().store(), *router_keys, settings.state_dir / "staging",
+                     absl::FromChrono(settings.staging_period));
+    rollover->Review();
+  }
+  const absl::Cleanup end_reviews = [&] {
+    const std::lock_guard lock(rollover_mutex);
+    rollover.reset();
+  };
 
   std::vector<std::string_view> method_names;
   for (const Method& method : AllMethods()) method_names.push_back(method.name);
   Metrics metrics(**engine, *router_keys, access, std::move(method_names));
 
   const absl::Cleanup stopper = [&server] { server.Stop(); };
-  const Core core{**engine, *router_keys, metrics, access};
+  const Core core{**engine, *router_keys, *rollover, metrics, access};
   RETURN_IF_ERROR(Listen(settings, core, server));
   LogStart(settings, **engine);
   NotifySupervisor("READY=1");

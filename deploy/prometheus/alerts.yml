@@ -153,6 +153,35 @@ groups:
           summary: "Stored keys on {{ $labels.instance }} can reach swap."
           action: "Raise RLIMIT_MEMLOCK, and restart the server."
 
+      - alert: PathsealKeyOld
+        expr: pathseal_key_age_seconds > 400 * 86400
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The key {{ $labels.key }} on {{ $labels.instance }} is over 400 days old."
+          action: "Rotate it: pathseal key rotate."
+
+      - alert: PathsealKeyNotInRpki
+        expr: pathseal_key_in_rpki == 0
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The RPKI lacks the active version of {{ $labels.key }} on {{ $labels.instance }}."
+          action: "Others find its routes not valid. Have it certified, or activate a version that is. Disable a key that is not in use yet."
+
+      - alert: PathsealKeyExpiring
+        expr: |
+          pathseal_key_expires_in_seconds{by="certificate"} < 14 * 86400
+          or pathseal_key_expires_in_seconds{by="feed"} < 3600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The key {{ $labels.key }} on {{ $labels.instance }} is about to expire in the RPKI."
+          action: "Renew its certificate, or roll it over. If a feed says so, check that your CA publishes CRLs and manifests."
+
       - alert: PathsealCacheTooSmall
         expr: |
           rate(pathseal_table_evictions_total[5m]) > 10

@@ -406,6 +406,57 @@ tests:
               summary: "Stored keys on a can reach swap."
               action: "Raise RLIMIT_MEMLOCK, and restart the server."
 
+  - name: a key's active version is over 400 days old
+    interval: 1m
+    input_series:
+      - series: 'pathseal_key_age_seconds{instance="a", key="k"}'
+        values: 1x5 35000000x90
+      - series: 'pathseal_key_age_seconds{instance="b", key="k"}'
+        values: 1x95
+    alert_rule_test:
+      - {alertname: PathsealKeyOld, eval_time: 30m, exp_alerts: []}
+      - alertname: PathsealKeyOld
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: {instance: a, key: k, severity: warning}
+            exp_annotations:
+              summary: "The key k on a is over 400 days old."
+              action: "Rotate it: pathseal key rotate."
+
+  - name: the router keys lack a BGPsec key's active version
+    interval: 1m
+    input_series:
+      - series: 'pathseal_key_in_rpki{instance="a", key="k"}'
+        values: 1x5 0x30
+      - series: 'pathseal_key_in_rpki{instance="b", key="k"}'
+        values: 1x35
+    alert_rule_test:
+      - {alertname: PathsealKeyNotInRpki, eval_time: 15m, exp_alerts: []}
+      - alertname: PathsealKeyNotInRpki
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {instance: a, key: k, severity: critical}
+            exp_annotations:
+              summary: "The RPKI lacks the active version of k on a."
+              action: "Others find its routes not valid. Have it certified, or activate a version that is. Disable a key that is not in use yet."
+
+  - name: a BGPsec key's certificate has under 14 days left
+    interval: 1m
+    input_series:
+      - series: 'pathseal_key_expires_in_seconds{instance="a", key="k", by="certificate"}'
+        values: 2000000x5 1000000x30
+      - series: 'pathseal_key_expires_in_seconds{instance="b", key="k", by="feed"}'
+        values: 20000x35
+    alert_rule_test:
+      - {alertname: PathsealKeyExpiring, eval_time: 10m, exp_alerts: []}
+      - alertname: PathsealKeyExpiring
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: a, key: k, by: certificate, severity: warning}
+            exp_annotations:
+              summary: "The key k on a is about to expire in the RPKI."
+              action: "Renew its certificate, or roll it over. If a feed says so, check that your CA publishes CRLs and manifests."
+
   - name: the tables do not fit
     interval: 1m
     input_series:

@@ -89,7 +89,7 @@ class PathsTest : public testing::Test {
     const std::string name = absl::StrCat("as", asn);
     if (!engine_->keys().Get(name).ok()) {
       engine_->keys()
-          .Import(name, AsBytes(router(asn).PrivateKeyDer()), keystore::Purpose::kBgpsec, asn)
+          .Import({name, keystore::Purpose::kBgpsec, asn}, AsBytes(router(asn).PrivateKeyDer()))
           .value();
     }
     return SignPaths(*engine_, {}, {name, routes, targets, nonces});
@@ -342,7 +342,7 @@ TEST_F(PathsTest, SigningKeepsToItsLimits) {
   large.signatures[0] = router(2).ski + reference::BigEndian(60'000, 2) + std::string(60'000, 's');
   EXPECT_PRED2(Mentions, refusal(Sign(1, std::vector(3, RouteOf(large)), targets)), "32 MiB");
 
-  ASSERT_TRUE(engine_->keys().Create("plain", "P-256", keystore::Purpose::kSign, 0).ok());
+  ASSERT_TRUE(engine_->keys().Create({"plain", keystore::Purpose::kSign, 0}, "P-256").ok());
   EXPECT_PRED2(Mentions, refusal(SignPaths(*engine_, {}, {"plain", routes, targets})),
                "FAILED_PRECONDITION");
   EXPECT_PRED2(Mentions, refusal(SignPaths(*engine_, {}, {"absent", routes, targets})),

@@ -96,25 +96,24 @@ absl::StatusOr<std::vector<crypto::EncodedSignature>> Sign(Engine& engine, const
 
 absl::StatusOr<SignPathsResult> SignPaths(Engine& engine, const Call& call,
                                           const SignPathsRequest& request) {
-  ASSIGN_OR_RETURN(const keystore::KeyHandle handle,
+  ASSIGN_OR_RETURN(const KeyInUse key,
                    engine.keys().GetToSign(keystore::Purpose::kBgpsec, request.key_name,
                                            request.ski, request.nonce_source));
-  const keystore::StoredKey& key = *handle;
   RETURN_IF_ERROR(CheckRequest(request));
 
-  SignPathsResult result{.ski = key.ski};
+  SignPathsResult result{.ski = key.pair->ski};
   result.paths.resize(request.routes.size() * request.targets.size());
-  const Plan plan = MakePlan(request, key.asn, result.errors);
+  const Plan plan = MakePlan(request, key.key->asn, result.errors);
   RETURN_IF_ERROR(CheckResponseSize(plan, result));
 
   ASSIGN_OR_RETURN(const std::vector<crypto::EncodedSignature> signatures,
-                   Sign(engine, engine.keys().WhileStored(call, key), *key.private_key,
+                   Sign(engine, engine.keys().WhileUsable(call, key), key.private_key(),
                         request.nonce_source, plan));
 
   result.storage = std::make_unique_for_overwrite<uint8_t[]>(plan.bytes);
   std::span<uint8_t> unused(result.storage.get(), plan.bytes);
   for (size_t i = 0; i < plan.extensions.size(); ++i) {
-    const ByteView path = plan.extensions[i].Write(key.ski, signatures[i].view(), unused);
+    const ByteView path = plan.extensions[i].Write(result.ski, signatures[i].view(), unused);
     result.paths[plan.indices[i]] = path;
     unused = unused.subspan(path.size());
   }

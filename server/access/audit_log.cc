@@ -12,18 +12,19 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/escape.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "crypto/encoding/private_key_signs.h"
 
 namespace pathseal::server {
 namespace {
 
-constexpr size_t kLongestKeyName = 128;
 constexpr int kPatienceMs = 1000;
 
 // Without the closing brace.
@@ -43,6 +44,9 @@ std::string Describe(const AuditEvent& event, absl::Time time) {
   // A longer name may be a key that was pasted into the wrong field.
   if (event.key && event.key->size() <= kLongestKeyName)
     AppendJsonString(*event.key, line += R"(,"key":)");
+  const auto& [ski, manner] = event.details;
+  if (ski) absl::StrAppend(&line, R"(,"ski":")", absl::BytesToHexString(AsString(*ski)), "\"");
+  if (!manner.empty()) absl::StrAppend(&line, R"(,"manner":")", manner, "\"");
   absl::StrAppend(&line, R"(,"items":)", event.items, R"(,"status":")",
                   absl::StatusCodeToString(event.code), "\"");
   return line;

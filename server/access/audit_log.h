@@ -11,9 +11,15 @@
 
 #include "absl/status/status.h"
 #include "base/descriptor.h"
+#include "crypto/scheme/keys.h"
 #include "server/access/gate.h"
 
 namespace pathseal::server {
+
+struct AuditDetails {
+  std::optional<crypto::Ski> ski;  // Of the version that was used or changed.
+  std::string_view manner;         // Such as "forced"; ours, and not the client's.
+};
 
 struct AuditEvent {
   const Caller& caller;
@@ -21,6 +27,7 @@ struct AuditEvent {
   std::optional<std::string_view> key;  // As the client sent it.
   size_t items;                         // That succeeded.
   absl::StatusCode code;
+  AuditDetails details;
 };
 
 // Thread-safe. Without a file it records nothing.

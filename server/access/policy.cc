@@ -21,8 +21,9 @@
 namespace pathseal::server {
 namespace {
 
-constexpr std::array<std::string_view, 10> kRightNames = {
-    "", "read", "sign", "path_sign", "ecdh", "create", "import", "delete", "csr", "failures"};
+constexpr auto kRightNames = std::to_array<std::string_view>(
+    {"", "read", "sign", "path_sign", "ecdh", "create", "import", "delete", "csr", "rotate",
+     "activate", "retire", "disable", "enable", "certify", "failures"});
 
 template <class... Parts>
 absl::Status BadPolicy(const Parts&... parts) {

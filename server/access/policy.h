@@ -23,6 +23,12 @@ enum class Right {
   kImport,
   kDelete,
   kCsr,
+  kRotate,
+  kActivate,
+  kRetire,
+  kDisable,
+  kEnable,
+  kCertify,
   kFailures
 };
 

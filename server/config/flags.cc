@@ -101,6 +101,10 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   add("--rtr", "HOST:PORT", flags.rtr, "An RPKI cache to take router keys from. May repeat");
   app.add_flag("--ignore-expiry", flags.ignore_expiry,
                "Trust files of router keys whatever their dates. For labs and archives");
+  add("--staging-period", "SECONDS", flags.staging_period,
+      "How long the RPKI must have held a router key's version before it is activated. Default: "
+      "86400")
+      ->transform(Between(0, 100'000'000));
   add("--backend", "NAME", backend,
       "Highest code path: auto, vector, avx2, scalar or portable. Default: auto, the best that "
       "this CPU has")

@@ -28,6 +28,7 @@ struct Flags {
   bool allow_weak_curves = false;
   std::vector<std::string> router_keys, slurm, rtr;
   bool ignore_expiry = false;
+  size_t staging_period = 86'400;  // In seconds.
   std::optional<crypto::Backend> backend;
   size_t threads = 0;  // Zero if not given.
   size_t table_memory_mib = 512;

@@ -122,6 +122,7 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
       .tcp = tcp,
       .metrics = metrics,
       .max_connection_age = std::chrono::seconds(flags.max_connection_age),
+      .staging_period = std::chrono::seconds(flags.staging_period),
       .access = {{flags.tls_cert, flags.tls_key, flags.client_ca}, flags.policy, flags.audit_log},
       .engine = {.keys_dir =
                      is_mounted ? std::filesystem::path(flags.keys_dir) : state_dir / "keys",

@@ -21,7 +21,7 @@ struct Settings {
   std::filesystem::path state_dir, client_socket;
   std::optional<gid_t> client_group;
   std::vector<std::string> tcp, metrics;
-  std::chrono::seconds max_connection_age;
+  std::chrono::seconds max_connection_age, staging_period;
   AccessOptions access;
   engine::EngineOptions engine;
   rpki::RouterKeysOptions router_keys;

@@ -19,6 +19,7 @@ cc_unity_library(
         "//server/access",
         "//server/admission",
         "//server/metrics",
+        "//server/rollover",
         "@deps//:absl",
     ],
 )

@@ -133,6 +133,7 @@ absl::Status SignPaths(const Core& core, Request& request, wire::Writer& out) {
                            request.Recorded(engine::SignPaths(core.engine, request.call, batch))));
   out.Elements(1, result.paths);
   WriteItemErrors(2, result.errors, out);
+  out.Bytes(3, result.ski);
   return absl::OkStatus();
 }
 

@@ -44,12 +44,18 @@ void ReadPublicKey(const Field& field, engine::InlineKey& key) {
   field.Read(2, key.curve);
 }
 
-void ReadKeyRef(const Field& field, engine::KeyRef& key) {
+void ReadKeyRef(const Field& field, engine::KeyRef& ref) {
+  field.Read(3, ref.known_ski);
+  auto& key = ref.key;
   if (std::string_view name; field.Read(1, name)) key = name;
   if (field.IsMessage(2)) {
     if (!std::holds_alternative<engine::InlineKey>(key)) key = engine::InlineKey{};
     field.Read(2, std::get<engine::InlineKey>(key), ReadPublicKey);
   }
+}
+
+ByteView SkiOrNone(const std::optional<crypto::Ski>& ski) {
+  return ski ? ByteView(*ski) : ByteView();
 }
 
 void WriteAgreement(const engine::Agreement& agreement, wire::Writer& out) {
@@ -78,8 +84,8 @@ absl::StatusOr<engine::SignResult> Run(const Core& core, Request& request,
 // counts as no key.
 std::vector<KeyTally> TallyByKey(const Core& core, const engine::VerifyRequest& batch,
                                  std::span<const engine::Verdict> verdicts) {
-  const auto name_of = [](const engine::KeyRef& key) {
-    return std::get_if<std::string_view>(&key);
+  const auto name_of = [](const engine::KeyRef& ref) {
+    return std::get_if<std::string_view>(&ref.key);
   };
   if (std::ranges::none_of(batch.keys, name_of)) return {};
   std::vector<KeyTally> tallies(batch.keys.size() + 1);  // The last is for indices out of range.
@@ -170,6 +176,9 @@ absl::Status Verify(const Core& core, Request& request, wire::Writer& out) {
   out.Number(1, result->verdicts[0]);
   if (!result->all_valid) out.Text(2, result->rejections[0].detail);
   out.Number(3, result->all_valid);
+  if (result->all_valid && !result->active_skis.empty())
+    out.Bytes(4, result->other_versions.empty() ? *result->active_skis[0]
+                                                : result->other_versions[0].ski);
   return absl::OkStatus();
 }
 
@@ -213,6 +222,13 @@ absl::Status BatchVerify(const Core& core, Request& request, wire::Writer& out) 
     });
   }
   WriteItemErrors(5, result.key_errors, out);
+  out.Elements(6, result.active_skis, SkiOrNone);
+  for (const engine::OtherVersion& other : result.other_versions) {
+    out.Nested(7, [&] {
+      out.Number(1, other.index);
+      out.Bytes(2, other.ski);
+    });
+  }
   return absl::OkStatus();
 }
 
@@ -229,6 +245,7 @@ absl::Status Ecdh(const Core& core, Request& request, wire::Writer& out) {
   const auto result = Run(core, request, batch);
   RETURN_IF_ERROR(StatusOfOnlyItem(result));
   WriteAgreement(result->agreements[0], out);
+  out.Bytes(3, SkiOrNone(result->ski));
   return absl::OkStatus();
 }
 
@@ -248,6 +265,7 @@ absl::Status BatchEcdh(const Core& core, Request& request, wire::Writer& out) {
     out.Nested(1, [&] { WriteAgreement(agreement, out); });
   }
   WriteItemErrors(2, result.errors, out);
+  out.Bytes(3, SkiOrNone(result.ski));
   return absl::OkStatus();
 }
 

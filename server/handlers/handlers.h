@@ -19,6 +19,7 @@
 #include "rpki/router_keys.h"
 #include "server/access/access.h"
 #include "server/metrics/metrics.h"
+#include "server/rollover/rollover.h"
 
 namespace pathseal::server {
 
@@ -26,6 +27,7 @@ namespace pathseal::server {
 struct Core {
   engine::Engine& engine;
   rpki::RouterKeys& router_keys;
+  Rollover& rollover;
   Metrics& metrics;
   Access& access;
 };
@@ -49,7 +51,7 @@ struct Request {
     } else {
       items = result->tally.ok;
     }
-    if (items > 0) RETURN_IF_ERROR(record(items));
+    if (items > 0) RETURN_IF_ERROR(record(items, {result->ski}));
     return result;
   }
 
@@ -59,7 +61,10 @@ struct Request {
   keystore::KeyStore::NameFilter may_see;  // Which stored keys the caller may list.
   // Writes the audit log's line for so many items. Call it before a key is changed, and before what
   // a private key has computed is written or counted. If it fails, so must the request.
-  std::function<absl::Status(size_t items)> record = [](size_t) { return absl::OkStatus(); };
+  std::function<absl::Status(size_t items, const AuditDetails&)> record =
+      [](size_t, const AuditDetails&) { return absl::OkStatus(); };
+  // For an audited request that needs a second right on its key.
+  std::function<absl::Status(Right)> require = [](Right) { return absl::OkStatus(); };
   // For the handler to set: its UNAVAILABLE will not pass within seconds, so clients need not
   // retry.
   bool failure_will_last = false;
@@ -88,6 +93,7 @@ using Handler = absl::Status(const Core& core, Request& request, wire::Writer& o
 
 Handler Sign, BatchSign, Verify, BatchVerify, Ecdh, BatchEcdh, GetServerInfo;
 Handler CreateKey, ImportKey, GetKey, ListKeys, DeleteKey, CreateCsr;
+Handler RotateKey, ActivateKey, RetireKey, DisableKey, EnableKey, SetCertificates;
 Handler ValidatePaths, SignPaths, ListRouterKeys, ListFailures;
 
 // The WatchRouterKeysResponse for a client that last heard of `known`, which is null at first.

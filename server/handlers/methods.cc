@@ -36,6 +36,13 @@ constexpr Method kMethods[] = {
     {"ListKeys", kUnary, kRead, kNoKey, kPublic, kPage, kKeys, kNoItems, ListKeys},
     {"DeleteKey", kUnary, kDelete, kAudited, kPublic, kSlow, kKeys, kNoItems, DeleteKey},
     {"CreateCsr", kUnary, kCsr, kAudited, kPublic, kByItems, kKeys, kNoItems, CreateCsr},
+    {"RotateKey", kUnary, kRotate, kAudited, kSecret, kSlow, kKeys, kNoItems, RotateKey},
+    {"ActivateKey", kUnary, kActivate, kAudited, kPublic, kSlow, kKeys, kNoItems, ActivateKey},
+    {"RetireKey", kUnary, kRetire, kAudited, kPublic, kSlow, kKeys, kNoItems, RetireKey},
+    {"DisableKey", kUnary, kDisable, kAudited, kPublic, kSlow, kKeys, kNoItems, DisableKey},
+    {"EnableKey", kUnary, kEnable, kAudited, kPublic, kSlow, kKeys, kNoItems, EnableKey},
+    {"SetCertificates", kUnary, kCertify, kAudited, kSecret, kSlow, kKeys, kNoItems,
+     SetCertificates},
 
     {"ValidatePaths", kUnary, kNone, kNoKey, kPublic, kByItems, kRoutes,
      Many(Operation::kPathValidate), ValidatePaths},

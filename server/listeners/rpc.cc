@@ -88,8 +88,13 @@ Caller Rpc::Identify(const grpc::CallbackServerContext& context) const {
 }
 
 absl::Status Rpc::Authorize(const Caller& caller, std::optional<std::string_view> key) const {
+  return Authorize(caller, method().right, key);
+}
+
+absl::Status Rpc::Authorize(const Caller& caller, Right right,
+                            std::optional<std::string_view> key) const {
   Access& access = environment_.core.access;
-  absl::Status status = access.gate().Check(caller, method().right, key);
+  absl::Status status = access.gate().Check(caller, right, key);
   if (!status.ok()) {
     access.RecordDenial({caller, method().name, key, 0, status.code()}, status.message());
     environment_.core.metrics.CountDenial(caller.door);
@@ -136,16 +141,22 @@ absl::Status Rpc::Handle(Exchange& exchange, Request& request, wire::Writer& out
 
   if (method().key != KeyUse::kAudited) return method().handler(core, request, out);
 
-  const auto write_line = [&](size_t items, absl::StatusCode code) {
-    return core.access.audit().Record({exchange.caller, method().name, key, items, code});
+  const auto write_line = [&](size_t items, absl::StatusCode code, const AuditDetails& details) {
+    return core.access.audit().Record({exchange.caller, method().name, key, items, code, details});
   };
   std::optional<absl::Status> recorded;
-  request.record = [&](size_t items) {
-    return *(recorded = write_line(items, absl::StatusCode::kOk));
+  request.record = [&](size_t items, const AuditDetails& details) {
+    return *(recorded = write_line(items, absl::StatusCode::kOk, details));
+  };
+  request.require = [&](Right right) {
+    absl::Status allowed = Authorize(exchange.caller, right, key);
+    if (!allowed.ok()) recorded = allowed;  // A denial has its line.
+    return allowed;
   };
   status = method().handler(core, request, out);
   // Unless its line says so already, or has just failed.
-  if (!recorded || (recorded->ok() && !status.ok())) status.Update(write_line(0, status.code()));
+  if (!recorded || (recorded->ok() && !status.ok()))
+    status.Update(write_line(0, status.code(), {}));
   return status;
 }
 

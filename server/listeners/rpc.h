@@ -70,6 +70,8 @@ class Rpc {
 
  private:
   bool streamed() const { return method().shape == Shape::kBatchStream; }
+  absl::Status Authorize(const Caller& caller, Right right,
+                         std::optional<std::string_view> key) const;
   absl::Status Handle(Exchange& exchange, Request& request, wire::Writer& out) const;
   void CountAsErrors(const Caller& caller, ByteView message) const;
   void Discard(grpc::ByteBuffer& request) const;

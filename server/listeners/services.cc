@@ -13,6 +13,27 @@ namespace {
 
 using grpc::ByteBuffer;
 
+// Short of memory, gRPC may drop a call's message, and would then answer UNIMPLEMENTED, which no
+// client tries again. This hands such a call on, with a request that is not Valid().
+template <class Request, class Response>
+class UnaryHandler final : public grpc::internal::MethodHandler {
+ public:
+  explicit UnaryHandler(auto begin) : inner_(begin) {}
+
+  void RunHandler(const HandlerParameter& parameter) override { inner_.RunHandler(parameter); }
+
+  void* Deserialize(grpc_call* call, grpc_byte_buffer* message, grpc::Status* status,
+                    void** data) override {
+    if (message != nullptr) return inner_.Deserialize(call, message, status, data);
+    void* request = inner_.Deserialize(call, grpc_raw_byte_buffer_create(nullptr, 0), status, data);
+    static_cast<Request*>(request)->Clear();
+    return request;
+  }
+
+ private:
+  grpc::internal::CallbackUnaryHandler<Request, Response> inner_;
+};
+
 // Does for a whole descriptor what generated code's WithRawCallbackMethod does for one RPC.
 class RawService final : public grpc::Service {
  public:
@@ -23,7 +44,7 @@ class RawService final : public grpc::Service {
       const Rpc& rpc = rpcs_.emplace_back(*service.method(i), environment);
       switch (rpc.method().shape) {
         case Shape::kUnary:
-          Add<grpc::internal::CallbackUnaryHandler>(
+          Add<UnaryHandler>(
               RpcMethod::NORMAL_RPC, [&rpc](auto* context, auto* request, auto* response) {
                 // The request is ours to wipe and to free early.
                 return BeginUnary(rpc, *context, const_cast<ByteBuffer&>(*request), *response);

@@ -52,6 +52,9 @@ grpc::ServerUnaryReactor* BeginUnary(const Rpc& rpc, CallbackServerContext& cont
                                      ByteBuffer& request, ByteBuffer& response) {
   Caller caller = rpc.Identify(context);
   absl::Status status = rpc.Admit(caller);
+  if (status.ok() && !request.Valid())
+    status = absl::ResourceExhaustedError(
+        "the call has no message: none was sent, or there was no memory for it");
   Quota::Claim thread(rpc.environment().grpc_threads);
   if (const std::optional<Load> load = status.ok() ? rpc.LoadOf(request, thread) : std::nullopt) {
     return (new QueuedCall(rpc, context, std::move(caller), request, response))->Begin(*load);

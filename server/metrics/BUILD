@@ -14,6 +14,7 @@ cc_unity_library(
         "//base:metrics_page",
         "//bgpsec",
         "//crypto/curves",
+        "//crypto/encoding",
         "//engine",
         "//engine/paths:validate",
         "//rpki",

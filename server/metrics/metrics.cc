@@ -13,6 +13,7 @@
 #include "crypto/curves/registry.h"
 #include "prometheus/histogram.h"
 #include "server/metrics/failing_ases.h"
+#include "server/metrics/own_keys.h"
 #include "server/metrics/state.h"
 
 namespace pathseal::server {
@@ -76,6 +77,7 @@ class Metrics::Page final : public prometheus::Collectable {
     AddRequests(page);
     AddListeners(page);
     AddEngine(page, engine_);
+    AddOwnKeys(page, engine_.keys().store(), router_keys_);
     AddAccess(page, access_);
     AddRouterKeys(page, router_keys_);
     return {std::make_move_iterator(page.begin()), std::make_move_iterator(page.end())};

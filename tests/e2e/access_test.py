@@ -90,8 +90,8 @@ def test_the_client_socket_uses_keys_but_does_not_manage_them():
     ):
         assert (folder / "s").stat().st_mode & 0o777 == 0o660
         assert server.socket.stat().st_mode & 0o077 == 0
-        assert denied_methods(Client(f"unix:{folder}/s")) == needing(
-            "create", "import", "delete", "csr", "failures"
+        assert denied_methods(Client(f"unix:{folder}/s")) == needing(*OPERATIONS) - needing(
+            "read", "sign", "path_sign", "ecdh"
         )
         assert "another server" in refusal("--client-socket", folder / "s")
         assert "must differ" in refusal(

@@ -275,7 +275,7 @@ def test_streams_keep_order_and_survive_a_bad_batch(server, name):
 def test_ecdh(server, cofactor):
     peer, name = Key(), KEY.store(server, "ECDH")
     static = server.crypto.Ecdh(pb.EcdhRequest(key_name=name, peer=peer.inline, cofactor=cofactor))
-    assert static == pb.EcdhResponse(shared_secret=peer.agree(KEY.spki))
+    assert static == pb.EcdhResponse(shared_secret=peer.agree(KEY.spki), ski=KEY.ski)
 
     request = pb.BatchEcdhRequest(peers=[peer.inline, {}, peer.inline], cofactor=cofactor)
     batch = server.crypto.BatchEcdh(request)

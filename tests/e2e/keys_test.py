@@ -55,7 +55,9 @@ def test_import_of_each_form(server):
         for form in (PrivateFormat.PKCS8, PrivateFormat.TraditionalOpenSSL)
     ]
     for i, (data, purpose) in enumerate(forms):
-        assert server.keys.ImportKey(pb.ImportKeyRequest(name=f"k{i}", data=data)) == pb.Key(
+        stored = server.keys.ImportKey(pb.ImportKeyRequest(name=f"k{i}", data=data))
+        assert stored.versions.pop().public_key == key.spki
+        assert stored == pb.Key(
             name=f"k{i}", curve="P-256", purpose=purpose, public_key=key.spki, ski=key.ski
         )
 

@@ -228,3 +228,8 @@ def test_thousands_of_streams_do_not_shut_out_the_next(tmp_path):
         ).batch.all_valid
         for call in calls:
             call.cancel()
+
+
+def test_a_call_that_has_lost_its_message_may_be_tried_again():
+    with serve() as server, fails(EXHAUSTED, "no message"):
+        list(raw(server, "Verify")(iter([]), timeout=PATIENCE))

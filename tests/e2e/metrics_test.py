@@ -1,5 +1,6 @@
 """What the metrics and the log tell an operator: how much, whose, and who cannot get in."""
 
+import json
 import os
 import re
 import socket
@@ -26,7 +27,7 @@ from tests.e2e.harness import (
     short_folder,
     wait_for,
 )
-from tests.e2e.oracle import Key, SignedPath, write_router_keys
+from tests.e2e.oracle import Key, SignedPath, write_json, write_router_keys
 from tests.e2e.pki import Certificate, grant
 
 USAGE = "pathseal_usage_total"
@@ -40,7 +41,7 @@ def connect(address):
 def series(server):
     """Those that name no caller, key or AS."""
     names = re.findall(r"^(\w+(?:{.*})?) ", server.metrics_page(), re.MULTILINE)
-    return {name for name in names if not re.search(r'caller=|asn="\d', name)}
+    return {name for name in names if not re.search(r'caller=|key=|asn="\d', name)}
 
 
 def test_metrics_count_items_and_exist_from_the_start(tmp_path):
@@ -105,8 +106,12 @@ def test_metrics_count_items_and_exist_from_the_start(tmp_path):
 
 
 def test_the_manual_lists_every_metric_and_its_labels(tmp_path):
-    with serve("--router-keys", write_router_keys(tmp_path / "keys.json", [])) as server:
+    router = Key(1)
+    feed = json.loads(write_router_keys(tmp_path / "keys.json", [router]).read_text())
+    feed["bgpsec_keys"][0]["expires"] = 2**32 - 1
+    with serve("--router-keys", write_json(tmp_path / "keys.json", feed)) as server:
         server.crypto.Ecdh(crypto_pb2.EcdhRequest(peer=Key().inline))
+        router.store(server)
         page = server.metrics_page()
     manual, metrics = Path("docs/server.md").read_text(), {}
     for name, kind in re.findall(r"^# TYPE (pathseal_\w+) (\w+)", page, re.MULTILINE):

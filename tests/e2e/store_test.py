@@ -71,7 +71,9 @@ def test_an_encrypted_key_is_bound_to_its_name_purpose_and_as(folder):
     secret = HKDF(SHA256, 48, None, b"pathseal store key").derive(
         (folder / "one").read_bytes().strip()
     )
-    assert AESGCM(secret[:32]).decrypt(body[-60:-48], body[-48:], body[:-62]) == key.scalar
+    assert (
+        AESGCM(secret[:32]).decrypt(body[-62:-50], body[-50:], body[:-64]) == b"\0\x20" + key.scalar
+    )
 
     purpose_and_as = b"\3" + key.asn.to_bytes(4)
     for old, new in [

@@ -32,6 +32,7 @@ cc_unity_library(
         "//keystore",
         "//rpki:testing",
         "//rpki/files",
+        "//rpki/profile",
         "//rpki/rtr",
         "//server/access",
         "//tests/differential:oracle",

@@ -3,12 +3,17 @@
 #include "base/unicode.h"
 #include "base/wiping.h"
 #include "crypto/curves/registry.h"
+#include "crypto/encoding/csr.h"
+#include "crypto/encoding/names.h"
+#include "crypto/encoding/x509.h"
 #include "crypto/scheme/hash.h"
 #include "keystore/format.h"
+#include "keystore/versions.h"
 #include "rpki/files/certificate.h"
 #include "rpki/files/csv.h"
 #include "rpki/files/json_feed.h"
 #include "rpki/files/slurm.h"
+#include "rpki/profile/profile.h"
 #include "rpki/testing.h"
 #include "server/access/policy.h"
 #include "tests/fuzz/target.h"
@@ -29,9 +34,15 @@ Seeds KeyFileSeeds() {
                  rpki::JsonFeed(rpki::JsonEntry(routers[0], R"(, "expires": 1)")),
                  rpki::CsvOf(routers), rpki::SlurmOf(R"({"asn": 1})", routers),
                  rpki::CertificateOf(routers[0], "AS:1-5,AS:9")};
-  const keystore::StoredKey key(
-      "a", keystore::Purpose::kBgpsec, 1,
-      crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend()));
+  const auto pair = [] {
+    return keystore::MakePair(crypto::PrivateKey::Generate(crypto::P256(), crypto::BestBackend()));
+  };
+  auto key = keystore::StoredKey::Of("a", keystore::Purpose::kBgpsec, 1, pair(), 1);
+  CHECK_OK(AddVersion(key, pair(), true, 2));
+  seeds.emplace_back(R"(CN=a\,b, O=\c3\a9 ,C=NL)");
+  seeds.push_back(
+      crypto::CreateRouterCsr(*key.active().pair->private_key, crypto::BestBackend(), 1, 2)
+          .value());
   for (const keystore::StoreKey* store_key : {&TheStoreKey(), {}}) {
     const SecretBytes file = Serialize(key, store_key);
     seeds.emplace_back(AsString(file).substr(0, file.size() - kChecksumSize));
@@ -39,16 +50,22 @@ Seeds KeyFileSeeds() {
   return seeds;
 }
 
-// Router keys in every format, and the key store's files.
+// Router keys in every format, the key store's files, certificates, requests and their names.
 void KeyFile(ByteView input) {
   std::string stored(AsString(input));
   stored += AsString(ComputeDigest(crypto::Hash::kSha256, {input}).view());  // Or none would pass.
   for (const keystore::StoreKey* store_key : {&TheStoreKey(), {}}) {
     const auto key = Deserialize(AsBytes(stored), store_key, crypto::BestBackend());
-    if (key.ok())
-      CHECK(keystore::Deserialize(Serialize(*key, nullptr), nullptr, crypto::BestBackend())->ski ==
-            key->ski);
+    if (!key.ok()) continue;
+    const auto again =
+        keystore::Deserialize(Serialize(*key, nullptr), nullptr, crypto::BestBackend());
+    CHECK(again->active().ski() == key->active().ski());
   }
+
+  rpki::Inspect(input, absl::UnixEpoch()).IgnoreError();
+  crypto::ReadChain(input).IgnoreError();
+  crypto::EncodeSubject(AsString(input)).IgnoreError();
+  crypto::EncodeAlternativeNames(std::array{AsString(input)}).IgnoreError();
 
   rpki::KeyList list;
   ParseCertificates(input, list).IgnoreError();
