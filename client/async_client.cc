@@ -188,6 +188,12 @@ Pending AsyncClient::ValidatePaths(const v1::ValidatePathsRequest& request,
                            [](auto* stub, const auto&... parts) { stub->ValidatePaths(parts...); });
 }
 
+Pending AsyncClient::GetKey(const v1::GetKeyRequest& request, Done<v1::Key> done,
+                            Timeout timeout) const {
+  return Start<KeyStub>(connection_, request, std::move(done), timeout,
+                        [](auto* stub, const auto&... parts) { stub->GetKey(parts...); });
+}
+
 Pending AsyncClient::WatchRouterKeys(Done<v1::WatchRouterKeysResponse> on_change) const {
   if (!connection_->usable.ok()) {
     on_change(connection_->usable);

@@ -56,6 +56,7 @@ class AsyncClient {
                     Timeout timeout = {}) const;
   Pending ValidatePaths(const v1::ValidatePathsRequest& request,
                         Done<v1::ValidatePathsResponse> done, Timeout timeout = {}) const;
+  Pending GetKey(const v1::GetKeyRequest& request, Done<v1::Key> done, Timeout timeout = {}) const;
 
   // Calls `on_change` at once, then for each change of the router keys, and last with the error
   // that ends the watch. It has no time limit.

@@ -75,6 +75,7 @@ struct Batch<v1::BatchEcdhRequest> {
   void Add(v1::PublicKey peer) { *request.add_peers() = std::move(peer); }
   static int Count(const Response& response) { return response.results_size(); }
   static auto Take(Response& response, int i, int) {
+    response.mutable_results(i)->set_ski(response.ski());
     return Unless(ErrorAt(response.errors(), i), std::move(*response.mutable_results(i)));
   }
   v1::BatchEcdhRequest request;

@@ -31,7 +31,8 @@ class Batcher {
   using Callback = absl::AnyInvocable<absl::Status(absl::StatusOr<Result>)>;
 
   // `common` has what the items share, such as a key's name, options or targets, and no items.
-  // Unless it pins its key, the batcher pins the one that has the name when the first batch leaves.
+  // Unless it pins its key, the batcher pins the version that is active when the first batch
+  // leaves.
   explicit Batcher(const Client& client, Request common = {});
   ~Batcher();
 

@@ -26,6 +26,12 @@ absl::Status WalkPages(const Client& client,
   return absl::OkStatus();
 }
 
+absl::Status CheckMayCarryKeys(const Connection& connection) {
+  if (!connection.is_plaintext_tcp) return absl::OkStatus();
+  return absl::PermissionDeniedError(
+      "a key is not sent over TCP without TLS; use TLS, or the server's socket");
+}
+
 // For a client whose settings are unusable.
 template <class Request, class Response>
 class FailedStream final : public Stream<Request, Response> {
@@ -89,10 +95,7 @@ absl::StatusOr<v1::Key> Client::CreateKey(const v1::CreateKeyRequest& request) c
 }
 
 absl::StatusOr<v1::Key> Client::ImportKey(const v1::ImportKeyRequest& request) const {
-  if (connection_->is_plaintext_tcp) {
-    return absl::PermissionDeniedError(
-        "a key is not sent over TCP without TLS; use TLS, or the server's socket");
-  }
+  RETURN_IF_ERROR(CheckMayCarryKeys(*connection_));
   return connection_->Call(&KeyStub::ImportKey, request);
 }
 
@@ -110,6 +113,31 @@ absl::StatusOr<v1::DeleteKeyResponse> Client::DeleteKey(const v1::DeleteKeyReque
 
 absl::StatusOr<v1::CreateCsrResponse> Client::CreateCsr(const v1::CreateCsrRequest& request) const {
   return connection_->Call(&KeyStub::CreateCsr, request);
+}
+
+absl::StatusOr<v1::Key> Client::RotateKey(const v1::RotateKeyRequest& request) const {
+  if (request.has_data()) RETURN_IF_ERROR(CheckMayCarryKeys(*connection_));
+  return connection_->Call(&KeyStub::RotateKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::ActivateKey(const v1::ActivateKeyRequest& request) const {
+  return connection_->Call(&KeyStub::ActivateKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::RetireKey(const v1::RetireKeyRequest& request) const {
+  return connection_->Call(&KeyStub::RetireKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::DisableKey(const v1::DisableKeyRequest& request) const {
+  return connection_->Call(&KeyStub::DisableKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::EnableKey(const v1::EnableKeyRequest& request) const {
+  return connection_->Call(&KeyStub::EnableKey, request);
+}
+
+absl::StatusOr<v1::Key> Client::SetCertificates(const v1::SetCertificatesRequest& request) const {
+  return connection_->Call(&KeyStub::SetCertificates, request);
 }
 
 absl::StatusOr<v1::SignResponse> Client::Sign(const v1::SignRequest& request) const {

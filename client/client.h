@@ -113,6 +113,13 @@ class Client {
   absl::StatusOr<v1::ListKeysResponse> ListKeys(const v1::ListKeysRequest& request) const;
   absl::StatusOr<v1::DeleteKeyResponse> DeleteKey(const v1::DeleteKeyRequest& request) const;
   absl::StatusOr<v1::CreateCsrResponse> CreateCsr(const v1::CreateCsrRequest& request) const;
+  // With `data` it is as careful as ImportKey.
+  absl::StatusOr<v1::Key> RotateKey(const v1::RotateKeyRequest& request) const;
+  absl::StatusOr<v1::Key> ActivateKey(const v1::ActivateKeyRequest& request) const;
+  absl::StatusOr<v1::Key> RetireKey(const v1::RetireKeyRequest& request) const;
+  absl::StatusOr<v1::Key> DisableKey(const v1::DisableKeyRequest& request) const;
+  absl::StatusOr<v1::Key> EnableKey(const v1::EnableKeyRequest& request) const;
+  absl::StatusOr<v1::Key> SetCertificates(const v1::SetCertificatesRequest& request) const;
 
   absl::StatusOr<v1::SignResponse> Sign(const v1::SignRequest& request) const;
   absl::StatusOr<v1::BatchSignResponse> BatchSign(const v1::BatchSignRequest& request) const;

@@ -15,7 +15,7 @@ namespace pathseal::client {
 //   Common  The batch without items, or nothing if the request cannot be part of one. Requests
 //           with equal ones may share it.
 //   Item    What Batch::Add takes.
-//   Take    The response for item i.
+//   Take    The response for item i of a batch that was sent.
 template <class Request>
 struct Lone;
 
@@ -40,7 +40,8 @@ struct Lone<v1::SignRequest> : LoneItem {
     return item;
   }
 
-  static absl::StatusOr<v1::SignResponse> Take(const v1::BatchSignResponse& batch, int i, int) {
+  static absl::StatusOr<v1::SignResponse> Take(const v1::BatchSignRequest&,
+                                               const v1::BatchSignResponse& batch, int i) {
     v1::SignResponse response;
     response.set_signature(batch.signatures(i));
     response.set_ski(batch.ski());
@@ -58,12 +59,18 @@ struct Lone<v1::VerifyRequest> : LoneItem {
 
   static const v1::VerifyRequest& Item(const v1::VerifyRequest& request) { return request; }
 
-  static absl::StatusOr<v1::VerifyResponse> Take(const v1::BatchVerifyResponse& batch, int i, int) {
+  static absl::StatusOr<v1::VerifyResponse> Take(const v1::BatchVerifyRequest& sent,
+                                                 const v1::BatchVerifyResponse& batch, int i) {
     v1::VerifyResponse response;
     response.set_verdict(batch.verdicts(i));
     response.set_valid(response.verdict() == v1::VERDICT_VALID);
     const auto rejection = std::ranges::find(batch.rejections(), i, &v1::Rejection::index);
     if (rejection != batch.rejections().end()) response.set_detail(rejection->detail());
+    const auto other = std::ranges::find(batch.other_versions(), i, &v1::OtherVersion::index);
+    if (const int key = sent.items(i).key_index();
+        response.valid() && key < batch.active_skis_size())
+      response.set_ski(other != batch.other_versions().end() ? other->ski()
+                                                             : batch.active_skis(key));
     return Unless(ErrorAt(batch.errors(), i), std::move(response));
   }
 };
@@ -80,8 +87,11 @@ struct Lone<v1::EcdhRequest> : LoneItem {
 
   static const v1::PublicKey& Item(const v1::EcdhRequest& request) { return request.peer(); }
 
-  static absl::StatusOr<v1::EcdhResponse> Take(const v1::BatchEcdhResponse& batch, int i, int) {
-    return Unless(ErrorAt(batch.errors(), i), batch.results(i));
+  static absl::StatusOr<v1::EcdhResponse> Take(const v1::BatchEcdhRequest&,
+                                               const v1::BatchEcdhResponse& batch, int i) {
+    v1::EcdhResponse response = batch.results(i);
+    response.set_ski(batch.ski());
+    return Unless(ErrorAt(batch.errors(), i), std::move(response));
   }
 };
 
@@ -102,10 +112,11 @@ struct LoneRoute {
 
 template <>
 struct Lone<v1::SignPathsRequest> : LoneRoute<v1::SignPathsRequest> {
-  static absl::StatusOr<v1::SignPathsResponse> Take(const v1::SignPathsResponse& batch, int i,
-                                                    int width) {
+  static absl::StatusOr<v1::SignPathsResponse> Take(const v1::SignPathsRequest& sent,
+                                                    const v1::SignPathsResponse& batch, int i) {
     v1::SignPathsResponse response;
-    const int first = i * width;
+    response.set_ski(batch.ski());
+    const int width = Width(sent), first = i * width;
     for (int j = 0; j < width; ++j) response.add_bgpsec_paths(batch.bgpsec_paths(first + j));
     for (const v1::ItemError& error : batch.errors()) {
       if (std::cmp_not_equal(error.index() / width, i)) continue;
@@ -125,8 +136,9 @@ struct Lone<v1::ValidatePathsRequest> : LoneRoute<v1::ValidatePathsRequest> {
     return common;
   }
 
-  static absl::StatusOr<v1::ValidatePathsResponse> Take(const v1::ValidatePathsResponse& batch,
-                                                        int i, int) {
+  static absl::StatusOr<v1::ValidatePathsResponse> Take(const v1::ValidatePathsRequest&,
+                                                        const v1::ValidatePathsResponse& batch,
+                                                        int i) {
     v1::ValidatePathsResponse response;
     *response.add_results() = batch.results(i);
     response.set_key_set_id(batch.key_set_id());

@@ -199,41 +199,91 @@ class Program {
           ->required();
       command.Value("--purpose", "NAME", options.purpose, "sign (default), ecdh, bgpsec or verify");
       command.Asn("--as", options.asn, "Store it as a BGPsec key for this AS");
-      command.Value("--curve", "NAME", options.curve, "The curve of a bare point");
-      command.Value("--kid", "ID", options.kid, "The key of a JWK set");
-      command.Value("--passphrase-file", "FILE", options.passphrase_file,
-                    "For encrypted PKCS #8; by default it is asked for");
+      command.KeyFile(options, command.Named("FILE"));
     }
     Add(key, "list", KeyList, kRows, "List the stored keys",
         "pathseal key list\npathseal key list --json");
-    add("show", KeyShow, "Show a key's curve, purpose, SKI and public half",
+    add("show", KeyShow, "Show a key's curve, purpose, public half and versions",
         "pathseal key show release");
     {
       auto [command, options] =
-          add("export", KeyExport, "Write a key's public half",
+          add("export", KeyExport, "Write a key's public half, or its certificates",
               "pathseal key export release -o release.pem\n"
+              "pathseal key export release --form jwks -o jwks.json\n"
               "pathseal key export edge1 --form validator -o router-keys.json");
-      command.Choice("--form", options.form, {"pem", "der", "slurm", "validator"},
-                     "pem (default), der, slurm, or validator for JSON");
+      command.Choice("--form", options.form, {"pem", "der", "chain", "jwks", "slurm", "validator"},
+                     "pem (default), der, chain, jwks, slurm or validator");
+      command.Value("--ski", "HEX", options.ski, "This version alone");
       command.Output(options.output);
     }
     {
       auto [command, options] =
-          add("csr", KeyCsr, "Write the request for a BGPsec key's router certificate",
+          add("csr", KeyCsr, "Write the request for a certificate",
+              "pathseal key csr web --subject CN=a.example --alt-name a.example -o web.csr\n"
               "pathseal key csr edge1 --router-id 192.0.2.1 --form der -o edge1.csr");
-      command.Value("--router-id", "ID", options.router_id, "The router's BGP identifier")
-          ->required();
+      CLI::Option* router = command.Value("--router-id", "ID", options.router_id,
+                                          "For a BGPsec key: the router's BGP identifier");
+      command
+          .Value("--subject", "NAME", options.subject,
+                 "For a signing key, such as CN=a.example,O=Example")
+          ->excludes(router);
+      command
+          .Value("--alt-name", "NAME", options.alternative_names,
+                 "A host, an address, URI:... or email:...; may repeat")
+          ->excludes(router)
+          ->delimiter(',')
+          ->allow_extra_args(false);
+      command.Value("--ski", "HEX", options.ski,
+                    "The version; by default a staged one, or the active one");
       command.Choice("--form", options.form, {"pem", "der"}, "pem (default) or der");
       command.Output(options.output);
     }
     {
       auto [command, options] =
-          add("delete", KeyDelete, "Delete a key for ever",
+          add("certify", KeyCertify, "Keep a certificate chain with the version that it is for",
+              "pathseal key certify web fullchain.pem");
+      command.Value("FILE", "", options.file, "PEM or DER; - for standard input")->required();
+    }
+    {
+      auto [command, options] = add("rotate", KeyRotate, "Add a version, made here or imported",
+                                    "pathseal key rotate release\n"
+                                    "pathseal key rotate release next.pem --stage");
+      command.KeyFile(options, command.Value("FILE", "", options.file,
+                                             "A key to import; by default one is made"));
+      command.Flag("--stage", options.stage, "Do not activate it yet; always so for a BGPsec key");
+    }
+    {
+      auto [command, options] =
+          add("activate", KeyActivate, "Make the staged version active, or an older one",
+              "pathseal key activate edge1");
+      command.Value("--ski", "HEX", options.ski, "The version; by default the staged one");
+      command.Flag("--force", options.force, "In an emergency: do not wait for the RPKI");
+    }
+    {
+      auto [command, options] =
+          add("retire", KeyRetire, "Destroy a version, which then no longer verifies",
+              "pathseal key retire release --ski ab4d910f55cae71a215ef3cafe3acc45b5eec154");
+      command.Value("--ski", "HEX", options.ski, "The version")->required();
+    }
+    add("disable", KeyDisable, "Have a key only verify, from now on",
+        "pathseal key disable release");
+    add("enable", KeyEnable, "Let a disabled key work again", "pathseal key enable release");
+    {
+      auto [command, options] =
+          add("delete", KeyDelete, "Delete a key for ever, with all its versions",
               "pathseal key delete release\n"
               "pathseal key delete release --ski ab4d910f55cae71a215ef3cafe3acc45b5eec154");
-      command.Value("--ski", "HEX", options.ski,
-                    "The key's SKI, in place of a question on the terminal");
+      command
+          .Value("--ski", "HEX", options.skis,
+                 "Each version's SKI, in place of a question on the terminal")
+          ->delimiter(',')
+          ->allow_extra_args(false);
     }
+    auto [command, options] =
+        Add(app_, "check", Check, kRows, "Hold router certificates and requests against RFC 8209",
+            "pathseal check edge1.csr\n"
+            "pathseal check repository/ --csv");
+    command.Value("FILE", "", options.files, "DER or PEM, or folders of them")->required();
   }
 
   void AddCryptoCommands() {

@@ -65,7 +65,7 @@ class Merger {
     }
     company->answered.wait();
     const absl::StatusOr<BatchResponse>& response = company->response;
-    if (response.ok()) return Kind::Take(*response, place, width);
+    if (response.ok()) return Kind::Take(company->sent, *response, place);
     if (MayDifferAlone(response.status())) return send_alone();
     return response.status();
   }
@@ -82,6 +82,7 @@ class Merger {
     std::vector<const Request*> requests;
     size_t bytes = 0;
     std::condition_variable may_leave;
+    BatchRequest sent;
     absl::StatusOr<BatchResponse> response;
     std::promise<void> answer;
     const std::shared_future<void> answered = answer.get_future();
@@ -127,8 +128,9 @@ class Merger {
     company.response = Fly(group, lock, [&]() -> absl::StatusOr<BatchResponse> {
       Batch<BatchRequest> batch{std::move(common)};
       for (const Request* request : company.requests) batch.Add(Kind::Item(*request));
-      ASSIGN_OR_RETURN(BatchResponse response, send_batch(batch.request));
-      if (std::cmp_equal(batch.Count(response), company.requests.size() * Width(batch.request)))
+      company.sent = std::move(batch.request);
+      ASSIGN_OR_RETURN(BatchResponse response, send_batch(company.sent));
+      if (std::cmp_equal(batch.Count(response), company.requests.size() * Width(company.sent)))
         return response;
       return absl::InternalError("the server's results do not match the batch's items");
     });

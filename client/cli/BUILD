@@ -28,6 +28,7 @@ cc_unity_library(
         "//crypto/encoding",
         "//crypto/scheme",
         "//proto:retries",
+        "//rpki/profile",
         "@deps//:absl",
         "@deps//:openssl",
     ],

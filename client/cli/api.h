@@ -2,11 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/commands.h"
+#include "client/cli/message.h"
 #include "client/client.h"
 #include "crypto/scheme/keys.h"
 
@@ -22,6 +25,26 @@ absl::StatusOr<v1::VerifyOptions> ToWire(const VerifyOptions& options);
 absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file);
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name);
+
+// Those that are not retired, the active one first.
+std::vector<const v1::KeyVersion*> VerifyingVersions(const v1::Key& key);
+absl::StatusOr<std::vector<crypto::PublicKey>> VerifyingPoints(const v1::Key& key);
+
+// The SKI of its oldest version, which stays the same as the key is rotated.
+std::string IdentityOf(const v1::Key& key);
+
+// The digest to verify a signature by a stored key with, whose VerifyingPoints those are. On SM2 it
+// depends on the version, so the server cannot try them all on one digest.
+absl::StatusOr<std::string> DigestToVerify(const client::Client& client,
+                                           std::span<const crypto::PublicKey> points,
+                                           const v1::VerifyOptions& options,
+                                           const std::string& signature, Message& message);
+
+// The value of --ski, which may be empty.
+absl::StatusOr<std::string> ParseSki(const std::string& text);
+
+// Unix time as in RFC 3339.
+std::string TimeText(int64_t time);
 
 // Empty if there is no such key, or the caller may not see it.
 std::optional<crypto::PublicKey> LookUpPublicKey(const client::Client& client,

@@ -39,7 +39,10 @@ struct KeyOptions {
   std::string file;
   std::string kid, passphrase_file;
   std::string ski;
-  std::string router_id;
+  std::vector<std::string> skis;  // For deleting.
+  bool stage = false, force = false;
+  std::string router_id, subject;
+  std::vector<std::string> alternative_names;
   std::string form = "pem";
   std::string output = "-";
 };
@@ -50,6 +53,17 @@ Outcome KeyShow(const Common& common, const KeyOptions& options);
 Outcome KeyDelete(const Common& common, const KeyOptions& options);
 Outcome KeyExport(const Common& common, const KeyOptions& options);
 Outcome KeyCsr(const Common& common, const KeyOptions& options);
+Outcome KeyRotate(const Common& common, const KeyOptions& options);
+Outcome KeyActivate(const Common& common, const KeyOptions& options);
+Outcome KeyRetire(const Common& common, const KeyOptions& options);
+Outcome KeyDisable(const Common& common, const KeyOptions& options);
+Outcome KeyEnable(const Common& common, const KeyOptions& options);
+Outcome KeyCertify(const Common& common, const KeyOptions& options);
+
+struct CheckOptions {
+  std::vector<std::string> files;
+};
+Outcome Check(const Common& common, const CheckOptions& options);
 
 // What `sign` and `verify` share.
 struct MessageOptions {

@@ -16,12 +16,14 @@
 namespace pathseal::cli {
 namespace {
 
-// The public half of a stored key, if the digest depends on it: for the curve's hash, or for SM2.
-absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Client& client,
-                                                               const MessageOptions& options,
-                                                               v1::Hash hash) {
+using Points = std::vector<crypto::PublicKey>;
+
+// The VerifyingPoints of a stored key, if the digest depends on them: for the curve's hash, or for
+// SM2.
+absl::StatusOr<Points> KeyForHashing(const client::Client& client, const MessageOptions& options,
+                                     v1::Hash hash) {
   const bool may_be_sm2 = hash == v1::HASH_SM3 && !options.digest;
-  if (hash != v1::HASH_UNSPECIFIED && !may_be_sm2) return std::nullopt;
+  if (hash != v1::HASH_UNSPECIFIED && !may_be_sm2) return Points();
   const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
   if (absl::IsPermissionDenied(key.status())) {
     return At(may_be_sm2 ? "use --batch or --digest, since SM2 hashes the key, which cannot be "
@@ -30,21 +32,17 @@ absl::StatusOr<std::optional<crypto::PublicKey>> KeyForHashing(const client::Cli
               key.status());
   }
   RETURN_IF_ERROR(key.status());
-  return crypto::ParseSpki(AsBytes(key->public_key()));
+  return VerifyingPoints(*key);
 }
 
 // Sets the request's digest, and its hash if it has none, as the server would choose it.
-absl::Status SetDigest(const MessageOptions& options, const std::optional<crypto::PublicKey>& key,
-                       Message& message, auto& request) {
+absl::Status SetDigest(const MessageOptions& options, const Points& key, auto& request,
+                       absl::FunctionRef<absl::StatusOr<std::string>()> hash_message) {
   auto& wire = *request.mutable_options();
-  if (key && wire.hash() == v1::HASH_UNSPECIFIED) wire.set_hash(DefaultHashOf(*key));
-  if (options.digest) {
-    ASSIGN_OR_RETURN(*request.mutable_digest(), At("--digest", io::DecodeDigest(*options.digest)));
-    return absl::OkStatus();
-  }
-  ASSIGN_OR_RETURN(const std::string prefix,
-                   key ? PrefixOf(*key, wire.sm2_id(), wire.sm2_id_is_empty()) : "");
-  ASSIGN_OR_RETURN(*request.mutable_digest(), message.Hash(wire.hash(), AsBytes(prefix)));
+  if (!key.empty() && wire.hash() == v1::HASH_UNSPECIFIED) wire.set_hash(DefaultHashOf(key[0]));
+  ASSIGN_OR_RETURN(
+      *request.mutable_digest(),
+      options.digest ? At("--digest", io::DecodeDigest(*options.digest)) : hash_message());
   return absl::OkStatus();
 }
 
@@ -67,9 +65,12 @@ Outcome Sign(const Common& common, const SignOptions& options) {
   ASSIGN_OR_RETURN(wire, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const auto key, KeyForHashing(client, options, wire.hash()));
-  if (key) request.set_ski(AsString(key->ComputeSki()));  // The digest is made for that key.
-  Message message = Message::InFile(options.file);
-  RETURN_IF_ERROR(SetDigest(options, key, message, request));
+  if (!key.empty()) request.set_ski(AsString(key[0].ComputeSki()));  // The digest is made for it.
+  RETURN_IF_ERROR(SetDigest(options, key, request, [&]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const std::string prefix,
+                     key.empty() ? "" : PrefixOf(key[0], wire.sm2_id(), wire.sm2_id_is_empty()));
+    return Message::InFile(options.file).Hash(wire.hash(), AsBytes(prefix));
+  }));
   ASSIGN_OR_RETURN(const auto response, client.Sign(request));
 
   if (!common.json() || options.job.output != "-") {
@@ -104,30 +105,36 @@ Outcome Verify(const Common& common, const VerifyOptions& options) {
                    At(io::NameOfInput(options.signature), io::DecodeSignature(saved)));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
 
-  std::optional<crypto::PublicKey> key;
+  Points points;
   if (options.key.empty()) {
     ASSIGN_OR_RETURN(const auto given, ReadPublicKey(options.public_key));
     request.mutable_key()->mutable_public_key()->set_data(crypto::EncodeSpki(given));
-    key = given;
+    points = {given};
   } else {
-    ASSIGN_OR_RETURN(key, KeyForHashing(client, options, wire.hash()));
+    ASSIGN_OR_RETURN(points, KeyForHashing(client, options, wire.hash()));
     request.mutable_key()->set_name(options.key);
   }
   Message message = Message::InFile(options.file);
-  RETURN_IF_ERROR(SetDigest(options, key, message, request));
+  RETURN_IF_ERROR(SetDigest(options, points, request, [&] {
+    return DigestToVerify(client, points, wire, request.signature(), message);
+  }));
   ASSIGN_OR_RETURN(const auto response, client.Verify(request));
   std::string detail = response.detail();
-  if (!response.valid() && !key) key = LookUpPublicKey(client, options.key);
-  if (!response.valid() && key)
+  std::optional<crypto::PublicKey> key;
+  if (!response.valid()) key = points.empty() ? LookUpPublicKey(client, options.key) : points[0];
+  if (key)
     detail += GuessCause(*key, request.signature(), wire, options.digest ? nullptr : &message,
                          request.digest());
 
   if (common.json()) {
-    io::PrintRecord(
-        common.format,
-        {{"valid", response.valid()}, {"verdict", NameOf(response.verdict())}, {"detail", detail}});
+    io::PrintRecord(common.format, {{"valid", response.valid()},
+                                    {"verdict", NameOf(response.verdict())},
+                                    {"detail", detail},
+                                    {"ski", io::ToHex(response.ski())}});
   } else if (response.valid()) {
     io::Print(io::Styled(io::Style::kGood, "valid") + "\n");
+    if (!response.ski().empty() && points.size() != 1)
+      io::Warn("it was signed by the version " + io::ToHex(response.ski()));
   } else {
     io::Print(
         absl::StrCat(io::Styled(io::Style::kBad, "not valid"), ": ", Printable(detail), "\n"));

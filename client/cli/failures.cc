@@ -32,8 +32,7 @@ io::SessionLine SessionLineOf(const v1::Route& route) {
 }
 
 void PrintFailure(const Common& common, const v1::Failure& failure) {
-  const std::string time = absl::FormatTime(
-      "%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(failure.unix_time()), absl::UTCTimeZone());
+  const std::string time = TimeText(failure.unix_time());
   const v1::PathResult& result = failure.result();
   const io::SessionLine line = SessionLineOf(failure.route());
   const std::string update = UpdateOf(failure.route()).value_or("");

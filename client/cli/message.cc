@@ -15,6 +15,7 @@
 namespace pathseal::cli {
 
 absl::StatusOr<std::string> Message::Hash(v1::Hash hash, ByteView prefix) {
+  if (hash == v1::HASH_NONE) return BadInput("--hash none is for a ready --digest");
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
                                                                         EVP_MD_CTX_free);
   bool ok = EVP_DigestInit(context.get(), EVP_get_digestbyname(NameOf(hash).c_str())) == 1;

@@ -93,6 +93,15 @@ class Command {
     return path;
   }
 
+  // How a key that is imported is to be read.
+  void KeyFile(KeyOptions& options, CLI::Option* file) {
+    Value("--curve", "NAME", options.curve, "The curve of a bare point")->needs(file);
+    Value("--kid", "ID", options.kid, "The key of a JWK set")->needs(file);
+    Value("--passphrase-file", "FILE", options.passphrase_file,
+          "For encrypted PKCS #8; by default it is asked for")
+        ->needs(file);
+  }
+
   void Session(bgpsec::Session& session) {
     Asn("--local-as", session.local_as, "The receiver, for hex and for RIB dumps");
     Asn("--peer-as", session.peer_as, "The sender, for hex; unchecked if absent");

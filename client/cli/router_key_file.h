@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "crypto/scheme/keys.h"
@@ -18,7 +19,7 @@ class ValidatorJson {
   std::string text_ = R"({"roas": [], "bgpsec_keys": [)";
 };
 
-// A whole SLURM file (RFC 8416) that asserts one key.
-std::string SlurmAssertion(uint32_t asn, const crypto::PublicKey& key);
+// A whole SLURM file (RFC 8416) that asserts these keys.
+std::string SlurmAssertions(uint32_t asn, std::span<const crypto::PublicKey> keys);
 
 }  // namespace pathseal::cli

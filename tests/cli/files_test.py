@@ -53,7 +53,7 @@ def test_every_command_has_examples_that_parse(tmp_path):
         examples = cli(f"{command} --help").out.partition("Examples:\n")[2].strip().splitlines()
         assert examples, command
         for example in examples:
-            words = re.search(rf"pathseal({command}[^<>]*)", example)[1]
+            words = re.search(rf"pathseal({command}[^<>|]*)", example)[1]
             if command != " demo":  # The others stop for want of a server or a file.
                 local = re.sub(r"--server \S+", "", words)
                 error = cli(local, status=1).err if command == " health" else cli.error(local)
@@ -121,7 +121,7 @@ def test_life_of_a_key(cli):
     assert (key["curve"], key["purpose"], key["asn"]) == ("P-256", "bgpsec", 65546)
     assert key["ski"] == hashlib.sha1(base64.b64decode(key["public_key"])[-65:]).hexdigest()
     assert cli("key show life --json").json == key
-    assert re.search(rf"life +P-256 +bgpsec +65546 +{key['ski']}\n", cli("key list").out)
+    assert re.search(rf"life +P-256 +bgpsec +65546 +{key['ski']} +1 +false\n", cli("key list").out)
     assert "exists" in cli.error("key create life")
 
     assert "--ski" in cli.error("key delete life")

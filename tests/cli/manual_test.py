@@ -17,7 +17,7 @@ from tests.e2e.oracle import Key, SignedPath, write_router_keys
 SERVER = re.compile(r"^pathseald --state-dir (\S+) (.*?)(?: &)?\n", re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md", "grpc.md", "replicas.md"])
+@pytest.mark.parametrize("page", ["cli.md", "bgpsec.md", "grpc.md", "keys.md", "replicas.md"])
 def test_every_command_succeeds(page):
     text = Path("docs", page).read_text()
     for address in ["127.0.0.1:9791", "127.0.0.1:9792"]:

@@ -19,7 +19,7 @@ echo "${COMPREPLY[@]}"
     [
         (PATHSEAL, "ke", "key"),
         (PATHSEAL, "path ", "sign validate explain simulate"),
-        (PATHSEAL, "--json key c", "create csr"),
+        (PATHSEAL, "--json key c", "create csr certify"),
         (PATHSEAL, "--state-dir key path s", "sign simulate"),
         (PATHSEAL, "key create edge1 --pu", "--purpose"),
         (PATHSEAL, "--state-dir ", ""),

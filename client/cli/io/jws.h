@@ -9,6 +9,13 @@
 
 namespace pathseal::io {
 
+// RFC 7518, section 3.4, and RFC 8812. A JWK names these curves as we do.
+struct JwsAlgorithm {
+  std::string_view name, curve;
+};
+inline constexpr JwsAlgorithm kJwsAlgorithms[] = {
+    {"ES256", "P-256"}, {"ES384", "P-384"}, {"ES512", "P-521"}, {"ES256K", "secp256k1"}};
+
 struct JwsHeader {
   std::string alg, kid;
   bool has_crit = false;  // It demands extensions, of which we know none.

@@ -42,25 +42,22 @@ Outcome VerifyDetached(const Common& common, const VerifyOptions& options) {
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const BoundKey bound, BoundKey::Of(client, options));
   if (!bound.is_given()) return BadInput("give --key NAME or --public-key FILE");
-  if (!bound.point && (defaults.hash() == v1::HASH_UNSPECIFIED || defaults.hash() == v1::HASH_SM3))
+  if (bound.points.empty() &&
+      (defaults.hash() == v1::HASH_UNSPECIFIED || defaults.hash() == v1::HASH_SM3))
     return BadInput(
         "give --public-key, or a --hash other than SM3, since the key cannot be looked up");
-  if (bound.point && defaults.hash() == v1::HASH_UNSPECIFIED)
-    defaults.set_hash(DefaultHashOf(*bound.point));
-  ASSIGN_OR_RETURN(
-      const std::string prefix,
-      bound.point ? PrefixOf(*bound.point, defaults.sm2_id(), defaults.sm2_id_is_empty()) : "");
+  if (defaults.hash() == v1::HASH_UNSPECIFIED) defaults.set_hash(DefaultHashOf(bound.points[0]));
 
-  ASSIGN_OR_RETURN(const std::vector<std::string> paths, io::ListInputs(options.detached));
+  ASSIGN_OR_RETURN(const std::vector<std::string> paths,
+                   io::ListInputs(options.detached, /*with_hidden=*/true));
   const std::vector<SignedFile> pairs = PairUp(paths, options.suffix);
-  RowJob::Plan plan{.before = {"file"},
-                    .settings = defaults.SerializeAsString() + bound.settings()};
+  RowJob::Plan plan{.before = {"file"}, .settings = defaults.SerializeAsString() + bound.settings};
   for (const SignedFile& pair : pairs) {
     for (const std::string& path : {pair.message, pair.signature}) {
       if (!path.empty()) plan.inputs.push_back(path);
     }
   }
-  VerifyJob job(client, defaults);
+  VerifyJob job(client, options, defaults);
   RETURN_IF_ERROR(job.Open(common, options.job, plan));
 
   const auto make = [&](const SignedFile& pair, Row& row, v1::VerifyItem& item) -> absl::Status {
@@ -75,8 +72,9 @@ Outcome VerifyDetached(const Common& common, const VerifyOptions& options) {
     ASSIGN_OR_RETURN(const auto saved, io::ReadSmallFile(pair.signature));
     ASSIGN_OR_RETURN(*item.mutable_signature(), At("its signature", io::DecodeSignature(saved)));
     if (item.signature().size() > 4096) return BadInput("its signature is far too long");
+    Message message = Message::InFile(pair.message);
     ASSIGN_OR_RETURN(*item.mutable_digest(),
-                     Message::InFile(pair.message).Hash(defaults.hash(), AsBytes(prefix)));
+                     DigestToVerify(client, bound.points, defaults, item.signature(), message));
     job.SetFile(pair.message);
     return absl::OkStatus();
   };

@@ -117,8 +117,13 @@ class RecordFeeder {
 }  // namespace
 
 absl::Status CheckIsName(std::string_view key) {
-  if (!crypto::HoldsPrivateKey(AsBytes(key))) return absl::OkStatus();
-  return BadInput("key holds a private key, where the name of a stored one belongs");
+  if (crypto::HoldsPrivateKey(AsBytes(key)))
+    return BadInput("key holds a private key, where the name of a stored one belongs");
+  // It is not quoted or sent, since it may be a private key in some other wrapping.
+  if (key.size() > kLongestKeyName)
+    return BadInput("key has ", key.size(), " bytes, and a stored key's name at most ",
+                    kLongestKeyName);
+  return absl::OkStatus();
 }
 
 Outcome RunRecords(const Common& common, const MessageOptions& options, size_t columns,

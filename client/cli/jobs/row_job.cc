@@ -22,7 +22,9 @@ absl::Status RowJob::Open(const Common& common, const io::JobOptions& options, c
   is_json_ = common.json();
   std::vector<std::string> columns = plan.before;
   columns.insert(columns.end(), {kind_.answer, kind_.detail});
-  for (const std::string& name : plan.after) {
+  std::vector<std::string> after = plan.after;
+  if (!kind_.last.empty()) after.push_back(kind_.last);
+  for (const std::string& name : after) {
     if (std::ranges::count(columns, name) > 0)
       return BadInput("the output has a column ", Quote(name), " already, so it cannot be carried");
     columns.push_back(name);

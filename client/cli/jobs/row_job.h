@@ -67,6 +67,7 @@ class RowJob {
     std::string label;           // For progress.
     std::string_view success;    // The result of a row that has not failed.
     std::string answer, detail;  // The names of the answer's cells.
+    std::string last;            // That of a cell which each row has after the others, if any.
   };
   explicit RowJob(Kind kind) : kind_(std::move(kind)) {}
 

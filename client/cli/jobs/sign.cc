@@ -50,10 +50,10 @@ class SignJob final : public RowJob {
     std::vector<size_t> positions;
   };
 
-  // All rows that name a key are signed by the one that had the name first. Gives its SKI.
+  // All rows that name a key are signed by the version that was active first. Gives its SKI.
   absl::StatusOr<std::string_view> Pin(const std::string& name) {
-    if (!ski_.empty()) return ski_;
     if (const auto pin = job().pins().find(name); pin != job().pins().end()) return pin->second;
+    if (!ski_.empty()) return job().pins()[name] = ski_;
     if (const auto known = unknown_.find(name); known != unknown_.end()) return known->second;
     RETURN_IF_ERROR(CheckIsName(name));
     const absl::StatusOr<v1::Key> key = GetKey(client_, name);
@@ -119,7 +119,8 @@ Outcome SignBatch(const Common& common, const SignOptions& options) {
                    options.key.empty() ? v1::Key() : GetKey(client, options.key));
   SignJob job(client, options, defaults, key.ski());
   return RunRecords(common, options, kSignature,
-                    absl::StrCat(defaults.SerializeAsString(), options.form, key.name(), key.ski()),
+                    absl::StrCat(defaults.SerializeAsString(), options.form, key.name(),
+                                 options.key.empty() ? "" : IdentityOf(key)),
                     job, [&](const io::Record& record, Row& row) { return job.Fill(record, row); });
 }
 

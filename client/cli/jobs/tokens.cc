@@ -10,31 +10,26 @@
 #include "client/cli/io/jws.h"
 #include "client/cli/io/key_forms.h"
 #include "client/cli/jobs/verify_job.h"
+#include "client/cli/message.h"
 #include "crypto/encoding/public_key.h"
 
 namespace pathseal::cli {
 namespace {
 
-// RFC 7518, section 3.4, and RFC 8812.
-struct Algorithm {
-  std::string_view name, curve;
-  v1::Hash hash;
-};
-constexpr Algorithm kAlgorithms[] = {{"ES256", "P-256", v1::HASH_SHA256},
-                                     {"ES384", "P-384", v1::HASH_SHA384},
-                                     {"ES512", "P-521", v1::HASH_SHA512},
-                                     {"ES256K", "secp256k1", v1::HASH_SHA256}};
-
 struct TokenKey {
   std::string kid, alg;
   absl::StatusOr<crypto::PublicKey> point;  // Or why it verifies no token.
+  std::optional<BoundKey> stored;
 };
 
 absl::StatusOr<std::vector<TokenKey>> ReadTokenKeys(const client::Client& client,
                                                     const VerifyOptions& options) {
   if (!options.key.empty()) {
-    ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.key));
-    return std::vector<TokenKey>{{.point = crypto::ParseSpki(AsBytes(key.public_key()))}};
+    ASSIGN_OR_RETURN(const BoundKey bound, BoundKey::Of(client, options));
+    if (bound.points.empty())
+      return absl::PermissionDeniedError(
+          "give --public-key, since the curve of --key cannot be looked up");
+    return std::vector<TokenKey>{{.point = bound.points[0], .stored = bound}};
   }
   const PublicKeyFile& file = options.public_key;
   if (file.path.empty())
@@ -87,6 +82,7 @@ class Tokens {
         item.mutable_options()->set_hash(choice->hash);
       }
       return job_.SetKey(row, item, absl::StrCat(choice->key - keys_.data()), [&] {
+        if (choice->key->stored) return JobKey(*choice->key->stored);
         JobKey key{.label = choice->key->kid};
         key.ref.mutable_public_key()->set_data(crypto::EncodeSpki(*choice->key->point));
         return key;
@@ -111,8 +107,9 @@ class Tokens {
     const auto refuse = [&](const auto&... parts) {
       return Choice{.kid = header.kid, .refusal = absl::StrCat(parts...)};
     };
-    const Algorithm* algorithm = std::ranges::find(kAlgorithms, header.alg, &Algorithm::name);
-    if (algorithm == std::end(kAlgorithms))
+    const auto* algorithm =
+        std::ranges::find(io::kJwsAlgorithms, header.alg, &io::JwsAlgorithm::name);
+    if (algorithm == std::end(io::kJwsAlgorithms))
       return refuse("its alg is ", Quote(header.alg, 32),
                     ", and not ES256, ES384, ES512 or ES256K");
     if (header.has_crit)
@@ -136,8 +133,9 @@ class Tokens {
         choice.key = &key;
       }
     }
-    choice.hash = algorithm->hash;
-    return choice.key == nullptr ? refuse(misfit) : choice;
+    if (choice.key == nullptr) return refuse(misfit);
+    choice.hash = DefaultHashOf(*choice.key->point);  // Each algorithm has that of its curve.
+    return choice;
   }
 
   const std::vector<TokenKey> keys_;
@@ -161,8 +159,11 @@ Outcome VerifyTokens(const Common& common, const VerifyOptions& options) {
       .inputs = paths, .before = {"line", "kid"}, .settings = defaults.SerializeAsString()};
   if (names_files) plan.before.insert(plan.before.begin(), "file");
   for (const TokenKey& key : keys)
-    absl::StrAppend(&plan.settings, key.kid, key.alg, key.point.ok() ? key.point->ToSec1() : "");
-  VerifyJob job(client, defaults);
+    absl::StrAppend(&plan.settings, key.kid, key.alg,
+                    key.stored       ? key.stored->settings
+                    : key.point.ok() ? key.point->ToSec1()
+                                     : "");
+  VerifyJob job(client, options, defaults);
   job.NeverGuess();
   RETURN_IF_ERROR(job.Open(common, options.job, plan));
   Tokens tokens(std::move(keys), job);

@@ -3,11 +3,23 @@
 #include "client/cli/io/key_forms.h"
 #include "client/cli/jobs/records.h"
 #include "client/cli/jobs/verify_job.h"
+#include "crypto/curves/registry.h"
+#include "crypto/encoding/der.h"
 #include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/public_key.h"
 
 namespace pathseal::cli {
 namespace {
+
+// Whether the server may be left to parse it. Anything else could be a private key, which must go
+// nowhere, and is parsed here.
+bool IsSurelyPublic(ByteView data, std::string_view curve_name) {
+  if (crypto::HoldsPrivateKey(data)) return false;
+  if (crypto::der::SoleSequence(data) || AsString(data).starts_with("-----BEGIN")) return true;
+  if (curve_name.empty() || data.empty() || data[0] < 2 || data[0] > 4) return false;
+  const absl::StatusOr<const crypto::Curve*> curve = crypto::FindCurve(curve_name);
+  return curve.ok() && data.size() == 1 + (data[0] == 4 ? 2 : 1) * (*curve)->field_bytes();
+}
 
 // Turns rows into a job's items.
 struct SignedRecords {
@@ -47,7 +59,12 @@ struct SignedRecords {
     }
     if (bound.is_given()) {
       RETURN_IF_ERROR(CheckIsBoundKey(name, data.bytes, curve));
-      return JobKey(bound);
+      if (bound.points.size() < 2 || data.bytes.empty()) return JobKey(bound);
+      // The row names one of the key's versions, so another will not do.
+      JobKey chosen{.label = bound.name};
+      chosen.ref.mutable_public_key()->set_data(
+          crypto::EncodeSpki(*crypto::ParsePublicKey(data.bytes, curve)));
+      return chosen;
     }
     v1::KeyRef key;
     if (!name.empty()) {
@@ -59,7 +76,7 @@ struct SignedRecords {
       key.set_name(name);
     } else if (text.empty()) {
       return BadInput("the row has no key or public_key, and the command line gives none");
-    } else if (crypto::HoldsPrivateKey(data.bytes)) {  // Which must go nowhere.
+    } else if (!IsSurelyPublic(data.bytes, curve)) {
       ASSIGN_OR_RETURN(const auto point, crypto::ParsePublicKey(data.bytes, curve));
       key.mutable_public_key()->set_data(crypto::EncodeSpki(point));
     } else {
@@ -74,11 +91,12 @@ struct SignedRecords {
     const std::string_view flag = bound.name.empty() ? "--public-key" : "--key";
     if (!name.empty() && name != bound.name) return Differs(kKey, flag);
     if (data.empty()) return absl::OkStatus();
-    if (!bound.point) {
+    if (bound.points.empty()) {
       return BadInput("the row has a public_key, and --key cannot be looked up to compare them");
     }
     const absl::StatusOr<crypto::PublicKey> point = crypto::ParsePublicKey(data, curve);
-    return point.ok() && *point == bound.point ? absl::OkStatus() : Differs(kPublicKey, flag);
+    return point.ok() && std::ranges::count(bound.points, *point) > 0 ? absl::OkStatus()
+                                                                      : Differs(kPublicKey, flag);
   }
 
   const client::Client& client;
@@ -92,10 +110,10 @@ Outcome VerifyBatch(const Common& common, const VerifyOptions& options) {
   ASSIGN_OR_RETURN(const v1::VerifyOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const BoundKey bound, BoundKey::Of(client, options));
-  VerifyJob job(client, defaults);
+  VerifyJob job(client, options, defaults);
   const SignedRecords records{client, bound, job};
   return RunRecords(
-      common, options, std::size(kColumns), defaults.SerializeAsString() + bound.settings(), job,
+      common, options, std::size(kColumns), defaults.SerializeAsString() + bound.settings, job,
       [&](const io::Record& record, Row& row) {
         return job.AddItem([&](v1::VerifyItem& item) { return records.Fill(record, row, item); });
       });

@@ -20,9 +20,8 @@ absl::StatusOr<crypto::PublicKey> PointOf(const v1::PublicKey& key) {
 }
 
 std::string LabelOf(const JobKey& key) {
-  constexpr size_t kLongestName = 128;
   if (!key.label.empty() || key.ref.has_name())
-    return (key.label + key.ref.name()).substr(0, kLongestName);
+    return (key.label + key.ref.name()).substr(0, kLongestKeyName);
   const absl::StatusOr<crypto::PublicKey> point = PointOf(key.ref.public_key());
   return point.ok() ? io::ToHex(AsString(point->ComputeSki())) : "";
 }
@@ -38,8 +37,12 @@ absl::StatusOr<BoundKey> BoundKey::Of(const client::Client& client, const Verify
   BoundKey bound;
   bound.name = options.key;
   bound.curve = options.public_key.curve;
+  bound.settings = bound.name + bound.curve;
   if (!options.public_key.path.empty()) {
-    ASSIGN_OR_RETURN(bound.point, ReadPublicKey(options.public_key));
+    ASSIGN_OR_RETURN(const crypto::PublicKey point, ReadPublicKey(options.public_key));
+    bound.points = {point};
+    bound.ref.mutable_public_key()->set_data(crypto::EncodeSpki(point));
+    bound.settings += point.ToSec1();
   } else if (!options.key.empty()) {
     bound.ref.set_name(options.key);
     // A misspelt name is one error, not one for each row. A caller may verify with a key that it
@@ -47,23 +50,25 @@ absl::StatusOr<BoundKey> BoundKey::Of(const client::Client& client, const Verify
     const absl::StatusOr<v1::Key> key = GetKey(client, options.key);
     if (absl::IsPermissionDenied(key.status())) return bound;
     RETURN_IF_ERROR(key.status());
-    ASSIGN_OR_RETURN(bound.point, crypto::ParseSpki(AsBytes(key->public_key())));
+    ASSIGN_OR_RETURN(bound.points, VerifyingPoints(*key));
+    bound.ref.set_known_ski(key->ski());  // Its name could pass to another key during the job.
+    bound.settings += IdentityOf(*key);
   }
-  if (!bound.point) return bound;
-  if (!bound.curve.empty() && !IsSameCurve(bound.curve, bound.point->curve().name)) {
-    return BadInput("the key is on ", bound.point->curve().name, ", not on that of --curve");
-  }
-  bound.curve = bound.point->curve().name;
-  // The key itself, since its name could pass to another during the job.
-  bound.label = options.key;
-  bound.ref.mutable_public_key()->set_data(crypto::EncodeSpki(*bound.point));
+  if (bound.points.empty()) return bound;
+  const std::string_view curve = bound.points[0].curve().name;
+  if (!bound.curve.empty() && !IsSameCurve(bound.curve, curve))
+    return BadInput("the key is on ", curve, ", not on that of --curve");
+  bound.curve = curve;
   return bound;
 }
 
-VerifyJob::VerifyJob(const client::Client& client, v1::VerifyOptions defaults)
-    : RowJob({"Verifying", "valid", "verdict", "detail"}),
+VerifyJob::VerifyJob(const client::Client& client, const VerifyOptions& options,
+                     v1::VerifyOptions defaults)
+    : RowJob({"Verifying", "valid", "verdict", "detail",
+              options.public_key.path.empty() ? "signed_by" : ""}),
       client_(client),
       defaults_(std::move(defaults)),
+      names_signers_(options.public_key.path.empty()),
       stream_(client.StreamVerify()) {}
 
 absl::Status VerifyJob::AddItem(absl::FunctionRef<absl::Status(v1::VerifyItem&)> make) {
@@ -121,10 +126,12 @@ absl::Status VerifyJob::Send(std::shared_ptr<Chunk> chunk) {
 void VerifyJob::PrintAll(Chunk& chunk, const Batch& batch,
                          const v1::BatchVerifyResponse& response) {
   auto rejection = response.rejections().begin();
+  auto other = response.other_versions().begin();
   for (size_t position = 0, item = 0; position < chunk.rows.size(); ++position) {
     Row& row = chunk.rows[position];
     v1::Verdict verdict = v1::VERDICT_ERROR;
     std::string detail = std::move(row.error);
+    std::string_view signer;
     if (const auto rejected = batch.rejected.find(position); rejected != batch.rejected.end()) {
       std::tie(verdict, detail) = rejected->second;
     } else if (detail.empty()) {
@@ -132,8 +139,15 @@ void VerifyJob::PrintAll(Chunk& chunk, const Batch& batch,
       if (verdict == v1::VERDICT_ERROR) detail = ErrorOf(response.errors(), item);
       if (rejection != response.rejections().end() && rejection->index() == item)
         detail = rejection++->detail() + Guess(batch, position, batch.request.items(item));
+      if (other != response.other_versions().end() && other->index() == item) {
+        signer = other++->ski();
+      } else if (const int key = batch.request.items(item).key_index();
+                 verdict == v1::VERDICT_VALID && key < response.active_skis_size()) {
+        signer = response.active_skis(key);
+      }
       ++item;
     }
+    if (names_signers_) row.after.push_back(io::Cell::Encoded(io::ToHex(signer)));
     const std::string name = NameOf(verdict);
     Print(row, name, {name, verdict == v1::VERDICT_VALID ? io::Style::kGood : io::Style::kBad},
           detail);

@@ -25,18 +25,18 @@ struct BoundKey : JobKey {
   static absl::StatusOr<BoundKey> Of(const client::Client& client, const VerifyOptions& options);
 
   bool is_given() const { return ref.key_case() != v1::KeyRef::KEY_NOT_SET; }
-  std::string settings() const { return absl::StrCat(ref.SerializeAsString(), name, curve); }
 
-  std::optional<crypto::PublicKey>
-      point;  // Empty too for a stored key that the caller may not see.
+  // Of a stored key, its VerifyingPoints; none if the caller may not see it.
+  std::vector<crypto::PublicKey> points;
   std::string name, curve;
+  std::string settings;  // What a job that goes on must have in common with its start.
 };
 
 bool IsSameCurve(std::string_view a, std::string_view b);
 
 class VerifyJob final : public RowJob {
  public:
-  VerifyJob(const client::Client& client, v1::VerifyOptions defaults);
+  VerifyJob(const client::Client& client, const VerifyOptions& options, v1::VerifyOptions defaults);
 
   const v1::VerifyOptions& defaults() const { return defaults_; }
 
@@ -76,6 +76,7 @@ class VerifyJob final : public RowJob {
 
   const client::Client& client_;
   const v1::VerifyOptions defaults_;
+  const bool names_signers_;  // Its keys may be stored ones, which have versions.
   bool guesses_ = true;
   std::unique_ptr<Batch> open_ = std::make_unique<Batch>();
   std::vector<std::unique_ptr<Batch>> spare_;

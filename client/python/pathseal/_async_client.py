@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Se
 from typing import Literal, Self, TypeVar, overload
 
 from pathseal import _calls as calls
-from pathseal import _verify
+from pathseal import _keys, _verify
 from pathseal._connection import AsyncConnection, Connection, Settings
 from pathseal._endpoint import Endpoint
 from pathseal._merger import AsyncMerger, Merger
@@ -75,24 +75,51 @@ class AsyncClient:
     async def create_key(
         self, name: str, curve: str = "P-256", *, purpose: Purpose | None = None, asn: int = 0
     ) -> Key:
-        return await self._connection.call(calls.create_key(name, curve, purpose, asn))
+        return await self._connection.call(_keys.create_key(name, curve, purpose, asn))
 
     async def import_key(
         self, name: str, data: bytes, *, purpose: Purpose | None = None, asn: int = 0
     ) -> Key:
-        return await self._connection.call(calls.import_key(name, data, purpose, asn))
+        return await self._connection.call(_keys.import_key(name, data, purpose, asn))
 
     async def get_key(self, name: str) -> Key:
-        return await self._connection.call(calls.get_key(name))
+        return await self._connection.call(_keys.get_key(name))
 
     def list_keys(self) -> AsyncIterator[Key]:
-        return self._pages(calls.page_of_keys)
+        return self._pages(_keys.page_of_keys)
 
-    async def delete_key(self, name: str, ski: bytes) -> None:
-        await self._connection.call(calls.delete_key(name, ski))
+    async def delete_key(self, name: str, ski: bytes, *other_skis: bytes) -> None:
+        await self._connection.call(_keys.delete_key(name, ski, other_skis))
 
-    async def create_csr(self, name: str | Key, router_id: int) -> bytes:
-        return await self._connection.call(calls.create_csr(name, router_id))
+    async def create_csr(
+        self,
+        name: str | Key,
+        router_id: int | None = None,
+        *,
+        subject: str = "",
+        alternative_names: Sequence[str] = (),
+    ) -> bytes:
+        return await self._connection.call(
+            _keys.create_csr(name, router_id, subject, alternative_names)
+        )
+
+    async def rotate_key(self, name: str, data: bytes | None = None, *, stage: bool = False) -> Key:
+        return await self._connection.call(_keys.rotate_key(name, data, stage))
+
+    async def activate_key(self, name: str, ski: bytes = b"", *, force: bool = False) -> Key:
+        return await self._connection.call(_keys.activate_key(name, ski, force))
+
+    async def retire_key(self, name: str, ski: bytes) -> Key:
+        return await self._connection.call(_keys.retire_key(name, ski))
+
+    async def disable_key(self, name: str) -> Key:
+        return await self._connection.call(_keys.disable_key(name))
+
+    async def enable_key(self, name: str) -> Key:
+        return await self._connection.call(_keys.enable_key(name))
+
+    async def set_certificates(self, name: str, chain: bytes) -> Key:
+        return await self._connection.call(_keys.set_certificates(name, chain))
 
     async def private_key(self, name: str) -> PrivateKey:
         """`cryptography` cannot await, so the key's methods block: use `asyncio.to_thread`."""

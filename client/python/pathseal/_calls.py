@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pathseal import _types as types
 from pathseal import _wire as wire
 from pathseal._errors import Error, InvalidArgumentError, from_status
-from pathseal.v1 import bgpsec_pb2, common_pb2, crypto_pb2, keys_pb2
+from pathseal.v1 import bgpsec_pb2, common_pb2, crypto_pb2
 
 T = TypeVar("T")
 
@@ -60,37 +60,6 @@ def _sized(message: Any) -> tuple[Any, int]:
 
 def server_info() -> Call[types.ServerInfo]:
     return Call("GetServerInfo", crypto_pb2.GetServerInfoRequest(), wire.server_info)
-
-
-def create_key(name: str, curve: str, purpose: types.Purpose | None, asn: int) -> Call[types.Key]:
-    request = keys_pb2.CreateKeyRequest(name=name, curve=curve, **wire.use(purpose, asn))
-    return Call("CreateKey", request, wire.key)
-
-
-def import_key(name: str, data: bytes, purpose: types.Purpose | None, asn: int) -> Call[types.Key]:
-    request = keys_pb2.ImportKeyRequest(name=name, data=data, **wire.use(purpose, asn))
-    return Call("ImportKey", request, wire.key)
-
-
-def get_key(name: str) -> Call[types.Key]:
-    return Call("GetKey", keys_pb2.GetKeyRequest(name=wire.key_name(name)), wire.key)
-
-
-def delete_key(name: str, ski: bytes) -> Call[None]:
-    return Call("DeleteKey", keys_pb2.DeleteKeyRequest(name=name, ski=ski), lambda _: None)
-
-
-def create_csr(name: str | types.Key, router_id: int) -> Call[bytes]:
-    request = keys_pb2.CreateCsrRequest(router_id=router_id, **wire.stored_key(name, "name"))
-    return Call("CreateCsr", request, lambda response: bytes(response.csr))
-
-
-def page_of_keys(token: str) -> Call[tuple[list[types.Key], str]]:
-    """Gives the next page's token too, which is empty after the last."""
-    request = keys_pb2.ListKeysRequest(page_token=token)
-    return Call(
-        "ListKeys", request, lambda page: ([*map(wire.key, page.keys)], page.next_page_token)
-    )
 
 
 def page_of_router_keys(token: str) -> Call[tuple[list[types.RouterKey], str]]:
@@ -158,7 +127,9 @@ def ecdh_many(key: str | types.Key | None, cofactor: bool) -> Job[types.Agreemen
         return Call(
             "BatchEcdh",
             crypto_pb2.BatchEcdhRequest(peers=peers, cofactor=cofactor, **wire.stored_key(key)),
-            lambda response: _with_errors(map(wire.agreement, response.results), response.errors),
+            lambda got: _with_errors(
+                (wire.agreement(each, got.ski) for each in got.results), got.errors
+            ),
         )
 
     return Job(lambda peer: _sized(wire.public_key(peer)), pack, key)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Self, TypeVar, overload
 
 from pathseal import _calls as calls
-from pathseal import _verify
+from pathseal import _keys, _verify
 from pathseal._connection import Connection, Settings
 from pathseal._endpoint import Endpoint
 from pathseal._merger import Merger
@@ -43,9 +43,9 @@ class Client:
     one result for each item, in order. An item that the server refuses raises in its place, with
     `Error.index` set, and the iterator can go on. Any other error ends it, even a `TypeError`.
 
-    A stored key is given by its name, or as a `Key`, which pins it: if the name has passed to
-    another key, the call raises `FailedPreconditionError`. Methods that take an iterable pin the
-    key that has the name when their first batch leaves.
+    A stored key is given by its name, or as a `Key`, which pins a version: once that is retired,
+    or the name has passed to another key, the call raises `FailedPreconditionError`. Methods that
+    take an iterable pin the version that is active when their first batch leaves.
     """
 
     def __init__(
@@ -83,27 +83,60 @@ class Client:
         self, name: str, curve: str = "P-256", *, purpose: Purpose | None = None, asn: int = 0
     ) -> Key:
         """The purpose is "bgpsec" with an AS, and otherwise "sign", unless given."""
-        return self._connection.call(calls.create_key(name, curve, purpose, asn))
+        return self._connection.call(_keys.create_key(name, curve, purpose, asn))
 
     def import_key(
         self, name: str, data: bytes, *, purpose: Purpose | None = None, asn: int = 0
     ) -> Key:
         """`data` is a private key, a public key or a certificate, in DER or PEM."""
-        return self._connection.call(calls.import_key(name, data, purpose, asn))
+        return self._connection.call(_keys.import_key(name, data, purpose, asn))
 
     def get_key(self, name: str) -> Key:
-        return self._connection.call(calls.get_key(name))
+        return self._connection.call(_keys.get_key(name))
 
     def list_keys(self) -> Iterator[Key]:
-        return self._pages(calls.page_of_keys)
+        return self._pages(_keys.page_of_keys)
 
-    def delete_key(self, name: str, ski: bytes) -> None:
-        """The key's SKI guards against a mistyped name."""
-        self._connection.call(calls.delete_key(name, ski))
+    def delete_key(self, name: str, ski: bytes, *other_skis: bytes) -> None:
+        """It takes the SKI of each version that is not retired, as a guard."""
+        self._connection.call(_keys.delete_key(name, ski, other_skis))
 
-    def create_csr(self, name: str | Key, router_id: int) -> bytes:
-        """The request for a BGPsec key's router certificate, in DER."""
-        return self._connection.call(calls.create_csr(name, router_id))
+    def create_csr(
+        self,
+        name: str | Key,
+        router_id: int | None = None,
+        *,
+        subject: str = "",
+        alternative_names: Sequence[str] = (),
+    ) -> bytes:
+        """In DER: a BGPsec key's by `router_id`, or a signing key's by its names.
+
+        A name stands for the staged version, if there is one; a `Key` for its own.
+        """
+        return self._connection.call(_keys.create_csr(name, router_id, subject, alternative_names))
+
+    def rotate_key(self, name: str, data: bytes | None = None, *, stage: bool = False) -> Key:
+        """Adds a version, made by the server or imported. A BGPsec key's is always staged."""
+        return self._connection.call(_keys.rotate_key(name, data, stage))
+
+    def activate_key(self, name: str, ski: bytes = b"", *, force: bool = False) -> Key:
+        """By default the staged version. `force` does not wait for the RPKI."""
+        return self._connection.call(_keys.activate_key(name, ski, force))
+
+    def retire_key(self, name: str, ski: bytes) -> Key:
+        """That version no longer verifies, and its private half is destroyed."""
+        return self._connection.call(_keys.retire_key(name, ski))
+
+    def disable_key(self, name: str) -> Key:
+        """It then only verifies."""
+        return self._connection.call(_keys.disable_key(name))
+
+    def enable_key(self, name: str) -> Key:
+        return self._connection.call(_keys.enable_key(name))
+
+    def set_certificates(self, name: str, chain: bytes) -> Key:
+        """Keeps a chain, in PEM or DER, with the version that it certifies."""
+        return self._connection.call(_keys.set_certificates(name, chain))
 
     def private_key(self, name: str) -> PrivateKey:
         """The stored key, for any part of `cryptography` that takes an EC private key."""

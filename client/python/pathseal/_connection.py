@@ -28,7 +28,8 @@ class Settings:
         return time.monotonic() + self.timeout
 
     def tries(self, call: Call[Any], deadline: float | None) -> Tries:
-        if call.rpc == "ImportKey" and self.endpoint.is_plaintext_tcp:
+        has_key = call.rpc == "ImportKey" or (call.rpc == "RotateKey" and call.request.data)
+        if has_key and self.endpoint.is_plaintext_tcp:
             raise PermissionDeniedError(
                 "a key is not sent over TCP without TLS; use TLS, or the server's socket"
             )

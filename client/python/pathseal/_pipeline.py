@@ -7,9 +7,10 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, I
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from pathseal._calls import BATCH_BYTES, Job, get_key
+from pathseal._calls import BATCH_BYTES, Job
 from pathseal._connection import AsyncConnection, Connection, Pending
 from pathseal._errors import Error
+from pathseal._keys import get_key
 
 T = TypeVar("T")
 

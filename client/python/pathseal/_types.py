@@ -1,15 +1,17 @@
 """What the client takes and returns. proto/pathseal/v1 says more about each field."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePublicKey
 
-Hash = Literal["sha1", "sha224", "sha256", "sha384", "sha512", "sm3"]
+Hash = Literal["sha1", "sha224", "sha256", "sha384", "sha512", "sm3", "none"]
 Encoding = Literal["der", "p1363"]
 Nonce = Literal["pooled", "hedged", "deterministic"]
 Purpose = Literal["sign", "ecdh", "bgpsec", "verify"]
+VersionState = Literal["active", "staged", "previous", "retired"]
 PathState = Literal["valid", "not_valid", "unsigned", "malformed", "no_route"]
 
 
@@ -74,14 +76,28 @@ class Verdict:
 
     state: Literal["valid", "invalid", "malformed", "error"]
     detail: str = ""
+    ski: bytes = b""  # If it is valid under a stored key: the version that signed.
 
     def __bool__(self) -> bool:
         return self.state == "valid"
 
 
 @dataclass(frozen=True)
+class KeyVersion:
+    ski: bytes
+    state: VersionState
+    public_key: bytes
+    created: datetime | None
+    activated: datetime | None
+    retired: datetime | None
+    certificates: tuple[bytes, ...]  # In DER, its own first.
+    in_rpki: bool | None  # None unless it is a BGPsec key, and the server has router keys.
+    ready: datetime | None  # The end of its staging period.
+
+
+@dataclass(frozen=True)
 class Key:
-    """All that is public about a stored key."""
+    """All that is public about a stored key. It stands for one version, at first the active one."""
 
     name: str
     curve: str
@@ -89,12 +105,22 @@ class Key:
     public_key: bytes  # A SubjectPublicKeyInfo in DER.
     ski: bytes
     asn: int
+    disabled: bool = field(default=False, compare=False)
+    versions: tuple[KeyVersion, ...] = field(default=(), compare=False)  # The oldest first.
+
+    def version(self, which: bytes | Literal["active", "staged"]) -> "Key":
+        """The same key, standing for the version with that SKI or state."""
+        for each in self.versions:
+            if which in (each.ski, each.state):
+                return replace(self, public_key=each.public_key, ski=each.ski)
+        raise KeyError(which)
 
 
 @dataclass(frozen=True)
 class Agreement:
     shared_secret: bytes = field(repr=False)  # The raw x coordinate: pass it through a KDF.
     ephemeral_public_key: bytes  # To send to the peer, if no key was named.
+    ski: bytes = b""  # The version of a stored key.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from pathseal._errors import Error, from_status
 from pathseal.v1 import common_pb2, crypto_pb2
 
 _MOST_KEYS_REPORTED = 1000
-_VALID = types.Verdict("valid")
 
 
 def _signed(row: types.Signed) -> tuple[Any, int]:
@@ -95,10 +94,17 @@ def judge_many(options: types.VerifyOptions) -> Job[types.Verdict]:
         def unpack(response: Any) -> list[types.Verdict | Error]:
             for error in response.key_errors:
                 report(keys[error.index], error.message)
-            verdicts = [
-                _VALID if each == crypto_pb2.VERDICT_VALID else types.Verdict("invalid")
-                for each in response.verdicts
+            valid = [
+                types.Verdict("valid", ski=ski) for ski in response.active_skis or [b""] * len(keys)
             ]
+            verdicts = [
+                valid[item.key_index]
+                if each == crypto_pb2.VERDICT_VALID
+                else types.Verdict("invalid")
+                for item, each in zip(request.items, response.verdicts, strict=True)
+            ]
+            for other in response.other_versions:
+                verdicts[other.index] = types.Verdict("valid", ski=other.ski)
             for each in response.rejections:
                 is_malformed = (
                     response.verdicts[each.index] == crypto_pb2.VERDICT_MALFORMED_SIGNATURE

@@ -1,6 +1,7 @@
 """Converts between the public types and the API's messages."""
 
 import re
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -142,13 +143,46 @@ def server_info(info: crypto_pb2.GetServerInfoResponse) -> types.ServerInfo:
     return types.ServerInfo(info.version, curves, backend, nonces, info.nonce_reason)
 
 
+def certificates(chain: bytes) -> bytes:
+    return _unless_private(as_bytes(chain, "a chain"))
+
+
+def _time(seconds: int) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
+
+
+def _version(version: keys_pb2.KeyVersion) -> types.KeyVersion:
+    return types.KeyVersion(
+        version.ski,
+        enum_name(keys_pb2.VersionState, version.state),
+        version.public_key,
+        _time(version.create_time),
+        _time(version.activate_time),
+        _time(version.retire_time),
+        tuple(version.certificates),
+        version.rpki == keys_pb2.RPKI_STATE_PRESENT if version.rpki else None,
+        _time(version.ready_time),
+    )
+
+
 def key(stored: keys_pb2.Key) -> types.Key:
-    purpose = enum_name(keys_pb2.KeyPurpose, stored.purpose)
-    return types.Key(stored.name, stored.curve, purpose, stored.public_key, stored.ski, stored.asn)
+    return types.Key(
+        stored.name,
+        stored.curve,
+        enum_name(keys_pb2.KeyPurpose, stored.purpose),
+        stored.public_key,
+        stored.ski,
+        stored.asn,
+        stored.disabled,
+        tuple(map(_version, stored.versions)),
+    )
 
 
-def agreement(response: crypto_pb2.EcdhResponse) -> types.Agreement:
-    return types.Agreement(response.shared_secret, response.ephemeral_public_key)
+def agreement(response: crypto_pb2.EcdhResponse, ski: bytes = b"") -> types.Agreement:
+    """A batch has the SKI once."""
+    return types.Agreement(
+        response.shared_secret, response.ephemeral_public_key, ski or response.ski
+    )
 
 
 def router_key(found: bgpsec_pb2.RouterKey) -> types.RouterKey:
