@@ -31,6 +31,9 @@ void AddSessions(metrics::Families& page, const Snapshot& snapshot) {
                       "Routes of the router, by how the neighbour has them.");
   Family left_unsigned = Counter(page, "pathseal_gateway_unsigned_routes_total",
                                  "Routes that went to the neighbour unsigned, by cause.");
+  Family rollover = Gauge(
+      page, "pathseal_gateway_rollover_routes",
+      "Routes that the neighbour has with an earlier key's signature. Revoke that only at 0.");
   for (const auto& [name, counts] : snapshot.sessions) {
     const metrics::Labels session = {{"session", name}};
     const auto add_each = [&](Family& family, std::string_view label, const auto& names,
@@ -42,6 +45,7 @@ void AddSessions(metrics::Families& page, const Snapshot& snapshot) {
     up.Add(session, counts.is_up);
     bgpsec.Add({session[0], {"direction", "in"}}, counts.receives_bgpsec);
     bgpsec.Add({session[0], {"direction", "out"}}, counts.sends_bgpsec);
+    rollover.Add(session, counts.to_sign_again);
     falls.Add(session, counts.falls);
     refused.Add(session, counts.refused_updates);
     add_each(received, "verdict", kVerdictNames, counts.received);
@@ -63,6 +67,9 @@ class Metrics::Page final : public prometheus::Collectable {
               "1 while pathseald does this work for the gateway. If not, the log says why.");
     server.Add({{"work", "validate"}}, snapshot.can_validate);
     if (snapshot.can_sign) server.Add({{"work", "sign"}}, *snapshot.can_sign);
+    Family key = Gauge(page, "pathseal_gateway_key_info",
+                       "Always 1. The label gives the version of the key that signs.");
+    if (!snapshot.ski.empty()) key.Add({{"ski", snapshot.ski}}, 1);
     return {page.begin(), page.end()};
   }
 

@@ -16,6 +16,7 @@ struct Snapshot {
   std::vector<std::pair<std::string, Counts>> sessions;
   bool can_validate = false;
   std::optional<bool> can_sign;  // Empty without a key.
+  std::string ski;               // In hex: of the active version of the key, once it is known.
 };
 
 class Metrics {

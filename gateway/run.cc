@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/log/log.h"
+#include "absl/strings/escaping.h"
 #include "asio/post.hpp"
 #include "asio/signal_set.hpp"
 #include "base/status.h"
@@ -20,7 +21,7 @@ namespace pathseal::gateway {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(200);
-constexpr auto kWatchPause = std::chrono::seconds(1);
+constexpr auto kWatchPause = std::chrono::seconds(1), kLookUpPause = std::chrono::seconds(1);
 
 std::map<Endpoint, ListenerNeeds> ListenersFor(const Config& config) {
   std::map<Endpoint, ListenerNeeds> needs;
@@ -74,6 +75,7 @@ class Gateway {
     }
     listeners_ = std::move(listeners);
     server_ = std::move(server);
+    look_up_ = nullptr;
     EndWatch();
     ApplySessions(config);
     return absl::OkStatus();
@@ -145,8 +147,13 @@ class Gateway {
       next_watch_ = now + kWatchPause;
       watch_ = server_->Watch(hub_, [this] { EndWatch(); });
     }
+    if (look_up_ == nullptr && now >= next_look_up_ && !hub_.signing.key.empty()) {
+      next_look_up_ = now + kLookUpPause;
+      look_up_ = server_->LookUpKey(hub_, [this] { look_up_ = nullptr; });
+    }
     Snapshot snapshot{.can_validate = hub_.validation_desk.up()};
     if (!hub_.signing.key.empty()) snapshot.can_sign = hub_.signing_desk.up();
+    snapshot.ski = absl::BytesToHexString(hub_.active_ski());
     for (const auto& [name, running] : sessions_) {
       snapshot.sessions.emplace_back(name, running->session().counts());
       running->Wake();
@@ -163,8 +170,8 @@ class Gateway {
   Metrics metrics_;
   std::shared_ptr<ServerCalls> server_;
   Hub hub_;
-  std::shared_ptr<void> watch_;
-  Clock::time_point next_watch_;
+  std::shared_ptr<void> watch_, look_up_;
+  Clock::time_point next_watch_, next_look_up_;
   std::map<Endpoint, std::shared_ptr<Listener>> listeners_;
   std::map<std::string, std::shared_ptr<RunningSession>> sessions_;  // By name.
 };

@@ -50,7 +50,7 @@ absl::StatusOr<Answers> VerdictsIn(const v1::ValidatePathsResponse& response, si
 
 absl::StatusOr<Answers> PathsIn(v1::SignPathsResponse& response, size_t count, uint32_t local_as) {
   RETURN_IF_ERROR(CheckCount(response.bgpsec_paths_size(), count));
-  Answers answers;
+  Answers answers{.ski = response.ski()};
   answers.paths.reserve(count);
   for (std::string& value : *response.mutable_bgpsec_paths()) {
     if (!value.empty()) {
@@ -123,6 +123,18 @@ class GrpcCalls final : public ServerCalls {
               finish(response.ok() ? PathsIn(*response, count, local_as) : response.status());
             }),
         limit);
+    return call;
+  }
+
+  std::shared_ptr<void> LookUpKey(Hub& hub, std::function<void()> on_end) override {
+    v1::GetKeyRequest request;
+    request.set_name(hub.signing.key);
+    const auto call = std::make_shared<client::Pending>();
+    const auto take = [&hub, on_end = std::move(on_end)](const absl::StatusOr<v1::Key>& key) {
+      if (key.ok()) hub.OnActiveVersion(key->ski());
+      on_end();
+    };
+    *call = client_.GetKey(request, OnOwnThread<v1::Key>(call, take), std::chrono::seconds(4));
     return call;
   }
 

@@ -29,6 +29,9 @@ class ServerCalls {
   virtual std::shared_ptr<void> Sign(const Signing& signing, const Batch& batch,
                                      Clock::duration limit, Desk::Finish finish) = 0;
 
+  // Tells `hub` of its key's active version, unless the call fails, and then calls `on_end`.
+  virtual std::shared_ptr<void> LookUpKey(Hub& hub, std::function<void()> on_end) = 0;
+
   // Tells `hub` of the router keys until the watch ends, and then calls `on_end`.
   virtual std::shared_ptr<void> Watch(Hub& hub, std::function<void()> on_end) = 0;
 };

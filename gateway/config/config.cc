@@ -214,6 +214,7 @@ absl::StatusOr<Config> ReadConfig(const toml::table& root, const std::filesystem
     ASSIGN_OR_RETURN(config.signing.originate.emplace_back(), ParsePrefixRange(text));
     return absl::OkStatus();
   });
+  settings.Number("rollover_rate", config.signing.rollover_rate, 1'000'000);
   settings.Text("metrics", [&](const std::string& text) {
     return HostPort::Parse(config.metrics = text).status();
   });

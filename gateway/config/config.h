@@ -59,6 +59,7 @@ struct Signing {
   uint32_t local_as = 0;
   std::string key;  // Its name on the server. Empty if nothing is signed.
   std::vector<PrefixRange> originate;
+  size_t rollover_rate = 2000;  // Routes a second, on each session, that a new key signs again.
 };
 
 // Empty where they are not given.

@@ -39,6 +39,7 @@ struct Answers {
   std::vector<Verdict> verdicts;
   std::string key_set_id;
   std::vector<std::string> paths;  // Empty where the server will not sign that route.
+  std::string ski;                 // Of the key's version that signed them.
 };
 
 struct Ticket {

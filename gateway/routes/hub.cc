@@ -1,5 +1,9 @@
 #include "gateway/routes/hub.h"
 
+#include <algorithm>
+
+#include "absl/log/log.h"
+#include "absl/strings/escaping.h"
 #include "gateway/routes/inbound.h"
 #include "gateway/routes/outbound.h"
 
@@ -38,13 +42,38 @@ void Hub::SetSigning(Signing new_signing) {
   validation_desk.Doubt();
   signing_desk.Doubt();
   if (!has_new_key) return;
+  active_ski_.clear();
+  SignAllAgain();
+}
+
+void Hub::OnActiveVersion(const std::string& ski) {
+  if (IsActiveVersion(ski)) return;
+  active_ski_ = ski;
+  LOG(INFO) << "The key " << signing.key << " has another active version, "
+            << absl::BytesToHexString(ski) << ", so its routes are signed again";
+  SignAllAgain();
+}
+
+bool Hub::IsActiveVersion(const std::string& ski) {
+  if (active_ski_.empty()) active_ski_ = ski;
+  return ski == active_ski_ || ski.empty();  // A server that has no versions names none.
+}
+
+void Hub::SignAllAgain() {
   ++key_changes;
-  for (Outbound* outbound : outbounds) outbound->SignAllAgain();
+  for (Outbound* outbound : outbounds) outbound->OnNewKey();
 }
 
 void Hub::Tick(Clock::time_point now) {
   validation_desk.Tick(now);
   signing.key.empty() ? signing_desk.Rest(now) : signing_desk.Tick(now);
+  // A stall earns no burst.
+  const std::chrono::duration<double> passed =
+      std::min<Clock::duration>(now - std::exchange(last_tick_, now), std::chrono::seconds(1));
+  allowance_ += passed.count() * static_cast<double>(signing.rollover_rate);
+  const auto routes = static_cast<size_t>(allowance_);
+  allowance_ -= static_cast<double>(routes);
+  for (Outbound* outbound : outbounds) outbound->GoOnSigningAgain(routes);
 }
 
 void Hub::WakeAll() {

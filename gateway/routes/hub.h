@@ -43,11 +43,16 @@ struct Hub {
   bool IsCurrent(const std::string& key_set_id);
 
   void SetSigning(Signing new_signing);
+  // The server says that this version of the key is the active one.
+  void OnActiveVersion(const std::string& ski);
+  // Whether a signature by this version needs no renewal. Replicas may differ for a while.
+  bool IsActiveVersion(const std::string& ski);
+  const std::string& active_ski() const { return active_ski_; }
   void Tick(Clock::time_point now);
   void WakeAll();
 
   Signing signing;
-  uint32_t key_changes = 0;  // How often `signing.key` has changed.
+  uint32_t key_changes = 0;  // How often `signing.key`, or its active version, has changed.
   Desk validation_desk, signing_desk;
   StringPool pool;
 
@@ -57,6 +62,11 @@ struct Hub {
   std::vector<Outbound*> outbounds;
 
  private:
+  void SignAllAgain();
+
+  std::string active_ski_;  // Empty until the server has told.
+  Clock::time_point last_tick_;
+  double allowance_ = 0;  // The fraction of a route that the last tick left over.
   std::string key_set_id_;
   bool is_watching_ = false;
 };

@@ -30,6 +30,7 @@ Outbound::~Outbound() {
   std::erase(terms_.hub.outbounds, this);
   for (Table::Slot slot = 0; slot < told_.slots(); ++slot) Remember({.slot = slot});
   terms_.report.counts.sent = {};
+  terms_.report.counts.to_sign_again = 0;
 }
 
 std::optional<Fault> Outbound::Take(ByteView message) {
@@ -102,11 +103,21 @@ void Outbound::OnSignatures(uint32_t mark, const Prefix& prefix) {
   terms_.wake();
 }
 
-void Outbound::SignAllAgain() {
-  for (Table::Slot slot = 0; slot < told_.slots(); ++slot) {
-    if (told_[slot].value.recipe().is_possible()) told_.MarkDue(slot);
+void Outbound::OnNewKey() {
+  for (Table::Slot slot = 0; slot < told_.slots(); ++slot)
+    SetHasOldKey(told_[slot].value, told_[slot].value.state == Sent::kSigned);
+  StartRound();
+}
+
+void Outbound::GoOnSigningAgain(size_t routes) {
+  if (told_.slots() < round_size_) round_left_ = 0;  // The table has been empty since.
+  for (; routes > 0 && round_left_ > 0 && queue_.takes_chores(); --round_left_) {
+    round_place_ = (round_place_ + 1) % round_size_;
+    if (!told_[round_place_].value.recipe().is_possible()) continue;
+    told_.MarkDue(round_place_);
+    --routes;
   }
-  terms_.wake();
+  if (told_.has_due()) terms_.wake();
 }
 
 // A router does not repeat a route that looks the same to it, so the gateway signs it again itself.
@@ -157,6 +168,11 @@ void Outbound::Deliver(const Job& job, const Answers* answers, size_t index, Upd
   Remember(job);
   if (told.state == Sent::kAbsent && told.jobs == 0) return told_.Erase(job.slot);
   if (!job.recipe.is_possible()) return;
+  if (answers != nullptr && !terms_.hub.IsActiveVersion(answers->ski)) {
+    told.version = 0;
+    SetHasOldKey(told, told.state == Sent::kSigned);
+    return StartRound();
+  }
   const bool lacked_the_server = !job.obstacle && answers == nullptr;
   if (lacked_the_server || VersionOf(terms_.hub, prefix, job.recipe) != job.version)
     told_.MarkDue(job.slot);
@@ -236,6 +252,13 @@ void Outbound::SetState(Told& told, Sent state) {
   terms_.report.counts.sent[static_cast<size_t>(told.state)] -= told.state != Sent::kAbsent;
   terms_.report.counts.sent[static_cast<size_t>(state)] += state != Sent::kAbsent;
   told.state = state;
+  SetHasOldKey(told, false);
+}
+
+void Outbound::SetHasOldKey(Told& told, bool has_old_key) {
+  terms_.report.counts.to_sign_again -= told.has_old_key;
+  terms_.report.counts.to_sign_again += has_old_key;
+  told.has_old_key = has_old_key;
 }
 
 bool Outbound::WasAskedFor(Table::Slot slot) const {

@@ -38,7 +38,10 @@ class Outbound {
   // The session with this mark has a signed route for the prefix, perhaps a new one.
   void OnSignatures(uint32_t mark, const bgpsec::Prefix& prefix);
 
-  void SignAllAgain();
+  // The first starts a round over all routes. Each call of the second takes it on by so many, so
+  // that the neighbour is not flooded.
+  void OnNewKey();
+  void GoOnSigningAgain(size_t routes);
 
  private:
   // What the neighbour was last told of a prefix, and what it takes to sign that again. The AS_PATH
@@ -53,6 +56,7 @@ class Outbound {
     uint8_t pcount = 0;
     Sent state : 2 = Sent::kAbsent;
     bool originates : 1 = false;
+    bool has_old_key : 1 = false;  // It is signed, but not by the active version.
 
     Recipe recipe() const { return {source, pcount, originates}; }
   };
@@ -81,6 +85,8 @@ class Outbound {
   void WithholdTooLong(Table::Slot slot, UpdateWriter& writer);
   void Remember(const Job& job);
   void SetState(Told& told, Sent state);
+  void SetHasOldKey(Told& told, bool has_old_key);
+  void StartRound() { round_left_ = round_size_ = told_.slots(); }
   bool WasAskedFor(Table::Slot slot) const;
 
   const Terms terms_;
@@ -88,6 +94,8 @@ class Outbound {
   Table told_;
   JobQueue<Job> queue_;
   ByFamily<uint16_t> refreshes_;
+  Table::Slot round_place_ = 0;
+  size_t round_size_ = 0, round_left_ = 0;  // In slots.
 };
 
 }  // namespace pathseal::gateway

@@ -38,6 +38,7 @@ inline constexpr auto kSentNames =
 struct Counts {
   bool is_up = false, receives_bgpsec = false, sends_bgpsec = false;
   uint64_t falls = 0, refused_updates = 0;
+  size_t to_sign_again = 0;
   std::array<size_t, kVerdictNames.size()> received{};
   std::array<size_t, kSentNames.size()> sent{};
   std::array<uint64_t, kCauseNames.size()> left_unsigned{};
