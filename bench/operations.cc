@@ -189,7 +189,7 @@ void RegisterLayout(TableLayout layout) {
            ...);
       },
       crypto::PlainCurves());
-  for (const TableLayout comb : {TableLayout{6, 1}, {8, 1}, {8, 2}}) RegisterLayout(comb);
+  for (const TableLayout comb : {TableLayout{4, 4}, {6, 1}, {8, 1}, {8, 2}}) RegisterLayout(comb);
   for (const int window : {2, 4, 6, 7, 8, 10, 12}) RegisterLayout({window});
   return true;
 }();

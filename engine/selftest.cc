@@ -23,7 +23,7 @@ using crypto::PrivateKey;
 
 constexpr size_t kFullBatch = 17;  // Two of the widest vectors, and a tail.
 constexpr auto kLayouts =
-    std::to_array<crypto::TableLayout>({{.window = 6, .combs = 1}, {.window = 4}});
+    std::to_array<crypto::TableLayout>({{.window = 4, .combs = 4}, {.window = 4}});
 constexpr auto kEncoding = crypto::SignatureEncoding::kP1363;
 
 // What every lane gave; empty if they differ.

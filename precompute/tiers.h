@@ -9,10 +9,11 @@
 namespace pathseal::precompute {
 
 // The layout of each tier, smallest first. Tier 0 is no table. Most keys see little use, and
-// memory is most of a table's price, so the low tiers are combs. On the largest curves a
-// window narrows until its table fits a slab.
+// memory is most of a table's price, so the low tiers are combs. Theirs are rows that the lanes of
+// a lone verification can share. On the largest curves a window narrows until its table fits a
+// slab.
 inline constexpr auto kTierLayouts = std::to_array<crypto::TableLayout>({{},
-                                                                         {.window = 6, .combs = 1},
+                                                                         {.window = 4, .combs = 4},
                                                                          {.window = 8, .combs = 2},
                                                                          {.window = 7},
                                                                          {.window = 10},

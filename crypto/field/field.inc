@@ -54,7 +54,7 @@ Mask IsZero(const F& a) {
 // Inverts every lane for the price of one inversion. After the loop, `all` is the product of all
 // lanes, and `others` that of all but a lane's own, so 1/a = others/all. No lane may be zero: that
 // would make every lane's result zero.
-template <class F>
+template <class F, auto invert_modulo = InvertModulo>
 F Invert(const F& a) {
   F all = a, others = One<F>();
   for (uint64_t distance = 1; distance < kLanes; distance *= 2) {
@@ -64,7 +64,7 @@ F Invert(const F& a) {
   }
   // Inverting the representation x*R gives 1/(x*R), but 1/x is represented by R/x. Enter and the
   // product with kRSquared each supply one factor of R.
-  const Integer inverse = InvertModulo(LaneOf(ToWords(all), 0), F::kModulus);
+  const Integer inverse = invert_modulo(LaneOf(ToWords(all), 0), F::kModulus);
   return Enter<F>(Splat(inverse)) * F::FromWords(Splat(F::Constants::kRSquared)) * others;
 }
 

@@ -1,8 +1,11 @@
 #include "crypto/field/inverse.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "crypto/field/constants.h"
 
@@ -47,6 +50,35 @@ Transition TakeSteps(int64_t& state, uint64_t f, uint64_t g) {
           static_cast<int64_t>(gg)};
 }
 
+// The same round, for public numbers. Steps on an even g only halve it, so a run of them is one
+// shift. Once `state` is not negative, state + 1 steps follow without a swap. Together they add the
+// one multiple of f that clears so many of g's bits.
+Transition TakeStepsVartime(int64_t& state, uint64_t f, uint64_t g) {
+  uint64_t ff = 1, fg = 0, gf = 0, gg = 1;
+  for (int64_t left = kSteps;;) {
+    const int halvings = std::countr_zero(g | uint64_t{1} << left);
+    g >>= halvings;
+    ff <<= halvings;
+    fg <<= halvings;
+    state -= halvings;
+    if ((left -= halvings) == 0) break;
+    if (state < 0) {
+      state = ~state;
+      g = -std::exchange(f, g);
+      gf = -std::exchange(ff, gf);
+      gg = -std::exchange(fg, gg);
+    }
+    // An odd f is its own inverse modulo 8, and one step of Newton's makes that 64.
+    const uint64_t bits = std::min<int64_t>({left, state + 1, 6});
+    const uint64_t times = -g * f * (2 - f * f) & ((uint64_t{1} << bits) - 1);
+    g += times * f;
+    gf += times * ff;
+    gg += times * fg;
+  }
+  return {static_cast<int64_t>(ff), static_cast<int64_t>(fg), static_cast<int64_t>(gf),
+          static_cast<int64_t>(gg)};
+}
+
 // (a, b) = (t * (a, b) + m * (ka, kb)) / 2^62. The caller makes the division exact.
 [[gnu::always_inline]] inline void Apply(const Transition& t, Digits& a, Digits& b, const Digits& m,
                                          int64_t ka, int64_t kb, size_t count) {
@@ -86,9 +118,8 @@ Integer FromDigits(const Digits& a, size_t count) {
   return out;
 }
 
-}  // namespace
-
-Integer InvertModulo(const Integer& a, const Integer& m) {
+template <auto take_steps>
+Integer InvertBy(const Integer& a, const Integer& m) {
   const size_t bits = BitLengthVartime(m);
   const size_t count = (bits + 5) / kSteps + 1;
   // The proven bound on divsteps that start from d = 1/2 (Bernstein, Wuille and others).
@@ -100,7 +131,7 @@ Integer InvertModulo(const Integer& a, const Integer& m) {
   Digits f = modulus, g = ToDigits(a), u{}, v{1};
   int64_t state = -1;
   for (size_t round = 0; round < rounds; ++round) {
-    const Transition t = TakeSteps(state, f[0], g[0]);
+    const Transition t = take_steps(state, f[0], g[0]);
     // The multiple of m, at most 2^61 in magnitude, that clears a low digit. So a round adds at
     // most m/2 to |u| and |v|, and 22 rounds leave them below 16m.
     const auto clearing = [&](uint64_t of_u, uint64_t of_v) {
@@ -116,6 +147,14 @@ Integer InvertModulo(const Integer& a, const Integer& m) {
                             Sum(offset, signed_u));
   for (uint64_t times = 16; times > 0; times /= 2) out = ReduceOnce(out, Multiple(m, times));
   return out;
+}
+
+}  // namespace
+
+Integer InvertModulo(const Integer& a, const Integer& m) { return InvertBy<TakeSteps>(a, m); }
+
+Integer InvertModuloVartime(const Integer& a, const Integer& m) {
+  return InvertBy<TakeStepsVartime>(a, m);
 }
 
 }  // namespace pathseal::crypto

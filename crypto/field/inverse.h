@@ -9,4 +9,7 @@ namespace pathseal::crypto {
 // Constant-time in a.
 Integer InvertModulo(const Integer& a, const Integer& m);
 
+// The same in half the time, for a public a.
+Integer InvertModuloVartime(const Integer& a, const Integer& m);
+
 }  // namespace pathseal::crypto

@@ -62,16 +62,21 @@ inline void BuildCombs(const TableShape& shape, std::span<const TableJob> jobs) 
 }
 
 // The multiple that a comb's steps stand for; infinity in each lane that met an exceptional
-// addition.
-inline ForAdding WalkCombVartime(const TableShape& shape, std::span<const Step> steps) {
+// addition. Runs of up to `spread` lanes share the rows, and each lane doubles its own part.
+inline ForAdding WalkCombVartime(const TableShape& shape, std::span<const Step> steps,
+                                 size_t spread) {
+  spread = std::gcd(spread, kParts * shape.rows);
+  std::vector<Step> dealt;
+  if (spread > 1) steps = dealt = DealVartime(steps, spread);
+  const size_t steps_per_pass = kParts * shape.rows / spread;
   ForDoubling sum;
   ForEachEntryVartime(steps, [&](size_t i, const Addend& entry) {
     if (i == 0) {
       sum = ToDoubling(entry);
       return;
     }
-    if (i % (kParts * shape.rows) == 0) Double(sum, 1);
+    if (i % steps_per_pass == 0) Double(sum, 1);
     Add(sum, entry, sum);
   });
-  return ToAdding(sum);
+  return JoinRuns(ToAdding(sum), spread);
 }

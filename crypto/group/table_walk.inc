@@ -4,7 +4,7 @@
 //
 // Needs: a GroupLaw, split.inc, tables.inc and sums.inc.
 // Defines: Step, AppendStepsVartime and ForEachEntryVartime; WalkVartime, WalkAllVartime,
-//   WalkCompleteVartime and WalkSpreadVartime.
+//   WalkCompleteVartime and WalkSpreadVartime; DealVartime and JoinRuns.
 
 // One table entry in each lane.
 struct Step {
@@ -95,27 +95,39 @@ inline ForAdding WalkCompleteVartime(ForAdding sum, std::span<const Step> steps)
   return sum;
 }
 
-// The sum of the steps when each run of `spread` lanes holds one and the same walk. The lanes of
-// a run share the steps out and then add up their parts, so a lone walk takes a fraction of
-// the time. Infinity where it met an exception, as for WalkVartime.
-inline ForAdding WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
+// Where each run of `spread` lanes holds one and the same walk, its lanes can share the work, and
+// a lone walk takes a fraction of the time. This deals the steps out to them in turn. If they do
+// not come out even, the last step is of no use in the lanes that are left over.
+inline std::vector<Step> DealVartime(std::span<const Step> steps, size_t spread) {
   const Word place = kLaneNumbers & (spread - 1);
-  const size_t whole = steps.size() / spread, rest = steps.size() % spread;
-  std::vector<Step> shared(whole + (rest > 0), steps[0]);
+  std::vector<Step> dealt((steps.size() + spread - 1) / spread, steps[0]);
   for (size_t i = 0; i < steps.size(); ++i) {
     const Mask mine = Equal(place, Splat(i % spread));
-    Step& step = shared[i / spread];
+    Step& step = dealt[i / spread];
     step = {Select(mine, steps[i].address, step.address),
             {Select(mine, steps[i].negative.bits, step.negative.bits)}};
   }
-  for (const Step& step : shared) step.PrefetchVartime();
+  return dealt;
+}
+
+// Gives each lane the sum of its run's parts.
+inline ForAdding JoinRuns(ForAdding parts, size_t spread) {
+  for (uint64_t distance = 1; distance < spread; distance *= 2)
+    parts = Add(parts, Permute(parts, kLaneNumbers ^ distance));
+  return parts;
+}
+
+// The sum of the steps, shared by runs of lanes. Infinity where it met an exception, as for
+// WalkVartime.
+inline ForAdding WalkSpreadVartime(std::span<const Step> steps, size_t spread) {
+  const Word place = kLaneNumbers & (spread - 1);
+  const size_t whole = steps.size() / spread, rest = steps.size() % spread;
+  const std::vector<Step> dealt = DealVartime(steps, spread);
+  for (const Step& step : dealt) step.PrefetchVartime();
 
   ForAdding sum =
-      WalkVartime(ToAdding(shared[0].LoadVartime()), std::span(shared).subspan(1, whole - 1));
+      WalkVartime(ToAdding(dealt[0].LoadVartime()), std::span(dealt).subspan(1, whole - 1));
   if (rest > 0)
-    sum = Select(IsOdd((place - rest) >> 63), WalkVartime(sum, {&shared.back(), 1}), sum);
-  for (uint64_t distance = 1; distance < spread; distance *= 2) {
-    sum = Add(sum, Permute(sum, kLaneNumbers ^ distance));
-  }
-  return sum;
+    sum = Select(IsOdd((place - rest) >> 63), WalkVartime(sum, {&dealt.back(), 1}), sum);
+  return JoinRuns(sum, spread);
 }

@@ -29,9 +29,9 @@ class Verification {
  public:
   Verification(TableLayout layout, std::span<VerifyJob> jobs) : layout_(layout) {
     // If the last vector has spare lanes, each of its jobs takes last_spread_ of them, and they
-    // share its walk. That needs a walk with no doublings, whose steps can come in any order.
+    // share its walks.
     const size_t rest = jobs.size() % kLanes;
-    last_spread_ = rest > 0 && !doubles() ? kLanes / std::bit_ceil(rest) : 1;
+    last_spread_ = rest > 0 ? kLanes / std::bit_ceil(rest) : 1;
     lanes_.reserve(jobs.size() + kLanes);
     for (size_t i = 0; i < jobs.size(); ++i) {
       lanes_.insert(lanes_.end(), i < jobs.size() - rest ? 1 : last_spread_, &jobs[i]);
@@ -42,7 +42,8 @@ class Verification {
     const size_t vectors = VectorsFor(lanes_.size());
     std::vector<Fn> inverses(vectors);
     for (size_t v = 0; v < vectors; ++v) inverses[v] = Enter<Fn>(Read(v, &VerifyJob::divisor));
-    InvertAll<Fn>(inverses);
+    std::vector<Fn> scratch(vectors);
+    InvertAll<Fn>(inverses, scratch, Invert<Fn, InvertModuloVartime>);
     if (layout_.window == 0) PrepareKeys(vectors);
 
     // All that needs no doubling is a step: u1*G, and with a row for each window u2*Q too.
@@ -67,7 +68,8 @@ class Verification {
     for (size_t v = 0; v < vectors; ++v) {
       // If any lane ends at infinity, whether truly or by an exception, the walk is done again with
       // complete formulas.
-      const ForAdding rest = doubles() ? KeyMultipleVartime(v, u2[v]) : ForAdding{};
+      const ForAdding rest =
+          doubles() ? KeyMultipleVartime(v, u2[v], v < whole ? 1 : last_spread_) : ForAdding{};
       ForAdding& sum = sums[v];
       if (doubles()) sum = Add(sum, rest);
       if (AnyVartime(IsInfinity(sum))) sum = WalkCompleteVartime(rest, steps_of(v));
@@ -104,11 +106,11 @@ class Verification {
 
   // u2*Q, from a comb or without a table. If a comb's walk meets an exception in any lane, the
   // Multiplier, which has none, does the vector again.
-  ForAdding KeyMultipleVartime(size_t vector, const Words& u2) {
+  ForAdding KeyMultipleVartime(size_t vector, const Words& u2, size_t spread) {
     if (multiplier_) return multiplier_->TimesVartime(vector, u2);
     comb_steps_.clear();
     AppendKeyStepsVartime(vector, u2, comb_steps_);
-    const ForAdding multiple = WalkCombVartime(ShapeOf(layout_), comb_steps_);
+    const ForAdding multiple = WalkCombVartime(ShapeOf(layout_), comb_steps_, spread);
     if (!AnyVartime(IsInfinity(multiple))) return multiple;
     return Multiplier(std::array{Keys(vector)}).Times(0, u2);
   }

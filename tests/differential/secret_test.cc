@@ -260,10 +260,12 @@ TEST(Inverse, MatchesOpenSslAtEverySize) {
     Oracle oracle(name);
     const Big& m = oracle.n();
     EXPECT_EQ(InvertModulo({}, ToInteger(m)), Integer{});
+    EXPECT_EQ(InvertModuloVartime({}, ToInteger(m)), Integer{});
     for (size_t bit = 0; Big(1) << bit < m; ++bit) {
       for (const Big& a : {Big(1) << bit, m - (Big(1) << bit), oracle.RandomScalar()}) {
-        ASSERT_EQ(InvertModulo(ToInteger(a), ToInteger(m)), ToInteger(Inverse(a, m)))
-            << name << " " << bit;
+        const Integer wanted = ToInteger(Inverse(a, m));
+        ASSERT_EQ(InvertModulo(ToInteger(a), ToInteger(m)), wanted) << name << " " << bit;
+        ASSERT_EQ(InvertModuloVartime(ToInteger(a), ToInteger(m)), wanted) << name << " " << bit;
       }
     }
   }

@@ -16,7 +16,7 @@ struct Case {
   Verdict verdict;
 };
 
-inline constexpr TableLayout kNoTable, kRows = {.window = 4}, kComb = {.window = 6, .combs = 1};
+inline constexpr TableLayout kNoTable, kRows = {.window = 4}, kComb = {.window = 4, .combs = 4};
 
 class VerificationFixture : public Differential {
  protected:
