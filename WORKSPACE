@@ -1,7 +1,7 @@
 workspace(name = "pathseal")
 
 load("//bazel:crypto_mb.bzl", "crypto_mb")
-load("//bazel:prebuilt.bzl", "prebuilt")
+load("//bazel:prebuilt.bzl", "prebuilt", "static_libraries")
 
 # Bazel would otherwise download these three for its own built-in packages.
 [local_repository(
@@ -20,6 +20,7 @@ prebuilt(
         "absl": [
             "absl_check",
             "absl_cleanup",
+            "absl_cord",
             "absl_crc32c",
             "absl_flat_hash_map",
             "absl_flat_hash_set",
@@ -53,6 +54,7 @@ prebuilt(
         ],
         "libssl": ["openssl"],
         "lzma": ["-llzma"],
+        "nghttp2": ["-lnghttp2"],
         "openssl": ["libcrypto"],
         "pcap": ["-lpcap"],
         "prometheus": ["prometheus-cpp-pull"],
@@ -70,6 +72,8 @@ prebuilt(
         "protoc",
     ],
 )
+
+static_libraries(name = "static")
 
 crypto_mb(
     name = "crypto_mb",

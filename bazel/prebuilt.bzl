@@ -33,3 +33,20 @@ prebuilt = repository_rule(
     implementation = _prebuilt_impl,
     attrs = {"libraries": attr.string_list_dict(), "tools": attr.string_list()},
 )
+
+def _static_libraries_impl(ctx):
+    prefix = ctx.getenv("PATHSEAL_PLUGINS_PREFIX")
+    if not prefix:
+        fail("Start Bazel through ./run, for example: ./run build")
+    ctx.symlink(prefix + "/include/p11-kit-1/p11-kit/pkcs11.h", "include/p11-kit/pkcs11.h")
+    archives = ["libnghttp2.a", "libssl.a", "libcrypto.a"]
+    for archive in archives:
+        ctx.symlink(prefix + "/lib/" + archive, archive)
+    ctx.file("BUILD", "\n".join([
+        'package(default_visibility = ["//visibility:public"])',
+        'cc_library(name = "pkcs11", hdrs = ["include/p11-kit/pkcs11.h"], includes = ["include"])',
+        'filegroup(name = "archives", srcs = %r)' % archives,
+    ]))
+
+# What toolchain/plugins.yml installs.
+static_libraries = repository_rule(implementation = _static_libraries_impl)

@@ -5,7 +5,7 @@ cc_unity_library(
     srcs = ["tls_files.cc"],
     hdrs = ["tls_files.h"],
     visibility = [
-        "//client:__pkg__",
+        "//client:__subpackages__",
         "//server:__subpackages__",
     ],
     deps = [

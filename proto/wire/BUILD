@@ -14,6 +14,7 @@ cc_unity_library(
     ],
     visibility = [
         "//client:__subpackages__",
+        "//plugins:__subpackages__",
         "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
