@@ -28,6 +28,7 @@ cc_unity_library(
         "//client:__subpackages__",
         "//engine:__subpackages__",
         "//gateway:__subpackages__",
+        "//plugins:__subpackages__",
         "//rpki:__subpackages__",
         "//server:__subpackages__",
         "//tests:__subpackages__",

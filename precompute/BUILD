@@ -3,6 +3,7 @@ load("//bazel:unity.bzl", "cc_unity_library", "cc_unity_test")
 package(default_visibility = [
     "//bench:__subpackages__",
     "//engine:__subpackages__",
+    "//plugins:__subpackages__",
     "//server:__subpackages__",
 ])
 

@@ -4,6 +4,7 @@ package(default_visibility = ["//rpki:__subpackages__"])
 
 USERS = [
     "//bench:__subpackages__",
+    "//plugins:__subpackages__",
     "//engine:__subpackages__",
     "//rpki:__subpackages__",
     "//server:__subpackages__",

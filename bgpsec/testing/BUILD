@@ -8,6 +8,7 @@ cc_unity_library(
     visibility = [
         "//bgpsec:__subpackages__",
         "//engine:__subpackages__",
+        "//plugins:__subpackages__",
         "//rpki:__subpackages__",
         "//tests:__subpackages__",
     ],

@@ -6,12 +6,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <span>
+#include <stdexcept>
 #include <type_traits>
 
 #include "base/bytes.h"
 #include "crypto/base/backend.h"
 #include "crypto/base/secret.h"
 #include "crypto/curves/curve.h"
+#include "crypto/scheme/broken_rule.h"
 #include "crypto/scheme/nonce.h"
 
 namespace pathseal::crypto {
@@ -19,6 +21,7 @@ namespace pathseal::crypto {
 // For a caller's bug, or a failure after which no key is safe.
 inline void Require(bool condition, const char* rule) {
   if (condition) return;
+  if (broken_rules_throw) throw std::logic_error(rule);
   std::fprintf(stderr, "Pathseal stops: %s\n", rule);
   std::abort();
 }

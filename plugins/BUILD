@@ -1,0 +1,14 @@
+load("//bazel:unity.bzl", "cc_unity_library")
+
+cc_unity_library(
+    name = "host",
+    srcs = ["host.cc"],
+    hdrs = ["host.h"],
+    visibility = ["//plugins:__subpackages__"],
+    deps = [
+        "//base",
+        "//base:text",
+        "@deps//:absl",
+        "@deps//:openssl",
+    ],
+)
