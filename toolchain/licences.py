@@ -1,15 +1,15 @@
-"""`licences.py FOLDER FILE...` collects the licences of the toolchain's packages that own FILEs."""
+"""`licences.py FOLDER FILE...` collects the licences of the conda packages that own FILEs."""
 
 import json
-import os
 import shutil
 import sys
+from itertools import groupby
 from pathlib import Path
 
 
-def main(folder: Path, files: list[Path]) -> None:
-    prefix = Path(os.environ["CONDA_PREFIX"]).resolve()
-    wanted = {str(file.resolve().relative_to(prefix)) for file in files}
+def collect(folder: Path, prefix: Path, files: list[Path]) -> list[str]:
+    """Returns a line for each package."""
+    wanted = {str(file.relative_to(prefix)) for file in files}
     lines = []
     for record in sorted(prefix.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
@@ -23,12 +23,22 @@ def main(folder: Path, files: list[Path]) -> None:
         texts += [file for file in unpacked.glob("info/licenses/**/*") if file.is_file()]
         if not texts:
             sys.exit(f"{name} has no licence in {unpacked}; delete {prefix} to install it anew")
-        (folder / name).mkdir(parents=True)
+        (folder / name).mkdir(parents=True, exist_ok=True)
         for number, text in enumerate(sorted(texts), 1):
             shutil.copyfile(text, folder / name / f"{number}-{text.name}")
         lines.append(f"{name} {package['version']}: {package['license']}\n")
     if wanted:
         sys.exit(f"no package owns {', '.join(sorted(wanted))}")
+    return lines
+
+
+def main(folder: Path, files: list[Path]) -> None:
+    def prefix_of(file: Path) -> Path:
+        return next(parent for parent in file.parents if (parent / "conda-meta").is_dir())
+
+    lines = []
+    for prefix, own in groupby(sorted(file.resolve() for file in files), prefix_of):
+        lines += collect(folder, prefix, list(own))
     (folder / "README").write_text("Bundled, as conda-forge builds them:\n\n" + "".join(lines))
 
 

@@ -4,6 +4,7 @@ set -euo pipefail
 umask 022
 
 programs=(bazel-bin/server/pathseald bazel-bin/client/pathseal bazel-bin/gateway/pathseal-gateway)
+plugins=(bazel-bin/plugins/{srx/libpathseal_srx,pkcs11/libpathseal_pkcs11}.so)
 version=$(bazel-bin/server/pathseald --version | cut -d' ' -f2)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -14,15 +15,16 @@ copy() { install -D --mode 644 "$@"; }
 gather_programs() {
   local libraries
   # The programs may spell one library's path in different ways.
-  mapfile -t libraries < <(ldd "${programs[@]}" | sed -En 's/.* => (.*) \(0x.*/\1/p' |
+  mapfile -t libraries < <(ldd "${programs[@]}" "${plugins[@]}" | sed -En 's/.* => (.*) \(0x.*/\1/p' |
     grep -F "$CONDA_PREFIX/" | awk -F/ '!seen[$NF]++')
   install -D --target-directory "$tree/bin" "${programs[@]}"
-  copy --target-directory "$tree/lib" "${libraries[@]}"
+  copy --target-directory "$tree/lib" "${libraries[@]}" "${plugins[@]}"
   llvm-strip --strip-unneeded "$tree"/bin/* "$tree"/lib/*
-  patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/*
-  # The last three are compiled in.
+  patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$tree"/bin/* "$tree"/lib/libpathseal_*.so
+  # The last six are compiled in.
   python toolchain/licences.py "$tree/share/doc/pathseal/licences" "${libraries[@]}" \
-    "$CONDA_PREFIX"/include/{CLI/CLI.hpp,asio.hpp,toml++/toml.h}
+    "$CONDA_PREFIX"/include/{CLI/CLI.hpp,asio.hpp,toml++/toml.h} \
+    "$PATHSEAL_PLUGINS_PREFIX"/include/{openssl/ssl.h,nghttp2/nghttp2.h,p11-kit-1/p11-kit/pkcs11.h}
 }
 
 gather_shared_files() {

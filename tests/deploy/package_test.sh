@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packages a clone of the last commit, and uses the results as a new user would.
-# It needs git, dpkg-deb, systemd-analyze and PyPI, so it is no Bazel test.
+# It needs git, dpkg-deb, systemd-analyze, pkcs11-tool and PyPI, so it is no Bazel test.
 set -Eeuo pipefail
 trap 'echo "Failed: $BASH_COMMAND" >&2' ERR
 
@@ -18,7 +18,7 @@ check_tarball() {
   local tree="$scratch/un packed/pathseal"
   mkdir "${tree%/*}"
   tar --extract --file dist/pathseal-linux-x86_64.tar.gz --directory "${tree%/*}"
-  if ldd "$tree"/bin/* | grep -F /toolchain-; then false; fi
+  if ldd "$tree"/bin/* "$tree"/lib/libpathseal_{srx,pkcs11}.so | grep -E '/toolchain-|not found'; then false; fi
   env -i "$tree/bin/pathseal" demo
   grep -rq "Apache License" "$tree/share/doc/pathseal/licences/libgrpc"
 }
@@ -27,6 +27,9 @@ check_deb() {
   local unit
   dpkg-deb --extract dist/pathseal_*_amd64.deb "$root"
   env -i "$root/usr/bin/pathseal" demo --routes 1000 >/dev/null
+  pkcs11-tool --module "$root/usr/lib/pathseal/lib/libpathseal_pkcs11.so" --list-slots | grep pathseald
+  LD_BIND_NOW=1 LD_PRELOAD=$root/usr/lib/pathseal/lib/libpathseal_srx.so cat /proc/self/maps |
+    grep -c libpathseal_srx
   echo 'local_as = 1' | env -i HOME=/ "$root/usr/bin/pathseal-gateway" --config /dev/stdin --check
   for unit in "$root"/usr/lib/systemd/system/{pathseald,pathseal-gateway}.service; do
     sed -i "s|=/usr/bin/|=$root/usr/bin/|" "$unit"

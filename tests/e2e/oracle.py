@@ -39,9 +39,9 @@ def verifies(spki: bytes, signature: bytes, message: bytes, algorithm=SHA256) ->
 class Key:
     """A random key pair, by default on P-256. A router's has an AS."""
 
-    def __init__(self, asn: int = 0, curve=None) -> None:
+    def __init__(self, asn: int = 0, curve=None, private=None) -> None:
         self.asn = asn
-        self.private = ec.generate_private_key(curve or ec.SECP256R1())
+        self.private = private or ec.generate_private_key(curve or ec.SECP256R1())
         self.public = self.private.public_key()
         self.point = self.public.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
         self.spki = self.public.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
