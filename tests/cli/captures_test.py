@@ -26,9 +26,11 @@ KNOWING = f"{VALIDATE} --local-as {LOCAL}"
 
 @pytest.fixture(scope="module")
 def server():
-    with short_folder() as folder:
-        with serve("--router-keys", write_router_keys(folder / "keys", [PEER, OWN])) as running:
-            yield running
+    with (
+        short_folder() as folder,
+        serve("--router-keys", write_router_keys(folder / "keys", [PEER, OWN])) as running,
+    ):
+        yield running
 
 
 @pytest.fixture

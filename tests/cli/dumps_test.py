@@ -21,9 +21,11 @@ SHORT_PATH = bytes.fromhex("400101 00 400304 c0000201 400206 0202fbf15ba0 c01106
 
 @pytest.fixture(scope="module")
 def server():
-    with short_folder() as folder:
-        with serve("--router-keys", write_router_keys(folder / "keys", [PEER])) as running:
-            yield running
+    with (
+        short_folder() as folder,
+        serve("--router-keys", write_router_keys(folder / "keys", [PEER])) as running,
+    ):
+        yield running
 
 
 @pytest.fixture

@@ -37,10 +37,12 @@ def rows_of(count):
 
 @pytest.fixture(scope="module")
 def server():
-    with short_folder() as folder:
-        with serve("--router-keys", write_router_keys(folder / "keys", [PEER])) as running:
-            running.key = KEY.store(running)
-            yield running
+    with (
+        short_folder() as folder,
+        serve("--router-keys", write_router_keys(folder / "keys", [PEER])) as running,
+    ):
+        running.key = KEY.store(running)
+        yield running
 
 
 @pytest.fixture

@@ -38,4 +38,5 @@ class Issuer:
             {k: v for k, v in (self.header | changes).items() if v is not None}
         )
         signed = url(header.encode()) + "." + url(b'{"exp": 1}')
-        return f"{signed}.{url(raw(self.private.sign(signed.encode(), ec.ECDSA(self.hash)), self.width))}"
+        signature = self.private.sign(signed.encode(), ec.ECDSA(self.hash))
+        return f"{signed}.{url(raw(signature, self.width))}"

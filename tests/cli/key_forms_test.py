@@ -169,7 +169,8 @@ def test_other_encrypted_wrappings_are_named(cli):
         openssl("enc", "-aes256", "-pbkdf2", "-k", "x", "-a", stdin=KEY.pem),
         b"-----BEGIN OPENSSH PRIVATE KEY-----\n%s\n-----END OPENSSH PRIVATE KEY-----\n"
         % base64.b64encode(b"openssh-key-v1\0\0\0\0\x0aaes256-ctr"),
-        b"-----BEGIN ENCRYPTED SIGSTORE PRIVATE KEY-----\ne30=\n-----END ENCRYPTED SIGSTORE PRIVATE KEY-----",
+        b"-----BEGIN ENCRYPTED SIGSTORE PRIVATE KEY-----\ne30=\n"
+        b"-----END ENCRYPTED SIGSTORE PRIVATE KEY-----",
         b"PuTTY-User-Key-File-3: ecdsa-sha2-nistp256\r\nEncryption: aes256-cbc\r\n",
         b'{"crypto": {"ciphertext": "00", "kdfparams": {}}}',
         b"eyJhbGciOiJkaXIifQ..AAAA.AAAA.AAAA\n",

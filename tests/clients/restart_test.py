@@ -150,7 +150,7 @@ def test_an_outage_of_router_keys_is_named_at_once(tmp_path, replicas):
 
 @contextmanager
 def cable(address, cut):
-    """Relays connections to `address`. Once `cut` is set, it drops all bytes, and closes nothing."""
+    """Relays connections to `address`. Once `cut` is set, it drops bytes, and closes nothing."""
 
     def relay(source, sink):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The manual's recipes for PKCS #11, with real callers. No check of their output uses the module."""
+"""The manual's recipes for the PKCS #11 module, with real callers and independent checks."""
 
 import base64
 import signal

@@ -1,8 +1,8 @@
 """Merges the lone calls that threads or tasks make at once into batches, as client/merger.h does.
 
-A call that finds none of its group in flight leaves at once. Later ones form a company, which leaves
-when nothing is in flight any more, when it is full, or after `_PATIENCE`. It has the deadline of its
-first call, so nobody waits past their own.
+A call that finds none of its group in flight leaves at once. Later ones form a company, which
+leaves when nothing is in flight any more, when it is full, or after `_PATIENCE`. It has the
+deadline of its first call, so nobody waits past their own.
 """
 
 import asyncio
@@ -99,7 +99,7 @@ class Merger:
         if place == 0:
             self._lead(lone.group, group, company)
         company.answered.wait()
-        outcome = company.outcomes[place] if company.outcomes else _ALONE
+        outcome: Any = company.outcomes[place] if company.outcomes else _ALONE
         if isinstance(outcome, Error):
             raise outcome
         return self._connection.call(lone.alone(), deadline) if outcome is _ALONE else outcome

@@ -96,7 +96,7 @@ class Pipeline:
 
 
 class _Flight:
-    """The batches that are sent and not yet taken, oldest first, and last the task that sends them."""
+    """The batches in flight or not yet taken, oldest first, and last the task that sends them."""
 
     def __init__(self, window: int) -> None:
         self.room = asyncio.Semaphore(max(window, 1))
@@ -121,7 +121,8 @@ class _Results(Generic[T]):
         self._flight, self._send = _Flight(window), send
         self._outcomes: deque[T | Error] = deque()
         self._index, self._has_begun = -1, False
-        weakref.finalize(self, self._flight.cancel).atexit = False
+        finalizer = weakref.finalize(self, self._flight.cancel)
+        finalizer.atexit = False  # type: ignore[misc]  # The stub lacks this property's setter.
 
     def __aiter__(self) -> AsyncIterator[T]:
         return self
