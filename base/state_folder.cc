@@ -8,10 +8,10 @@ namespace pathseal {
 
 absl::StatusOr<std::filesystem::path> DefaultStateDir() {
   // The XDG specification says to ignore a relative path.
-  if (const char* state = std::getenv("XDG_STATE_HOME"); state != nullptr && state[0] == '/') {
+  if (const char* state = secure_getenv("XDG_STATE_HOME"); state != nullptr && state[0] == '/') {
     return std::filesystem::path(state) / "pathseal";
   }
-  if (const char* home = std::getenv("HOME"); home != nullptr && home[0] != '\0') {
+  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0') {
     return std::filesystem::path(home) / ".local/state/pathseal";
   }
   return absl::FailedPreconditionError(

@@ -12,7 +12,7 @@ namespace pathseal::client {
 namespace {
 
 void FillFrom(const char* variable, std::string& value) {
-  if (const char* set = std::getenv(variable); value.empty() && set != nullptr) value = set;
+  if (const char* set = secure_getenv(variable); value.empty() && set != nullptr) value = set;
 }
 
 }  // namespace

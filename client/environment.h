@@ -1,4 +1,4 @@
-// The variables that every client honours.
+// The variables that every client honours, but for one that runs setuid.
 #pragma once
 
 #include <optional>

@@ -3,7 +3,10 @@ load("//bazel:unity.bzl", "cc_unity_library")
 cc_unity_library(
     name = "host",
     srcs = ["host.cc"],
-    hdrs = ["host.h"],
+    hdrs = [
+        "host.h",
+        "shared_lock.h",
+    ],
     visibility = ["//plugins:__subpackages__"],
     deps = [
         "//base",

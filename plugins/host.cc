@@ -8,15 +8,18 @@
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <cstdio>
 #include <ctime>
 #include <exception>
 #include <new>
+#include <shared_mutex>
 #include <string>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "base/escape.h"
+#include "plugins/shared_lock.h"
 
 // The one function that we would need from a libstdc++ newer than GCC 12's, so we bring our own.
 template void std::string::_M_replace_cold(char*, size_t, const char*, size_t, size_t);
@@ -26,9 +29,14 @@ namespace {
 
 constexpr std::string_view kCodePayload = "code";
 
-// Our OpenSSL is our own copy. It must read no configuration, and outlast the host's threads.
-[[gnu::constructor]] void PrepareOpenSsl() {
+// A fork waits for the calls under way, so its child finds no lock held, ours or OpenSSL's.
+constinit SharedLock calls;
+
+[[gnu::constructor]] void Prepare() {
+  // Our OpenSSL is our own copy. It must read no configuration, and outlast the host's threads.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
+  // The child has another thread's number, so it cannot unlock what the parent has locked.
+  pthread_atfork([] { calls.lock(); }, [] { calls.unlock(); }, [] { calls = {}; });
 }
 
 // A neighbour can make a router's calls fail at any rate. Returns how many lines this period has
@@ -63,10 +71,9 @@ void Say(std::string_view function, std::string_view message) noexcept {
   const int left = TakeLine();
   if (left == 0) return;
   std::array<char, 1024> line;
-  const int size = std::snprintf(
-      line.data(), line.size(), "pathseal: %.*s: %.*s%s\n", static_cast<int>(function.size()),
-      function.data(), static_cast<int>(std::min<size_t>(message.size(), 900)), message.data(),
-      left == 1 ? "; further lines are left out for a while" : "");
+  const int size = absl::SNPrintF(line.data(), line.size(), "pathseal: %s: %s%s\n", function,
+                                  message.substr(0, 900),
+                                  left == 1 ? "; further lines are left out for a while" : "");
   WriteWithoutSignal({line.data(), static_cast<size_t>(size)});
 }
 
@@ -77,6 +84,11 @@ absl::Status WithCode(uint64_t code, absl::Status status) {
 
 uint64_t Serve(std::string_view function, const Fallbacks& fallbacks,
                absl::FunctionRef<absl::Status()> work) noexcept {
+  // To cancel a thread in here would abort the process, so that waits until the call has returned.
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  const absl::Cleanup restore = [&] { pthread_setcancelstate(cancel_state, nullptr); };
+  const std::shared_lock no_fork(calls);
   try {
     const absl::Status status = work();
     if (status.ok()) return 0;

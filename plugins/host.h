@@ -27,7 +27,7 @@ struct Fallbacks {
 };
 
 // Runs one call of the host's. Returns 0 for success, and otherwise says why and returns the code.
-// No exception passes it.
+// No exception passes it, and no fork or cancellation cuts it short.
 uint64_t Serve(std::string_view function, const Fallbacks& fallbacks,
                absl::FunctionRef<absl::Status()> work) noexcept;
 

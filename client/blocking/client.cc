@@ -21,6 +21,10 @@ namespace pathseal::blocking {
 namespace {
 
 constexpr size_t kMostIdleChannels = 16;
+// A connection may have died unnoticed while it was idle, so it must leave time for a new one.
+constexpr auto kTimeoutOfIdle = std::chrono::seconds(2);
+// A failure so long after the last one starts another outage.
+constexpr auto kEndOfOutage = std::chrono::minutes(1);
 
 // The calls of one batch. The first to come sends it.
 struct Company {
@@ -91,10 +95,14 @@ struct Client::Process {
       rests_until = now + kRest;
       idle.clear();
     }
-    // A failure long after the last one starts another outage.
-    if (!MayPass(status) || now > last_failure + kPatience) outage_began = now;
+    if (!MayPass(status) || now > last_failure + kEndOfOutage) outage_began = now;
     last_failure = MayPass(status) ? now : Deadline::min();
     return now < outage_began + kPatience;
+  }
+
+  void DropIdle() {
+    const std::lock_guard lock(mutex);
+    idle.clear();
   }
 
   bool IsResting() {
@@ -113,8 +121,8 @@ Client::Client() : process_(new Process) {}
 
 Client::~Client() { delete &ThisProcess(); }
 
-// The parent's is never touched: another thread may have held its lock, and the host may have
-// closed its sockets and used their numbers again.
+// The parent's is never touched: the host may have closed its sockets, and used their numbers
+// again.
 Client::Process& Client::ThisProcess() {
   Process* known = process_;
   if (known->id == getpid()) return *known;
@@ -147,7 +155,13 @@ absl::StatusOr<SecretBytes> Client::CallUntil(Deadline deadline, const Method& m
       }
     }
     const bool is_sent = channel != nullptr;
-    if (is_sent) response = channel->Call(method, request, deadline);
+    const Deadline limit = is_reused ? std::min(deadline, Clock::now() + kTimeoutOfIdle) : deadline;
+    if (is_sent) response = channel->Call(method, request, limit);
+    if (limit < deadline && !channel->was_answered() &&
+        absl::IsDeadlineExceeded(response.status())) {
+      process.DropIdle();
+      continue;
+    }
     const bool was_answered = is_sent && channel->was_answered(),
                may_pass = MayPass(response.status());
     if (is_reused && may_pass) continue;

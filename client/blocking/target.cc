@@ -71,9 +71,9 @@ absl::StatusOr<Transport> Target::Connect(Deadline deadline) const {
     const Deadline now = Clock::now(),
                    limit = now + (deadline - now) / static_cast<int>(all.size() - i);
     absl::StatusOr<Transport> transport = Transport::Connect(all[(first + i) % all.size()], limit);
-    const absl::Status status = transport.ok() && tls_
-                                    ? transport->StartTls(*context, tls_->server_name, limit)
-                                    : transport.status();
+    absl::Status status = transport.ok() && tls_
+                              ? transport->StartTls(*context, tls_->server_name, limit)
+                              : transport.status();
     if (status.ok()) return transport;
     if (i + 1 == all.size()) return status;
   }

@@ -126,6 +126,7 @@ absl::StatusOr<size_t> Transport::Receive(std::span<uint8_t> room, Deadline dead
 absl::StatusOr<size_t> Transport::Drive(auto step, Deadline deadline) {
   std::array<uint8_t, 4096> records;
   while (true) {
+    ERR_clear_error();  // An older one would be taken for this step's.
     const int result = step(), error = SSL_get_error(tls_.get(), result);
     if (result <= 0 && error != SSL_ERROR_WANT_READ)
       return absl::UnavailableError("TLS has failed: " + TakeTlsError());

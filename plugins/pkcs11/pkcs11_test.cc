@@ -80,7 +80,8 @@ class Pkcs11Test : public testing::Test {
 
   void StartServer() {
     const std::string log = folder_ + "/audit";
-    if ((server_ = fork()) != 0) return;
+    server_ = fork();
+    if (server_ != 0) return;
     execl("server/pathseald", "pathseald", "--state-dir", folder_.c_str(), "--audit-log",
           log.c_str(), nullptr);
     _exit(1);
@@ -313,6 +314,17 @@ TEST_F(Pkcs11Test, OutlastsAForkARestartAndAServerThatHangs) {
   for (int i = 0; i < 100; ++i) EXPECT_EQ(TryToSign(key), CKR_DEVICE_ERROR);
   kill(server_, SIGCONT);
   while (TryToSign(key) != CKR_OK) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
+TEST_F(Pkcs11Test, ACancelledThreadEndsItsCallFirst) {
+  const CK_OBJECT_HANDLE key = KeyNamed("k");
+  CK_RV result = CKR_GENERAL_ERROR;
+  std::thread([&] {
+    pthread_cancel(pthread_self());
+    result = TryToSign(key);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+  }).join();
+  EXPECT_EQ(result, CKR_OK);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "plugins/pkcs11/token.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <utility>
@@ -42,11 +41,7 @@ bool MayMatch(const blocking::KeyVersion& version, std::optional<std::string_vie
 
 // It is never destroyed: the host's threads may outlast its exit handlers.
 Token& Token::Get() {
-  static Token* const token = [] {
-    const auto unlock = [] { Get().mutex_.unlock(); };
-    pthread_atfork([] { Get().mutex_.lock(); }, unlock, unlock);
-    return new Token;
-  }();
+  static Token* const token = new Token;
   return *token;
 }
 

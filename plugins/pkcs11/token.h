@@ -28,8 +28,8 @@ struct Session {
 };
 using SessionHandle = std::shared_ptr<Session>;
 
-// Thread-safe. Its lock is never held while the server is asked, and a fork waits for it, so a
-// child can go on with every handle.
+// Thread-safe. Its lock is never held while the server is asked. A child of a fork can go on
+// with every handle.
 class Token {
  public:
   static Token& Get();

@@ -6,7 +6,6 @@
 #include "crypto/scheme/broken_rule.h"
 #include "plugins/host.h"
 #include "plugins/srx/api.h"
-#include "plugins/srx/fork_lock.h"
 #include "plugins/srx/messages.h"
 #include "plugins/srx/vault.h"
 
@@ -16,10 +15,7 @@ namespace {
 using plugins::Refusal;
 
 struct State {
-  State() {
-    crypto::broken_rules_throw = true;
-    ForkLock::Get();
-  }
+  State() { crypto::broken_rules_throw = true; }
 
   Validator validator;
   Signer signer;

@@ -43,24 +43,27 @@ ByteView ValueOf(const uint8_t* attribute) {
   return {attribute + 3, attribute[2]};
 }
 
+Hashed* NewEmptyHashed() { return Allocate<Hashed>(); }
+
 Hashed* NewHashed(const bgpsec::Path& path, const bgpsec::Prefix& prefix, uint32_t own_as) {
-  auto* hashed = Allocate<Hashed>();
+  Hashed* hashed = NewEmptyHashed();
   absl::Cleanup undo = [&] { Free(hashed); };
   const size_t room = bgpsec::HopReader::ScratchSize(path);
   hashed->buffer = Allocate<uint8_t>(room);
   hashed->size = WriteSignedOctets(0, {0, 0, own_as}, path, prefix, {hashed->buffer, room}).size();
   hashed->hops = Allocate<Hashed::Hop*>(path.size());
+  hashed->count = path.size();
   uint8_t* const end = hashed->buffer + hashed->size;
   // After each signature comes the segment of the AS that it was made for, which ends in its
   // number.
   ByteReader reader({hashed->buffer + kAsSize, end});
-  for (; hashed->count < path.size(); ++hashed->count) {
+  for (size_t i = 0; i < path.size(); ++i) {
     uint8_t* const signature = end - reader.rest().size();
     uint8_t* const message =
         signature + TakeSignature(reader).size() + bgpsec::kSegmentSize - kAsSize;
     reader.Bytes(bgpsec::kSegmentSize);
-    *(hashed->hops[hashed->count] = Allocate<Hashed::Hop>()) = {
-        signature, message, static_cast<uint16_t>(end - message)};
+    *(hashed->hops[i] = Allocate<Hashed::Hop>()) = {signature, message,
+                                                    static_cast<uint16_t>(end - message)};
   }
   std::move(undo).Cancel();
   return hashed;
@@ -90,7 +93,7 @@ absl::StatusOr<bgpsec::Route> RouteIn(const Hashed& hashed, std::string& storage
   bgpsec::Route route{
       .afi = reader.U16(), .safi = reader.U8(), .nlri = reader.rest(), .originate = originates};
   if (!reader.ok() || hashed.count == 0 || suite != bgpsec::kSuiteP256 || hashed.size > UINT16_MAX)
-    return plugins::Refusal(kSyntax, "the hash message is not one that `validate` made");
+    return plugins::Refusal(kSyntax, "the hash message holds no well-formed path");
   if (originates) return route;
   segments.erase(0, bgpsec::kSegmentSize);  // The room for our own.
   AppendU16(storage, 2 + segments.size());

@@ -17,6 +17,7 @@ bgpsec::Route RouteFor(const Prefix& prefix);
 
 ByteView ValueOf(const uint8_t* attribute);
 
+Hashed* NewEmptyHashed();  // For a path that must not be signed.
 Hashed* NewHashed(const bgpsec::Path& path, const bgpsec::Prefix& prefix, uint32_t own_as);
 void Free(Hashed* hashed);
 

@@ -12,7 +12,6 @@
 #include "crypto/encoding/key_file.h"
 #include "crypto/scheme/sign.h"
 #include "plugins/host.h"
-#include "plugins/srx/fork_lock.h"
 #include "plugins/srx/messages.h"
 #include "proto/wire/writer.h"
 
@@ -60,31 +59,31 @@ absl::Status Signer::Add(uint32_t asn, ByteView ski, ByteView data) {
   if (key == nullptr) return refuse("it is a public key");
   if (!std::ranges::equal(key->public_key().ComputeSki(), ski))
     return refuse("that is not its SKI");
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   keys_.insert_or_assign({asn, std::string(AsString(ski))}, std::move(*key));
   return absl::OkStatus();
 }
 
 bool Signer::Remove(uint32_t asn, ByteView ski) {
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   return keys_.erase({asn, std::string(AsString(ski))}) > 0;
 }
 
 void Signer::RemoveAll() {
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   keys_.clear();
 }
 
 void Signer::FindServer() {
   auto found = std::make_shared<blocking::Client>();
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   server_.swap(found);
   names_.clear();
   listed_ = blocking::Deadline::min();
 }
 
 std::shared_ptr<blocking::Client> Signer::Server() {
-  if (const std::shared_lock lock(ForkLock::Get()); server_ != nullptr) return server_;
+  if (const std::shared_lock lock(lock_); server_ != nullptr) return server_;
   FindServer();
   return Server();
 }
@@ -96,13 +95,13 @@ absl::StatusOr<std::string> Signer::NameOnServer(const KeyName& key) {
                    " is registered, or on the server for this caller");
   };
   {
-    const std::shared_lock lock(ForkLock::Get());
+    const std::shared_lock lock(lock_);
     if (const auto known = names_.find(key); known != names_.end()) return known->second;
     // So that a table under a wrong SKI does not have the keys listed for each route.
     if (blocking::Clock::now() < listed_ + std::chrono::seconds(1)) return missing();
   }
   ASSIGN_OR_RETURN(const std::vector<blocking::Key> stored, ListKeys(*Server()));
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   names_.clear();
   listed_ = blocking::Clock::now();
   for (const blocking::Key& each : stored) {
@@ -137,7 +136,7 @@ absl::StatusOr<std::string> Signer::SignOnServer(const KeyName& key, const bgpse
   const absl::StatusOr<blocking::Share> share =
       Server()->CallMerged(kSignPaths, common.bytes(), item.bytes());
   if (absl::IsNotFound(share.status()) || absl::IsFailedPrecondition(share.status())) {
-    const std::lock_guard lock(ForkLock::Get());
+    const std::lock_guard lock(lock_);
     if (blocking::Clock::now() >= listed_ + std::chrono::seconds(1))
       names_.erase(key);  // It may have another name now.
   }
@@ -165,8 +164,12 @@ absl::Status Signer::Sign(Signing& data) {
   const auto extension =
       outgoing.ok() ? bgpsec::Extension::Create(*outgoing, name.first, target) : outgoing.status();
   RETURN_IF_ERROR(plugins::WithCode(kSyntax, extension.status()));
+  // The host sends all hops, so none may be dropped. If all were, this would be an origination.
+  if (!target.in_confederation && outgoing->path.size() > 0 &&
+      outgoing->path.segment(0).in_confederation())
+    return Refusal(kSyntax, "the path has a confederation's hop, and the peer is outside of it");
 
-  std::shared_lock lock(ForkLock::Get());
+  std::shared_lock lock(lock_);
   const auto own = keys_.find(name);
   std::string der;
   if (own != keys_.end()) {

@@ -11,11 +11,12 @@
 #include "bgpsec/extend.h"
 #include "client/blocking/client.h"
 #include "crypto/scheme/keys.h"
+#include "plugins/shared_lock.h"
 #include "plugins/srx/api.h"
 
 namespace pathseal::srx {
 
-// Thread-safe, under the ForkLock.
+// Thread-safe.
 class Signer {
  public:
   // `data` is a private key as ParseKeyFile takes it.
@@ -37,6 +38,7 @@ class Signer {
   absl::StatusOr<std::string> SignOnServer(const KeyName& key, const bgpsec::Route& route,
                                            const bgpsec::Target& target);
 
+  plugins::SharedLock lock_;  // Never held while the server is asked.
   // Ordinary memory, since a router that becomes a daemon must keep them through its fork.
   std::map<KeyName, crypto::PrivateKey> keys_;
   std::shared_ptr<blocking::Client> server_;

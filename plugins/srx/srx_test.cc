@@ -169,7 +169,8 @@ TEST_F(SrxTest, NoDamageIsValidOrHarmsTheHost) {
     Received route(path_, value);
     EXPECT_EQ(route.Validate() == kValid, value == path_.Value());
     Hashed* hashed = route.data.hashed[0];
-    if (hashed == nullptr) continue;
+    ASSERT_NE(hashed, nullptr);
+    if (hashed->size == 0) continue;
     hashed->buffer[random() % hashed->size] = random();
     hashed->size -= random() % 2 * (random() % hashed->size);
     Signed(path_, hashed);

@@ -9,7 +9,6 @@
 #include "base/status.h"
 #include "engine/paths/validate.h"
 #include "plugins/host.h"
-#include "plugins/srx/fork_lock.h"
 #include "plugins/srx/messages.h"
 
 namespace pathseal::srx {
@@ -33,13 +32,13 @@ absl::Status Validator::Add(uint32_t asn, ByteView ski, ByteView spki, uint8_t s
   if (!key.ok())
     return Refusal(kBadKey, "the key ", absl::BytesToHexString(AsString(ski)), " of AS", asn, ": ",
                    key.status().message());
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   keys_.try_emplace({asn, key->ski}, Trusted{*key}).first->second.sources.set(source);
   return absl::OkStatus();
 }
 
 bool Validator::Remove(uint32_t asn, const crypto::Ski& ski, uint8_t source) {
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   const auto found = keys_.find({asn, ski});
   if (found == keys_.end() || !found->second.sources[source]) return false;
   if (found->second.sources.reset(source).none()) keys_.erase(found);
@@ -47,12 +46,12 @@ bool Validator::Remove(uint32_t asn, const crypto::Ski& ski, uint8_t source) {
 }
 
 void Validator::RemoveAll(uint8_t source) {
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   absl::erase_if(keys_, [&](auto& entry) { return entry.second.sources.reset(source).none(); });
 }
 
 void Validator::Clear() {
-  const std::lock_guard lock(ForkLock::Get());
+  const std::lock_guard lock(lock_);
   keys_ = decltype(keys_)();
   caches_ = nullptr;
   needs_new_caches_ = true;
@@ -60,6 +59,9 @@ void Validator::Clear() {
 
 absl::StatusOr<uint32_t> Validator::Validate(Validation& data) {
   if (data.attribute == nullptr) return Refusal(kNoData);  // An unsigned route.
+  // Whatever the verdict, the host needs a hash message, or it would sign the route as its own.
+  const bool needs_hashed = data.hashed[0] == nullptr;
+  if (needs_hashed) data.hashed[0] = NewEmptyHashed();
   if (data.prefix == nullptr) return Refusal(kNoPrefix, "the route has no prefix");
   bgpsec::Route route = RouteFor(*data.prefix);
   route.bgpsec_path = ValueOf(data.attribute);
@@ -70,11 +72,10 @@ absl::StatusOr<uint32_t> Validator::Validate(Validation& data) {
     return parsed.state == bgpsec::PathState::kUnsigned && parsed.path.size() > 0 ? kBadAlgorithm
                                                                                   : kSyntax;
   }
-  // Also for a route that is not valid: without it, the host would sign that as its own.
-  if (data.hashed[0] == nullptr)
-    data.hashed[0] = NewHashed(parsed.path, *parsed.prefix, data.own_as.get());
+  if (needs_hashed)
+    Free(std::exchange(data.hashed[0], NewHashed(parsed.path, *parsed.prefix, data.own_as.get())));
 
-  // Only the host knows the peer, so it makes the checks that depend on that.
+  // The interface names no peer, so the checks that depend on one are left out.
   const bgpsec::Session session{.local_as = data.own_as.get(),
                                 .allow_pcount_zero = true,
                                 .peer_in_confederation = parsed.path.segment(0).in_confederation(),
@@ -87,11 +88,11 @@ absl::StatusOr<uint32_t> Validator::Validate(Validation& data) {
     return found != keys_.end() ? std::span(&found->second.key, 1) : std::span<rpki::RouterKey>();
   };
   if (needs_new_caches_) {
-    const std::lock_guard lock(ForkLock::Get());
+    const std::lock_guard lock(lock_);
     if (needs_new_caches_) caches_ = std::make_unique<Caches>();
     needs_new_caches_ = false;
   }
-  const std::shared_lock lock(ForkLock::Get());
+  const std::shared_lock lock(lock_);
   if (keys_.empty() || caches_ == nullptr)
     return Refusal(kNoKeysYet | kKeyNotFound,
                    "there is no router key at all, so paths cannot be judged");

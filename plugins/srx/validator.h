@@ -9,12 +9,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "plugins/shared_lock.h"
 #include "plugins/srx/api.h"
 #include "rpki/router_key.h"
 
 namespace pathseal::srx {
 
-// Thread-safe, under the ForkLock.
+// Thread-safe.
 class Validator {
  public:
   Validator();
@@ -28,7 +29,7 @@ class Validator {
   // Also frees the tables and the known hops.
   void Clear();
 
-  // The verdict as bits of a status: 0 for valid. Fills `data.hashed` for any path that parses.
+  // The verdict as bits of a status: 0 for valid. Fills `data.hashed` for any path.
   absl::StatusOr<uint32_t> Validate(Validation& data);
 
  private:
@@ -38,6 +39,7 @@ class Validator {
   };
   struct Caches;
 
+  plugins::SharedLock lock_;
   absl::flat_hash_map<std::pair<uint32_t, crypto::Ski>, Trusted> keys_;
   std::unique_ptr<Caches> caches_;
   // An exception may have left the caches half changed.

@@ -11,14 +11,15 @@ from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_der_private_key
-from pathseal.v1.keys_pb2 import DeleteKeyRequest
+from pathseal.v1.keys_pb2 import DeleteKeyRequest, ImportKeyRequest
 
 from tests.cli.command import as_saved
 from tests.e2e.harness import PATIENCE, public_data, serve, short_folder
 from tests.e2e.oracle import Key, SignedPath
 from tests.plugins.srx import LOCAL, Host
 
-KEY_NOT_FOUND, SERVER_FAILED, BAD_SETTING, INTERNAL = 2, 0x10000000, 0x20000000, 0x80000000
+KEY_NOT_FOUND, SYNTAX = 2, 0x800000
+SERVER_FAILED, BAD_SETTING, INTERNAL = 0x10000000, 0x20000000, 0x80000000
 ORIGIN, OWN = Key(64496), Key(LOCAL)
 RECEIVED = SignedPath().extended(ORIGIN, LOCAL)
 
@@ -99,6 +100,36 @@ def ready_host():
     host.trust(ORIGIN)
     host.hold(OWN)
     return host
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        SignedPath().extended(ORIGIN, LOCAL, flags=0x80),
+        SignedPath().extended(ORIGIN.for_as(0), LOCAL),
+        SignedPath(hops=RECEIVED.hops * 2, signatures=RECEIVED.signatures),
+    ],
+)
+def test_no_neighbours_path_is_signed_as_an_origination(path):
+    assert ready_host().sign(path, OWN) == SYNTAX
+
+
+def test_a_connection_that_has_gone_silent_is_replaced(monkeypatch):
+    with short_folder() as folder, serve() as old, serve() as new:
+        name = OWN.store(old)
+        new.keys.ImportKey(
+            ImportKeyRequest(name=name, data=OWN.pkcs8, purpose="KEY_PURPOSE_BGPSEC", asn=LOCAL)
+        )
+        monkeypatch.setenv("PATHSEAL_SERVER", f"unix:{folder}/link")
+        (folder / "link").symlink_to(old.socket)
+        host = Host()
+        assert host.signs_well(SignedPath(), OWN)
+        (folder / "link").unlink()
+        (folder / "link").symlink_to(new.socket)
+        old.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, old.process.pid, os.WSTOPPED)
+        assert host.signs_well(SignedPath(), OWN)
+        old.process.send_signal(signal.SIGCONT)
 
 
 def forks():
