@@ -57,6 +57,7 @@ struct Lone<v1::VerifyRequest> : LoneItem {
     return common;
   }
 
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the request outlasts its batch.
   static const v1::VerifyRequest& Item(const v1::VerifyRequest& request) { return request; }
 
   static absl::StatusOr<v1::VerifyResponse> Take(const v1::BatchVerifyRequest& sent,

@@ -103,7 +103,8 @@ absl::StatusOr<KeyPage> Keys::List(int32_t page_size, std::string_view page_toke
   KeyPage page{.keys = store_->List(page_token, size + 1, filter)};
   size_t fitting = 0;
   for (size_t bytes = 0; fitting < std::min(size, page.keys.size()); ++fitting) {
-    if ((bytes += SizeInPage(*page.keys[fitting])) > kMaxPageBytes) break;
+    bytes += SizeInPage(*page.keys[fitting]);
+    if (bytes > kMaxPageBytes) break;
   }
   if (page.keys.size() > fitting) {
     page.keys.resize(fitting);

@@ -64,7 +64,7 @@ Finding CheckKeys(const engine::EngineOptions& options) {
 Finding CheckRouterKeys(rpki::RouterKeysOptions options) {
   const size_t caches = std::exchange(options.caches, {}).size();
   ASSIGN_OR_RETURN(const auto keys, rpki::RouterKeys::Open(std::move(options)));
-  const absl::Status status = keys->ForValidation().status();
+  absl::Status status = keys->ForValidation().status();
   if (caches == 0 && absl::IsUnavailable(status)) return status;
   return absl::StrCat(keys->Current()->size(), " in files",
                       caches > 0 ? "; caches are not asked" : "");

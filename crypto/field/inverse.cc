@@ -61,7 +61,8 @@ Transition TakeStepsVartime(int64_t& state, uint64_t f, uint64_t g) {
     ff <<= halvings;
     fg <<= halvings;
     state -= halvings;
-    if ((left -= halvings) == 0) break;
+    left -= halvings;
+    if (left == 0) break;
     if (state < 0) {
       state = ~state;
       g = -std::exchange(f, g);

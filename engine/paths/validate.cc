@@ -166,8 +166,8 @@ class Validator {
     }
     const size_t done = verdicts_.size();
     verdicts_.resize(items_.size());
-    const absl::Status status = verifier_.Verify(call_, std::span(items_).subspan(done),
-                                                 std::span(verdicts_).subspan(done));
+    absl::Status status = verifier_.Verify(call_, std::span(items_).subspan(done),
+                                           std::span(verdicts_).subspan(done));
     for (size_t i = 0; status.ok() && i < cached.size(); ++i) {
       if (firsts[i] == i && verdicts_[cached[i]->first_verdict] == crypto::Verdict::kValid)
         valid_ids.push_back(ids[i]);

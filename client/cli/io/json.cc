@@ -26,7 +26,8 @@ bool AppendValue(ondemand::value value, int depth_left, std::string& out) {
       if (member.unescaped_key().get(name) || member.value().get(inner)) return false;
       separate();
       AppendJsonString(name, out);
-      if (!AppendValue(inner, depth_left - 1, out += ':')) return false;
+      out += ':';
+      if (!AppendValue(inner, depth_left - 1, out)) return false;
     }
     out += '}';
     return true;

@@ -94,7 +94,8 @@ class Tokens {
   const Choice& ChoiceFor(std::string_view header) {
     if (const auto known = choices_.find(header); known != choices_.end()) return known->second;
     constexpr size_t kMostBytes = 1 << 20, kBytesEach = 512;
-    if ((bytes_ += header.size() + kBytesEach) > kMostBytes) {
+    bytes_ += header.size() + kBytesEach;
+    if (bytes_ > kMostBytes) {
       choices_.clear();
       bytes_ = 0;
     }

@@ -28,7 +28,7 @@ struct SignedRecords {
         absl::StrCat(Value(record, kKey).size(), ":", Value(record, kCurve).size(), ":",
                      Value(record, kKey), Value(record, kCurve), Value(record, kPublicKey));
     // First, so that the summary has the key of a row that is bad otherwise.
-    const absl::Status has_key = job.SetKey(row, item, identity, [&] { return KeyOf(record); });
+    absl::Status has_key = job.SetKey(row, item, identity, [&] { return KeyOf(record); });
     RETURN_IF_ERROR(SetInput(record, item));
     if (Value(record, kSignature).empty()) return BadInput("the row has no signature");
     if (Value(record, kSignature).size() > 4096) return BadInput("signature is far too long");

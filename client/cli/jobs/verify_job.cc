@@ -95,7 +95,7 @@ absl::Status VerifyJob::SetKey(Row& row, v1::VerifyItem& item, std::string_view 
 }
 
 void VerifyJob::Reject(v1::Verdict verdict, std::string cause) {
-  open_->rejected.try_emplace(position(), verdict, std::move(cause));
+  open_->rejected.insert({position(), {verdict, std::move(cause)}});
 }
 
 absl::Status VerifyJob::Send(std::shared_ptr<Chunk> chunk) {

@@ -51,7 +51,7 @@ class VerifyJob final : public RowJob {
   void Reject(v1::Verdict verdict, std::string cause);
 
   // Inside `make`: the file that the item's digest is of, for a guess at why it fails.
-  void SetFile(std::string path) { open_->files.emplace(position(), std::move(path)); }
+  void SetFile(std::string path) { open_->files.insert({position(), std::move(path)}); }
 
   // For items in which a slip of the user's cannot be the cause.
   void NeverGuess() { guesses_ = false; }
