@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import grpc
 import pathseal
 import pytest
-from pathseal.v1 import crypto_pb2
+from pathseal.v1 import crypto_pb2, keys_pb2
 
 from tests.cli.command import Cli
 from tests.e2e.harness import PATIENCE, Client, free_address, serve, wait_for
@@ -138,13 +138,16 @@ def test_a_bad_batch_fails_alone(tmp_path):
 )
 def test_only_calls_that_change_no_key_are_retried(tmp_path, code, tries):
     calls = []
-    answers = {"BatchSign": crypto_pb2.BatchSignResponse(signatures=[b"s"]).SerializeToString()}
+    answers = {
+        "BatchSign": crypto_pb2.BatchSignResponse(signatures=[b"s"]).SerializeToString(),
+        "GetKey": keys_pb2.Key(versions=[{"state": "VERSION_STATE_ACTIVE"}]).SerializeToString(),
+    }
 
     class Failing(grpc.GenericRpcHandler):
         def service(self, details):
             def answer(request, context):
                 if (name := details.method.split("/")[-1]) in ("GetServerInfo", "GetKey"):
-                    return b""
+                    return answers.get(name, b"")
                 calls.append(name)
                 if code == "UNAVAILABLE":  # As if the replica died while it answered.
                     context.send_initial_metadata([("begun", "yes")])

@@ -105,7 +105,7 @@ class Traffic:
         peers = [Key() for _ in range(BATCH)]
         request = crypto_pb2.BatchEcdhRequest(key_name=name, peers=[peer.inline for peer in peers])
         wanted = crypto_pb2.BatchEcdhResponse(
-            results=[{"shared_secret": own.agree(peer.spki)} for peer in peers]
+            results=[{"shared_secret": own.agree(peer.spki)} for peer in peers], ski=own.ski
         )
         return "BatchEcdh", request.SerializeToString(), crypto_pb2.BatchEcdhResponse, wanted.__eq__
 
