@@ -70,6 +70,7 @@ void Stream::Add(const Segment& segment, uint32_t time, Listener& listener) {
     sent_ = std::max<int64_t>(sent_, place + segment.size);
   if (segment.size > 0 && place < first_ && !has_syn_) {
     Hold(earlier_, place, segment.payload, segment.size);
+    DropCovered(place);
     ConsumeEarlier(listener);
   }
   if (segment.size > 0 && place > next_) {
@@ -153,6 +154,16 @@ void Stream::SkipGaps(Listener& listener) {
   earlier.sent_ = first_;
   earlier.ConsumeHeld(listener);
   earlier.End(listener);
+}
+
+// Of the earlier pieces around that new one, those that another holds whole. So the last piece
+// always reaches furthest.
+void Stream::DropCovered(int64_t place) {
+  const auto end_of = [](auto piece) { return piece->first + std::ssize(piece->second.bytes); };
+  auto piece = earlier_.find(place);
+  if (piece != earlier_.begin() && end_of(std::prev(piece)) >= end_of(piece)) --piece;
+  while (std::next(piece) != earlier_.end() && end_of(std::next(piece)) <= end_of(piece))
+    Release(earlier_, std::next(piece));
 }
 
 // The first segment of a capture need not be the first of those that it has.

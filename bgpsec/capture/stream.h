@@ -59,6 +59,7 @@ class Stream {
   void ConsumeHeld(Listener& listener);
   void SkipGap(Listener& listener);
   void SkipGaps(Listener& listener);
+  void DropCovered(int64_t place);
   void ConsumeEarlier(Listener& listener);
   void Frame(Listener& listener);
 
