@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -82,6 +84,7 @@ TableCache::Lease TableCache::Acquire(std::span<KeyUse> uses, RunTasks run_tasks
     lock.lock();
     Publish(promotions, lease);
   }
+  AwaitTables(uses, hashes, lease, lock);
   Record(uses);
   return lease;
 }
@@ -203,6 +206,28 @@ void TableCache::Publish(std::span<const Promotion> promotions, Lease& lease) {
     Lend(table, *promotion.use);
   }
   builds_ += promotions.size();
+  published_.notify_all();
+}
+
+// Batches of one stream meet a new key together, and without its table each use costs seven times
+// as much. A batch waits only once its own tables are published, so none waits for another's wait.
+void TableCache::AwaitTables(std::span<KeyUse> uses, std::span<const uint64_t> hashes, Lease& lease,
+                             std::unique_lock<std::mutex>& lock) {
+  constexpr uint32_t kLeastUses = 64;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  for (size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].tier != 0 || uses[i].count < kLeastUses) continue;
+    if (!deadline) deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
+    Table* table = nullptr;
+    const bool is_settled = published_.wait_until(lock, *deadline, [&] {
+      table = store_.Find({uses[i].key, hashes[i]});
+      return table == nullptr || table->built;
+    });
+    if (!is_settled || table == nullptr) continue;
+    ++table->pins;
+    lease.pinned_.push_back(table);
+    Lend(*table, uses[i]);
+  }
 }
 
 void TableCache::Record(std::span<const KeyUse> uses) {

@@ -1,6 +1,7 @@
 // Per-key tables, earned by use and kept within a memory budget.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -54,7 +55,8 @@ class TableCache {
   TableCache(crypto::Backend backend, size_t budget_bytes, uint64_t half_life = kDefaultHalfLife);
 
   // Counts the uses, builds the tables that they have earned, and sets each `table`. Building is
-  // bounded in proportion to the batch. A table that another batch is building is not waited for.
+  // bounded in proportion to the batch. A table that another batch is building is waited for only
+  // briefly, and only for a key with many uses.
   [[nodiscard]] Lease Acquire(std::span<KeyUse> uses, RunTasks run_tasks);
 
   TableCacheStats stats() const;
@@ -69,6 +71,8 @@ class TableCache {
   void Reserve(std::vector<Promotion>& promotions, double build_budget);
   Table* Place(const Promotion& promotion, size_t tier, size_t& searches_left);
   void Publish(std::span<const Promotion> promotions, Lease& lease);
+  void AwaitTables(std::span<KeyUse> uses, std::span<const uint64_t> hashes, Lease& lease,
+                   std::unique_lock<std::mutex>& lock);
   void Record(std::span<const KeyUse> uses);
 
   void Build(std::span<Promotion> promotions, RunTasks run_tasks) const;
@@ -79,6 +83,7 @@ class TableCache {
   const uint64_t half_life_;
 
   mutable std::mutex mutex_;
+  std::condition_variable published_;
   std::map<const crypto::Curve*, Tiers> tiers_;
   UseCounts counts_;  // Of keys without a table.
   TableStore store_;

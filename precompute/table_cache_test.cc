@@ -112,7 +112,7 @@ TEST(TableCacheTest, BuildsOneTableForCopiesOfAKey) {
   EXPECT_EQ(Use(cache, copies, 1), copies.size());
 }
 
-TEST(TableCacheTest, DoesNotWaitForOrRepeatABuildUnderWay) {
+TEST(TableCacheTest, NeitherHangsOnNorRepeatsABuildUnderWay) {
   TableCache cache(BestBackend(), 8 * kSlab);
   const PublicKey key = NewKeys(1)[0];
   TableLayout before;
