@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/wiping.h"
 #include "keystore/tls/tls_files.h"
 
 namespace pathseal::blocking {
@@ -79,7 +80,8 @@ absl::StatusOr<Transport> Transport::Connect(const TcpAddress& address, Deadline
   Transport transport(Descriptor(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
   const int fd = transport.socket_.get(), on = 1;
   if (fd < 0) return SocketError(errno);
-  if (family != AF_UNIX) setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  transport.is_local_ = family == AF_UNIX;
+  if (!transport.is_local_) setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   if (connect(fd, address.get(), address.size) == 0) return transport;
   if (errno != EINPROGRESS) return SocketError(errno);
   RETURN_IF_ERROR(transport.Await(POLLOUT, deadline));
@@ -91,6 +93,11 @@ absl::StatusOr<Transport> Transport::Connect(const TcpAddress& address, Deadline
 }
 
 absl::Status Transport::Await(short event, Deadline deadline) const {
+  for (const Deadline end = Clock::now() + std::chrono::microseconds(150); Clock::now() < end;) {
+    pollfd wanted = {socket_.get(), event};
+    if (poll(&wanted, 1, 0) > 0) return absl::OkStatus();
+    sched_yield();
+  }
   for (Deadline now = Clock::now(); now < deadline; now = Clock::now()) {
     pollfd wanted = {socket_.get(), event};
     const int ready =
@@ -113,10 +120,19 @@ absl::Status Transport::Send(ByteView bytes, Deadline deadline) {
   return absl::OkStatus();
 }
 
+// Taking bytes off a Unix socket wakes their sender, to tell it of the room. So an answer is only
+// looked at, and taken off just after the next request has left: one waking then serves both.
 absl::StatusOr<size_t> Transport::Receive(std::span<uint8_t> room, Deadline deadline) {
+  while (seen_ > 0) {
+    const ssize_t count = recv(socket_.get(), room.data(), std::min(seen_, room.size()), 0);
+    if (count <= 0) return SocketError(count < 0 ? errno : ECONNRESET);
+    Wipe(room.data(), count);  // It may be a shared secret.
+    seen_ -= count;
+  }
   while (true) {
     RETURN_IF_ERROR(Await(POLLIN, deadline));
-    const ssize_t count = recv(socket_.get(), room.data(), room.size(), 0);
+    const ssize_t count = recv(socket_.get(), room.data(), room.size(), is_local_ ? MSG_PEEK : 0);
+    if (count > 0 && is_local_) seen_ = count;
     if (count > 0) return count;
     if (count == 0) return absl::UnavailableError("the server has closed the connection");
     if (errno != EAGAIN) return SocketError(errno);

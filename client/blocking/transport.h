@@ -48,6 +48,8 @@ class Transport {
   absl::StatusOr<size_t> Drive(auto step, Deadline deadline);
 
   Descriptor socket_;
+  bool is_local_ = false;
+  size_t seen_ = 0;  // Bytes that have been received, but are still on the socket.
   std::unique_ptr<SSL, void (*)(SSL*)> tls_;  // It works on memory, and never sees the socket.
 };
 
