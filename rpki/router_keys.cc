@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -62,7 +63,24 @@ class RouterKeys::Impl {
     if (thread_.joinable()) thread_.join();
   }
 
+  // The first reading is on the thread too. The allocator keeps memory for each thread, so later
+  // ones could not otherwise use what it has freed.
   absl::Status Start() {
+    std::promise<absl::Status> first;
+    std::future<absl::Status> result = first.get_future();
+    thread_ = std::thread([this, first = std::move(first)]() mutable {
+      absl::Status status = ReadFirst();
+      const bool goes_on = status.ok() && !sources_.empty();
+      first.set_value(std::move(status));
+      if (goes_on) Run();
+    });
+    return result.get();
+  }
+
+ private:
+  friend class RouterKeys;
+
+  absl::Status ReadFirst() {
     std::vector<HostPort> addresses;
     for (const std::string& name : options_.caches) {
       ASSIGN_OR_RETURN(HostPort address, At("the RTR cache " + Quote(name), HostPort::Parse(name)));
@@ -77,12 +95,8 @@ class RouterKeys::Impl {
                            [this] { Signal(cache_changed_); });
     }
     Publish(/*keys_changed=*/true);
-    if (!sources_.empty()) thread_ = std::thread([this] { Run(); });
     return absl::OkStatus();
   }
-
- private:
-  friend class RouterKeys;
 
   void Signal(bool& flag) {
     const std::lock_guard lock(mutex_);

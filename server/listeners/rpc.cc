@@ -1,12 +1,14 @@
 #include "server/listeners/rpc.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "grpc/grpc_security_constants.h"
 #include "grpcpp/security/auth_context.h"
@@ -111,7 +113,11 @@ std::optional<Load> Rpc::LoadOf(grpc::ByteBuffer& request, Quota::Claim& thread)
       method().request == Secrecy::kSecret) {
     return Load{.requests = 1, .bytes = request.Length(), .items = 1};
   }
-  // A copy is not kept: the request must go on counting against gRPC's quota while it waits.
+  // A copy is not kept: the request must go on counting against gRPC's quota while it waits. The
+  // copy does not count there, so large ones are made one at a time.
+  static constinit std::mutex large_copy;
+  std::unique_lock turn(large_copy, std::defer_lock);
+  if (request.Length() > kMaxMessageBytes / 4) turn.lock();
   const grpc::Slice bytes = Flatten(request);
   const Load load =
       Weigh({bytes.begin(), bytes.size()}, streamed(), method().cost == Cost::kByTargets);
