@@ -1,6 +1,8 @@
 #include "gateway/routes/desk.h"
 
 #include <algorithm>
+#include <iterator>
+#include <span>
 #include <utility>
 
 #include "absl/log/log.h"
@@ -25,17 +27,35 @@ constexpr auto kProbeLimit = seconds(4);
 // again after its limit, which then doubles.
 constexpr auto kSmallBatchLimit = seconds(3), kLargeBatchLimit = seconds(12);
 
-Batch FirstOf(const Batch& batch) {
-  return {batch.peer_as, batch.route_server, {batch.questions.front()}};
+// At most so many of the questions that are still open.
+Batch NextOf(const Ticket& ticket, size_t most) {
+  const auto open = std::span(ticket.batch.questions).subspan(ticket.answered);
+  const auto next = open.first(std::min(most, open.size()));
+  return {ticket.batch.peer_as, ticket.batch.route_server, {next.begin(), next.end()}};
+}
+
+// All of a ticket's answers are by the same keys, so after a change it starts again.
+void AddPortion(Ticket& ticket, Answers more) {
+  std::optional<Answers>& all = ticket.answers;
+  ticket.answered += ticket.portion;
+  if (!all) {
+    all = std::move(more);
+  } else if (all->key_set_id == more.key_set_id && all->ski == more.ski) {
+    std::ranges::move(more.verdicts, std::back_inserter(all->verdicts));
+    std::ranges::move(more.paths, std::back_inserter(all->paths));
+  } else {
+    all.reset();
+    ticket.answered = 0;
+  }
 }
 
 bool MayBeLoad(const absl::Status& status) {
   return absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
 }
 
-void Conclude(Ticket& ticket, std::optional<Answers> answers) {
+void Conclude(Ticket& ticket) {
   ticket.done = true;
-  ticket.answers = std::move(answers);
+  if (ticket.answered < ticket.batch.questions.size()) ticket.answers.reset();
   ticket.batch = {};
   ticket.wake();
 }
@@ -47,7 +67,10 @@ Desk::Desk(std::string work, Caller call, std::function<void()> on_return)
 
 void Desk::Submit(const std::shared_ptr<Ticket>& ticket) {
   ticket->done = !up_;
+  // A fault that lies in one route must not outlast it.
+  if (!up_ && !failed_.questions.empty()) failed_ = NextOf(*ticket, 1);
   if (!up_) return;
+  ticket->portion = ticket->batch.questions.size();
   if (Oldest() == nullptr) heard_ = now_;
   const bool is_small = ticket->batch.questions.size() <= kSmallBatch;
   ticket->limit = is_small ? kSmallBatchLimit : kLargeBatchLimit;
@@ -65,7 +88,8 @@ void Desk::Dispatch() {
                            weak = std::weak_ptr(ticket)](absl::StatusOr<Answers> answers) {
         OnAnswer(lane, weak.lock(), std::move(answers));
       };
-      lane.flying.push_back({ticket, call_(ticket->batch, ticket->limit, finish)});
+      lane.flying.push_back(
+          {ticket, call_(NextOf(*ticket, ticket->portion), ticket->limit, finish)});
     }
   }
 }
@@ -77,17 +101,21 @@ void Desk::OnAnswer(Lane& lane, const std::shared_ptr<Ticket>& ticket,
     return;
   if (answers.ok()) {
     heard_ = now_;
-    Conclude(*ticket, *std::move(answers));
+    AddPortion(*ticket, *std::move(answers));
+    ticket->answered < ticket->batch.questions.size() ? lane.waiting.push_front(ticket)
+                                                      : Conclude(*ticket);
     return Dispatch();
   }
   lane.waiting.push_front(ticket);
+  // It may be its size that is refused, as by a proxy.
+  if (absl::IsResourceExhausted(answers.status())) ticket->portion = (ticket->portion + 1) / 2;
   if (absl::IsDeadlineExceeded(answers.status()))
     ticket->limit = std::min<Clock::duration>(2 * ticket->limit, std::chrono::minutes(10));
   paused_ = MayBeLoad(answers.status());
   if (paused_) return;
   // Some faults, such as a key of another AS, show only on a real route. But one that lies in the
   // route itself must not make the outage last.
-  if (!absl::IsInvalidArgument(answers.status())) failed_ = FirstOf(ticket->batch);
+  if (!absl::IsInvalidArgument(answers.status())) failed_ = NextOf(*ticket, 1);
   Fail(answers.status());
 }
 
@@ -110,7 +138,7 @@ void Desk::Tick(Clock::time_point now) {
   }
   const bool is_silent = now - heard_ >= kSilence && (!up_ || has_work);
   if (probe_ != nullptr || !(std::exchange(doubted_, false) || is_silent)) return;
-  probe_ = call_(Oldest() != nullptr ? FirstOf(Oldest()->batch) : failed_, kProbeLimit,
+  probe_ = call_(Oldest() != nullptr ? NextOf(*Oldest(), 1) : failed_, kProbeLimit,
                  [this](const absl::StatusOr<Answers>& answers) { OnProbe(answers.status()); });
 }
 
@@ -134,8 +162,8 @@ void Desk::Fail(const absl::Status& status) {
   }
   for (Lane& lane : lanes_) {
     const Lane ended = std::exchange(lane, {});
-    for (const Flight& flight : ended.flying) Conclude(*flight.ticket, std::nullopt);
-    for (const auto& ticket : ended.waiting) Conclude(*ticket, std::nullopt);
+    for (const Flight& flight : ended.flying) Conclude(*flight.ticket);
+    for (const auto& ticket : ended.waiting) Conclude(*ticket);
   }
 }
 

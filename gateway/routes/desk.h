@@ -46,6 +46,8 @@ struct Ticket {
   Batch batch;
   std::function<void()> wake;  // Runs when it is done, unless that is at once.
   Clock::duration limit{};     // For its next call.
+  size_t portion = 0;          // The most questions in that call.
+  size_t answered = 0;         // The questions that earlier calls have settled.
   bool done = false;
   std::optional<Answers> answers;  // Empty after an outage.
 };

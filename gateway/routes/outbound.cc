@@ -192,7 +192,10 @@ void Outbound::DeliverRoute(const Job& job, const std::string* signed_path, Upda
     told.version = job.version;
     return Send(job, {route.next_hop(), route.attributes(), AsBytes(*signed_path), true}, writer);
   }
-  if (signed_path != nullptr && job.outgrows_any_message) return WithholdTooLong(job.slot, writer);
+  if (signed_path != nullptr && job.outgrows_any_message) {
+    told.version = job.version;  // So that the earlier signatures are news again.
+    return WithholdTooLong(job.slot, writer);
+  }
   const Cause cause =
       job.obstacle.value_or(signed_path != nullptr ? Cause::kRefused : Cause::kServer);
   // What went out signed stays, until it can be signed again or the router changes it.

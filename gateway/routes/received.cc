@@ -2,14 +2,12 @@
 
 #include <utility>
 
-#include "absl/hash/hash.h"
-
 namespace pathseal::gateway {
 
 using bgpsec::Prefix;
 
 void Received::Table::Erase(const Prefix& prefix) {
-  unsigned_routes.erase(absl::HashOf(prefix));
+  unsigned_routes.Erase(prefix);
   const SignedRoutes::Slot slot = signed_routes.Find(prefix);
   if (slot == SignedRoutes::kNone) return;
   --by_verdict[static_cast<size_t>(signed_routes[slot].value.verdict)];
@@ -24,7 +22,7 @@ void Received::Erase(const Prefix& prefix) {
 Received::SignedRoutes::Slot Received::PutSigned(const Prefix& prefix, Signed signed_route) {
   stale_[prefix.afi()]->Erase(prefix);
   Table& table = *fresh_[prefix.afi()];
-  table.unsigned_routes.erase(absl::HashOf(prefix));
+  table.unsigned_routes.Erase(prefix);
   const SignedRoutes::Slot slot = table.signed_routes.FindOrAdd(prefix);
   Signed& held = table.signed_routes[slot].value;
   if (held.route != nullptr) --table.by_verdict[static_cast<size_t>(held.verdict)];
@@ -35,7 +33,7 @@ Received::SignedRoutes::Slot Received::PutSigned(const Prefix& prefix, Signed si
 
 void Received::PutUnsigned(const Prefix& prefix) {
   Erase(prefix);
-  fresh_[prefix.afi()]->unsigned_routes.insert(absl::HashOf(prefix));
+  fresh_[prefix.afi()]->unsigned_routes.Insert(prefix);
 }
 
 std::shared_ptr<const Route> Received::FindSigned(const Prefix& prefix) const {

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <memory>
 
-#include "absl/container/flat_hash_set.h"
 #include "bgpsec/prefix.h"
 #include "gateway/bgp/families.h"
 #include "gateway/bgp/marks.h"
 #include "gateway/bgp/update_reader.h"
 #include "gateway/routes/prefix_map.h"
+#include "gateway/routes/prefix_set.h"
 #include "gateway/routes/report.h"
 
 namespace pathseal::gateway {
@@ -50,8 +50,7 @@ class Received {
     size_t size() const { return signed_routes.size() + unsigned_routes.size(); }
 
     SignedRoutes signed_routes;
-    // These are only counted, so a hash of each prefix will do.
-    absl::flat_hash_set<size_t> unsigned_routes;
+    PrefixSet unsigned_routes;
     std::array<size_t, kVerdictNames.size()> by_verdict{};
   };
   using Tables = ByFamily<std::unique_ptr<Table>>;

@@ -8,6 +8,7 @@
 #include "gateway/routes/desk.h"
 #include "gateway/routes/job_queue.h"
 #include "gateway/routes/prefix_map.h"
+#include "gateway/routes/prefix_set.h"
 
 namespace pathseal::gateway {
 namespace {
@@ -23,6 +24,7 @@ class DeskTest : public testing::Test {
     size_t size;
     Desk::Finish finish;
     Clock::time_point deadline;
+    uint32_t peer_as;
   };
 
   DeskTest() { Pass(seconds(1)); }
@@ -51,7 +53,7 @@ class DeskTest : public testing::Test {
   Desk desk_{"work",
              [this](const Batch& batch, Clock::duration limit, Desk::Finish finish) {
                (limit == seconds(4) ? probe_.emplace() : batches_.emplace_back()) = {
-                   batch.questions.size(), std::move(finish), now_ + limit};
+                   batch.questions.size(), std::move(finish), now_ + limit, batch.peer_as};
                return std::make_shared<int>();
              },
              [this] { ++returns_; }};
@@ -66,8 +68,32 @@ TEST_F(DeskTest, ASlowOrRefusingServerThatStillAnswersIsNoOutage) {
   }
   EXPECT_FALSE(ticket->done);
   EXPECT_EQ(batches_.size(), 51U);
-  Call(batches_.back()).finish(Answers());
-  EXPECT_TRUE(ticket->answers && desk_.up());
+  for (int i = 0; i < 1000; ++i) Call(batches_.back()).finish(Answers());
+  EXPECT_TRUE(ticket->done && ticket->answers && desk_.up());
+}
+
+TEST_F(DeskTest, ABatchThatIsTooLargeGoesInPortionsThatTheSameKeysJudge) {
+  const auto ticket = Submit(1000);
+  for (int calls = 0; !ticket->done; ++calls) {
+    ASSERT_LT(calls, 20);
+    const Call call = batches_.back();
+    const bool is_old = calls < 4;
+    const Answers answers{std::vector(call.size, is_old ? Verdict::kValid : Verdict::kNotValid),
+                          is_old ? "old" : "new"};
+    call.finish(call.size <= 150 ? absl::StatusOr<Answers>(answers)
+                                 : absl::ResourceExhaustedError(""));
+    Pass(milliseconds(200));
+  }
+  EXPECT_EQ(ticket->answers.value().verdicts, std::vector(1000, Verdict::kNotValid));
+}
+
+TEST_F(DeskTest, DuringAnOutageTheNewestRouteIsTheProbe) {
+  const auto ticket = Submit(1);
+  Call(batches_.at(0)).finish(absl::InternalError("that route"));
+  desk_.Submit(std::make_shared<Ticket>(Batch{.peer_as = 7, .questions = {{}}}, [] {}));
+  probes_get_.reset();
+  Pass(seconds(2));
+  EXPECT_EQ(probe_.value().peer_as, 7U);
 }
 
 TEST_F(DeskTest, NoRouteWaitsFiveSecondsForASilentServer) {
@@ -153,6 +179,23 @@ TEST(PrefixMapTest, AgreesWithAPlainMapAndShrinksWhenItEmpties) {
   }
   EXPECT_TRUE(model.empty());
   EXPECT_EQ(table.slots(), 0U);
+}
+
+TEST(PrefixSetTest, TellsApartPrefixesThatDifferOnlyInLength) {
+  std::vector<bgpsec::Prefix> all;
+  for (int length = 0; length <= 32; ++length) {
+    all.push_back(*bgpsec::Prefix::FromText(absl::StrCat("0.0.0.0/", length)));
+    all.push_back(*bgpsec::Prefix::FromText(absl::StrCat("::/", length)));
+    if (length > 0) all.push_back(*bgpsec::Prefix::FromText(absl::StrCat("128.0.0.0/", length)));
+  }
+  PrefixSet set;
+  for (const bgpsec::Prefix& prefix : all) set.Insert(prefix);
+  set.Insert(all[5]);
+  for (size_t left = all.size(); const bgpsec::Prefix& prefix : all) {
+    EXPECT_EQ(set.size(), left--);
+    set.Erase(prefix);
+  }
+  EXPECT_EQ(set.size(), 0U);
 }
 
 }  // namespace

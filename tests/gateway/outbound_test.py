@@ -180,6 +180,24 @@ def test_a_route_that_outgrows_the_message_is_withdrawn(server, extended, hops):
         it.logs(f"withheld {V4}: it would not fit")
 
 
+def test_a_route_that_fits_again_goes_out_again(server):
+    short, long = (
+        SignedPath().extended(FAR, UP.asn, signature=b"x" * size).extended(UP, LOCAL)
+        for size in (70, 65300)
+    )
+    with gateway(server) as it:
+        up, down = (
+            it.establish(name, [*bgp.BGPSEC, bgp.EXTENDED], [*bgp.PLAIN, bgp.EXTENDED])
+            for name in ("up", "down")
+        )
+        up.receive(bgp.announce_signed(short))
+        down.export(transit(V4, NOT_VALID))
+        up.receive(bgp.announce_signed(long))
+        assert down.neighbour.update().withdrawn == [V4]
+        up.receive(bgp.announce_signed(short))
+        assert extends(down.neighbour.update(), short)
+
+
 def test_a_gateway_on_another_host_sets_next_hops_and_removes_link_local_ones(server):
     both = bgp.HOPS[2] + bytes.fromhex("fe80").ljust(16, b"\1")
     with gateway(server, down={"next_hop": "198.51.100.9"}) as it:
