@@ -162,6 +162,11 @@ absl::StatusOr<SecretBytes> Client::CallUntil(Deadline deadline, const Method& m
       process.DropIdle();
       continue;
     }
+    // The certificate that it was opened with may have been renewed since.
+    if (is_reused && target_.has_tls() && absl::IsPermissionDenied(response.status())) {
+      process.DropIdle();
+      continue;
+    }
     const bool was_answered = is_sent && channel->was_answered(),
                may_pass = MayPass(response.status());
     if (is_reused && may_pass) continue;

@@ -21,6 +21,7 @@ class Target {
   absl::StatusOr<Transport> Connect(Deadline deadline) const;
 
   const std::string& address() const { return address_; }
+  bool has_tls() const { return tls_.has_value(); }
 
  private:
   absl::Status ReadSettings();

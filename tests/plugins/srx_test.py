@@ -7,15 +7,19 @@ import re
 import resource
 import signal
 import struct
+from contextlib import suppress
 from pathlib import Path
 
+import grpc
 import pytest
 from cryptography.hazmat.primitives.serialization import load_der_private_key
-from pathseal.v1.keys_pb2 import DeleteKeyRequest, ImportKeyRequest
+from pathseal.v1.keys_pb2 import DeleteKeyRequest, ImportKeyRequest, ListKeysRequest
 
 from tests.cli.command import as_saved
-from tests.e2e.harness import PATIENCE, public_data, serve, short_folder
+from tests.e2e.callers import ROUTER, tls_server, tls_variables
+from tests.e2e.harness import PATIENCE, public_data, serve, short_folder, wait_for
 from tests.e2e.oracle import Key, SignedPath
+from tests.e2e.pki import Certificate, grant
 from tests.plugins.srx import LOCAL, Host
 
 KEY_NOT_FOUND, SYNTAX = 2, 0x800000
@@ -93,6 +97,31 @@ def test_the_server_signs_by_ski_through_a_restart(monkeypatch, capfd):
             assert host.signs_well(RECEIVED, OWN)
             server.keys.DeleteKey(DeleteKeyRequest(name=name, ski=OWN.ski))
             assert host.sign(RECEIVED, OWN) in (KEY_NOT_FOUND, SERVER_FAILED)
+
+
+def test_a_renewed_certificate_needs_no_restart(monkeypatch, tmp_path):
+    with tls_server(tmp_path, grant("r1.example", "path_sign", "*")) as server:
+        OWN.store(server)
+        for name, value in (tls_variables(tmp_path) | {"PATHSEAL_SERVER": server.address}).items():
+            monkeypatch.setenv(name, value)
+        host = Host()
+        host.trust(ORIGIN)
+        assert host.signs_well(RECEIVED, OWN)
+        authority = Certificate()
+        renewed = Certificate(authority, "r1.example")
+        (tmp_path / "TLS_CERT").write_bytes(renewed.pem)
+        (tmp_path / "TLS_KEY").write_bytes(renewed.key)
+        flags = server.process.args
+        Path(flags[flags.index("--client-ca") + 1]).write_bytes(authority.pem)
+        old = server.connect(ROUTER)
+
+        def is_refused():
+            with suppress(grpc.RpcError):
+                return not old.keys.ListKeys(ListKeysRequest(), timeout=PATIENCE)
+            return True
+
+        wait_for(is_refused, "the new authority")
+        assert host.signs_well(RECEIVED, OWN)
 
 
 def ready_host():
