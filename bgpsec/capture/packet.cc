@@ -7,7 +7,7 @@
 namespace pathseal::bgpsec::capture {
 namespace {
 
-constexpr uint8_t kTcpProtocol = 6;
+constexpr uint8_t kIcmp = 1, kTcpProtocol = 6, kIcmp6 = 58;
 
 // `size` is what IP says follows its header; `bytes` may be fewer, or end in a frame's padding.
 std::optional<Segment> ParseTcp(ByteView from, ByteView to, ByteView bytes, size_t size) {
@@ -32,7 +32,8 @@ Packet ParseIpv4(ByteView bytes) {
   const size_t size = LoadU16(&bytes[2]) == 0 ? bytes.size() : LoadU16(&bytes[2]);
   if (size < header) return {};
   // Later fragments are passed over, and show as a gap.
-  if (bytes[9] != kTcpProtocol || (LoadU16(&bytes[6]) & 0x1fff) != 0) return {true};
+  if (bytes[9] != kTcpProtocol || (LoadU16(&bytes[6]) & 0x1fff) != 0)
+    return {.is_known = true, .is_icmp = bytes[9] == kIcmp};
   return {true, ParseTcp(bytes.subspan(12, 4), bytes.subspan(16, 4), bytes.subspan(header),
                          size - header)};
 }
@@ -49,7 +50,7 @@ Packet ParseIpv6(ByteView bytes) {
     if (!has_more ||
         !(next == kHopByHop || next == kRouting || next == kOptions || next == kAuthentication ||
           (next == kFragment && LoadU16(&bytes[at + 2]) >> 3 == 0))) {
-      return {true};
+      return {.is_known = true, .is_icmp = next == kIcmp6};
     }
     const size_t length =
         next == kAuthentication ? 4 * (bytes[at + 1] + 2) : 8 * (bytes[at + 1] + 1);
@@ -100,6 +101,7 @@ Packet ParsePacketOfAnyLink(ByteView bytes) {
     const Packet packet = ParsePacket(link, bytes);
     if (packet.segment) return packet;
     best.is_known |= packet.is_known;
+    best.is_icmp |= packet.is_icmp;
   }
   return best;
 }

@@ -34,6 +34,7 @@ struct Segment {
 struct Packet {
   bool is_known = false;  // It is IP or ARP, and so this link is likely the right one.
   std::optional<Segment> segment;
+  bool is_icmp = false;  // It may quote a segment, which was not sent again.
 };
 
 Packet ParsePacket(Link link, ByteView bytes);

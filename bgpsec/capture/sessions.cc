@@ -43,6 +43,12 @@ class Sessions::Direction final : public Stream::Listener {
     }
     for (mrt::Entry& entry : entries) {
       entry.FinishRoute();
+      if (WasSentByLocalAs(entry)) {
+        entry.peer_as = owner_.ends_.local_as;
+        entry.local_as = owner_.ends_.peer_as;
+        owner_.sent_routes_ += entry.local_as == 0;
+        if (entry.local_as == 0) continue;
+      }
       owner_.callbacks_.on_route(entry, /*has_prefix=*/true);
     }
   }
@@ -51,6 +57,21 @@ class Sessions::Direction final : public Stream::Listener {
   void OnNote(std::string_view what) override { owner_.callbacks_.on_note(Named(what)); }
 
  private:
+  // A capture has both directions. Without the receiver's OPEN, a side is taken for the local AS
+  // while all its routes start with that. One route does not tell: a peer can send ours back.
+  bool WasSentByLocalAs(const mrt::Entry& entry) {
+    const auto [local_as, peer_as] = owner_.ends_;
+    if (entry.local_as != 0 || local_as == 0 || local_as == peer_as) return false;
+    if (entry.peer_as != 0 && entry.peer_as != local_as) return false;
+    const AsPath path = entry.GetAsPath().value_or(AsPath());
+    if (path.empty()) return false;
+    const bool starts_so = path[0].asns[0] == local_as;
+    if (starts_so ? !from_.is_local && to_.is_local == true : from_.is_local == true)
+      OnLoss("it is not clear which side is the local AS; capture the session from its start");
+    from_.is_local = starts_so && from_.is_local.value_or(to_.is_local != true);
+    return *from_.is_local;
+  }
+
   std::string Named(std::string_view what) const {
     return absl::StrCat("from ", AddressToText(AsBytes(from_.address)), " port ", from_.port,
                         " to ", AddressToText(AsBytes(to_.address)), " port ", to_.port, ": ",

@@ -29,9 +29,14 @@ class Sessions {
     std::function<void(std::string_view)> on_loss, on_note;
   };
 
+  // Of a session that lacks its OPENs, where the user has named them; otherwise 0.
+  struct Ends {
+    uint32_t local_as = 0, peer_as = 0;
+  };
+
   // `add_path` settles whether prefixes have path identifiers.
-  Sessions(Callbacks callbacks, std::optional<bool> add_path)
-      : callbacks_(std::move(callbacks)), add_path_(add_path) {}
+  Sessions(Callbacks callbacks, std::optional<bool> add_path, Ends ends)
+      : callbacks_(std::move(callbacks)), add_path_(add_path), ends_(ends) {}
 
   void Add(const Segment& segment, uint32_t time);
 
@@ -39,6 +44,9 @@ class Sessions {
   void End();
 
   const mrt::Remarks& remarks() const { return remarks_; }
+
+  // Those that the local AS has sent to a peer that is not named. They are passed over.
+  uint64_t sent_routes() const { return sent_routes_; }
 
  private:
   // Past these, the connection that has been silent longest is ended.
@@ -49,6 +57,7 @@ class Sessions {
     uint16_t port;
     Stream stream;  // What it sends.
     mrt::Speaker speaker;
+    std::optional<bool> is_local;  // As its routes show, where no OPEN does.
   };
   struct Connection {
     size_t bytes() const { return sides[0].stream.bytes() + sides[1].stream.bytes(); }
@@ -62,6 +71,8 @@ class Sessions {
 
   const Callbacks callbacks_;
   const std::optional<bool> add_path_;
+  const Ends ends_;
+  uint64_t sent_routes_ = 0;
   std::list<Connection> connections_;  // The one that was heard last is at the end.
   absl::flat_hash_map<std::string_view, std::list<Connection>::iterator> by_name_;
   size_t bytes_ = 0;

@@ -44,6 +44,15 @@ bool StartsMessage(ByteView bytes) {
          bytes[18] <= kRouteRefresh;
 }
 
+bool HoldsUpdate(ByteView bytes) {
+  while (true) {
+    bytes = bytes.subspan(FindMessage(bytes));
+    if (!StartsMessage(bytes)) return false;
+    if (bytes[kMessageHeaderSize - 1] == kUpdateMessage) return true;
+    bytes = bytes.subspan(kMessageHeaderSize);
+  }
+}
+
 bool Stream::IsEndedBy(const Segment& segment) const {
   if (!origin_) return false;
   // A keepalive may repeat the byte before the stream's next.
@@ -66,8 +75,9 @@ void Stream::Add(const Segment& segment, uint32_t time, Listener& listener) {
   }
   if ((segment.flags & Segment::kReset) != 0) return;
   const int64_t place = PlaceOf(segment.sequence + is_syn);
-  if (segment.size > 0 || (segment.flags & Segment::kFin) != 0)
-    sent_ = std::max<int64_t>(sent_, place + segment.size);
+  // A bare ACK may follow a FIN, which takes a number too.
+  const bool is_bare = segment.size == 0 && (segment.flags & Segment::kFin) == 0;
+  sent_ = std::max<int64_t>(sent_, place + static_cast<int64_t>(segment.size) - is_bare);
   if (segment.size > 0 && place < first_ && !has_syn_) {
     Hold(earlier_, place, segment.payload, segment.size);
     DropCovered(place);

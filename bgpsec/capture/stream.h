@@ -16,6 +16,9 @@ namespace pathseal::bgpsec::capture {
 // Whether `bytes` start with a marker, and a length and type that a message could have.
 bool StartsMessage(ByteView bytes);
 
+// Whether an UPDATE starts anywhere in them.
+bool HoldsUpdate(ByteView bytes);
+
 class Stream {
  public:
   class Listener {

@@ -66,17 +66,22 @@ def test_pcapng_as_wireshark_writes_it(cli):
     assert "new, packet 5" in cli(f"path explain --prefix {PREFIXES[0]} new").out
 
 
-@pytest.mark.parametrize("link", ["ethernet", "cooked 2"])
-@pytest.mark.parametrize(
-    "command", ["tcpdump -n -x", "tcpdump -n -XX", "tcpdump -n -vv -X", "tshark -n -x"]
-)
-def test_text_dumps_of_real_tools(cli, link, command):
-    cli.write("capture", pcap(session(size=333) + session(6, size=150), link))
+def dumped(cli, command, capture):
+    cli.write("capture", capture)
     name, *flags = command.split()
     flags += ["-Z", "root"] * (name == "tcpdump" and os.geteuid() == 0)
-    text = subprocess.check_output(
+    return subprocess.check_output(
         [program(name), *flags, "-r", "capture"], cwd=cli.folder, text=True
     )
+
+
+@pytest.mark.parametrize("link", ["ethernet", "cooked 2"])
+@pytest.mark.parametrize(
+    "command",
+    ["tcpdump -n -x", "tcpdump -n -XX", "tcpdump -n -vv -X", "tshark -n -x", "tshark -n -V -x"],
+)
+def test_text_dumps_of_real_tools(cli, link, command):
+    text = dumped(cli, command, pcap(session(size=333) + session(6, size=150), link))
     for how, saved in as_saved(text).items():
         assert valid(cli(VALIDATE, stdin=saved)) == PREFIXES * 2, how
 
@@ -115,6 +120,47 @@ def test_routes_that_the_local_as_sent_are_not_taken_for_received_ones(cli):
     assert valid(result) == PREFIXES[:1] and "1 route that --local-as sent" in result.err
     rows = cli(f"{KNOWING} --peer-as {PEER.asn}", stdin=pcap(packets)).rows
     assert [row["peer_as"] for row in rows] == [PEER.asn, LOCAL]
+
+
+def test_our_own_route_that_a_peer_sends_back_is_not_taken_for_sent(cli):
+    theirs, ours = PATHS[0].update(), SignedPath().extended(OWN, PEER.asn).update()
+    for words in (KNOWING, f"{KNOWING} --peer-as {PEER.asn}"):
+        rows = cli(words, stdin=pcap(Connection().send(0, theirs + ours)), status=1).rows
+        assert [row["state"] for row in rows] == ["valid", "malformed"]
+        it = Connection()
+        for packets in (it.send(0, ours + theirs), it.send(1, ours) + it.send(0, ours)):
+            assert "not clear which side" in cli(words, stdin=pcap(packets), status=2).err
+
+
+def inside(protocol, header, packet):
+    outer = bytearray(Connection().packet(0)[:20])
+    outer[2:4], outer[9] = (20 + len(header) + len(packet)).to_bytes(2), protocol
+    return bytes(outer) + header + packet
+
+
+def test_a_tunnel_is_reported_and_what_icmp_quotes_is_not(cli):
+    (packet,) = Connection().send(0, PATHS[0].update())
+    in_gre, in_icmp = inside(47, b"\0\0\x08\0", packet), inside(1, b"\3\4" + bytes(6), packet)
+    result = cli(KNOWING, stdin=pcap([packet, in_gre]), status=2)
+    assert valid(result) == PREFIXES[:1] and "packet 2: an UPDATE is in a tunnel" in result.err
+    assert valid(cli(KNOWING, stdin=pcap([packet, in_icmp]))) == PREFIXES[:1]
+    text = dumped(cli, "tcpdump -n -x", pcap([packet, in_icmp]))
+    assert valid(cli(KNOWING, stdin=text.encode())) == PREFIXES[:1]
+
+
+def test_a_dump_may_start_with_another_protocol(cli):
+    other = b"0x0000:  0001 0800 0604 0001 0200 0000 0001 0a00\n"
+    text = dumped(cli, "tcpdump -n -x", pcap(session())).encode()
+    assert valid(cli(VALIDATE, stdin=other + text)) == PREFIXES
+    assert "not a whole BGP message" in cli.error(VALIDATE, stdin=other)
+
+
+def test_a_bare_ack_shows_that_the_last_segment_is_missing(cli):
+    it = Connection()
+    packets = it.send(0, PATHS[0].update())
+    assert valid(cli(KNOWING, stdin=pcap([*packets, it.packet(0, flags=ACK)]))) == PREFIXES[:1]
+    it.send(0, PATHS[1].update())
+    assert "gap" in cli(KNOWING, stdin=pcap([*packets, it.packet(0, flags=ACK)]), status=2).err
 
 
 def test_the_opens_settle_add_path_and_the_size_of_as_numbers(cli):

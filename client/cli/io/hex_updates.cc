@@ -79,6 +79,13 @@ void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
   line = absl::StripAsciiWhitespace(line);
   // After a packet, tshark shows once more the message that it completes.
   next_is_a_copy_ |= line.starts_with("Reassembled TCP");
+  if (line.starts_with("Frame ") && absl::StrContains(line, " bytes on wire")) {
+    EndBlock();
+    in_details_ = true;
+  }
+  // Details show bits as "0000 00.. = Name", and a dump has two spaces there.
+  in_details_ &= !line.starts_with("0000  ");
+  if (in_details_) return;
   if (const std::optional<uint64_t> offset = TakeOffset(line, next_offset_)) {
     if (*offset == 0) {
       EndBlock();
@@ -135,7 +142,10 @@ void HexUpdateParser::SettleBlock() {
   if (!is_bgp && packet.segment) {
     has_packets_ = true;
     found_.push_back({lines.front().first, bytes, /*is_packet=*/true});
-  } else if (absl::StrContains(bytes, kMarker) || !(packet.is_known || has_packets_)) {
+  } else if (!absl::StrContains(bytes, kMarker)) {
+    if (!packet.is_known && strange_dump_ == 0 && !lines.empty())
+      strange_dump_ = lines.front().first;
+  } else if (is_bgp || !packet.is_icmp) {
     block_ = Block::kMessages;
     for (size_t at = 0; const auto& [number, size] : lines)
       AddBytes(number, std::string_view(bytes).substr(std::exchange(at, at + size), size));
@@ -182,6 +192,12 @@ void HexUpdateParser::EndBlock() {
   }
   next_offset_.reset();
   in_headers_ = after_fault_ = false;
+}
+
+void HexUpdateParser::End() {
+  EndBlock();
+  if (strange_dump_ != 0 && !has_packets_)
+    Fail(strange_dump_, "these bytes are not a whole BGP message");
 }
 
 std::optional<HexUpdateParser::Found> HexUpdateParser::Take() {

@@ -26,7 +26,7 @@ class HexUpdateParser {
 
   void AddLine(uint64_t number, std::string_view line);
   void AddBytes(uint64_t number, std::string_view bytes);  // Input that is not hex to begin with.
-  void EndBlock();                                         // Reports a message left unfinished.
+  void End();                                              // Reports what is left unfinished.
 
   std::optional<Found> Take();
 
@@ -36,6 +36,7 @@ class HexUpdateParser {
 
   void AddToDump(uint64_t number, std::string_view bytes);
   void SettleBlock();
+  void EndBlock();
   void Fail(uint64_t line, const std::string& message);
 
   std::deque<Found> found_;
@@ -43,6 +44,8 @@ class HexUpdateParser {
   std::string packet_;
   std::vector<std::pair<uint64_t, size_t>> packet_lines_;  // Their numbers and sizes.
   bool has_packets_ = false, next_is_a_copy_ = false;
+  bool in_details_ = false;    // Of `tshark -V`, which come before a packet's dump.
+  uint64_t strange_dump_ = 0;  // The first without BGP. Among packets, it is some other protocol's.
   std::string pending_;
   uint64_t pending_line_ = 0;
   std::optional<uint64_t> next_offset_;  // Set inside a dump that has offsets.

@@ -66,8 +66,7 @@ bool LooksLikePcap(std::string_view start) {
   return magic == "\xa1\xb2\xc3\xd4" || magic == "\xa1\xb2\x3c\x4d" || magic == "\xa1\xb2\xcd\x34";
 }
 
-absl::Status ForEachPacket(
-    Input& input, absl::FunctionRef<bool(const bgpsec::capture::Packet&, uint32_t time)> visit) {
+absl::Status ForEachPacket(Input& input, PacketVisitor visit) {
   PcapSource source{input};
   FILE* const file = fopencookie(&source, "r", {.read = PcapSource::Read});
   char error[PCAP_ERRBUF_SIZE] = "";
@@ -84,8 +83,8 @@ absl::Status ForEachPacket(
     const int result = pcap_next_ex(capture.get(), &header, &bytes);
     if (result == PCAP_ERROR_BREAK) return source.status;
     if (result != 1) return source.Failure(pcap_geterr(capture.get()));
-    if (!visit(ParsePacket(link, {bytes, header->caplen}), header->ts.tv_sec))
-      return absl::OkStatus();
+    const ByteView captured(bytes, header->caplen);
+    if (!visit(captured, ParsePacket(link, captured), header->ts.tv_sec)) return absl::OkStatus();
   }
 }
 

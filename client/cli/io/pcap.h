@@ -13,9 +13,11 @@ namespace pathseal::io {
 
 bool LooksLikePcap(std::string_view start);
 
+using PacketVisitor =
+    absl::FunctionRef<bool(ByteView bytes, const bgpsec::capture::Packet& packet, uint32_t time)>;
+
 // Visits the packets until `visit` returns false. `time` is in seconds since 1970. The error is the
 // file's, and ends it.
-absl::Status ForEachPacket(
-    Input& input, absl::FunctionRef<bool(const bgpsec::capture::Packet&, uint32_t time)> visit);
+absl::Status ForEachPacket(Input& input, PacketVisitor visit);
 
 }  // namespace pathseal::io

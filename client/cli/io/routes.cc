@@ -33,10 +33,12 @@ class Walk {
       : all_(all),
         input_(std::move(input)),
         sessions_(
-            {[this](const auto& entry, bool has_prefix) { VisitCaptured(entry, has_prefix); },
+            {[this](const auto& entry, bool has_prefix) {
+               Visit({.entry = &entry, .has_prefix = has_prefix, .route = entry.route});
+             },
              [this](std::string_view what) { ReportLoss(what); },
              [this](std::string_view what) { Warn(absl::StrCat(input_.name(), ": ", what)); }},
-            all.add_path) {}
+            all.add_path, {all.visitor.local_as, all.visitor.peer_as}) {}
 
   absl::Status Run() {
     const uint64_t before = all_.routes + all_.damage;
@@ -62,7 +64,7 @@ class Walk {
     const bool is_empty = all_.routes + all_.damage == before;
     const bgpsec::mrt::Remarks remarks = mrt_remarks_.value_or(sessions_.remarks());
     Tell(remarks, is_empty);
-    if (is_empty && !emptiness.empty() && remarks.withdrawals + sent_routes_ == 0)
+    if (is_empty && !emptiness.empty() && remarks.withdrawals + sessions_.sent_routes() == 0)
       Report(input_.name(), BadInput(emptiness));
     return CheckInterrupt();
   }
@@ -88,11 +90,18 @@ class Walk {
   }
 
   void ReadPcap() {
-    const absl::Status status = ForEachPacket(input_, [&](const auto& packet, uint32_t time) {
-      ++here_.packet;
-      if (packet.segment) sessions_.Add(*packet.segment, time);
-      return stop_.ok();
-    });
+    const absl::Status status =
+        ForEachPacket(input_, [&](ByteView bytes, const auto& packet, uint32_t time) {
+          ++here_.packet;
+          if (packet.segment) {
+            sessions_.Add(*packet.segment, time);
+          } else if (!packet.is_icmp && bgpsec::capture::HoldsUpdate(bytes)) {
+            ReportLoss(
+                "an UPDATE is in a tunnel or an IP fragment, which is not read; capture inside the "
+                "tunnel");
+          }
+          return stop_.ok();
+        });
     if (!status.ok()) Report(Place(), status);
   }
 
@@ -102,7 +111,7 @@ class Walk {
     HexUpdateParser parser;
     for (bool more = !is_hex || is_text; more && stop_.ok();) {
       more = is_hex ? FeedLine(parser) : FeedBytes(parser);
-      if (!more) parser.EndBlock();
+      if (!more) parser.End();
       while (const std::optional<HexUpdateParser::Found> found = parser.Take()) {
         here_.line = found->line;
         if (!found->bytes.ok()) {
@@ -142,23 +151,6 @@ class Walk {
     parser.AddBytes(0, *bytes);
     input_.Skip(bytes->size());
     return true;
-  }
-
-  // A capture has both directions. Without an OPEN, a route that starts with the local AS is one
-  // that it has sent.
-  void VisitCaptured(bgpsec::mrt::Entry entry, bool has_prefix) {
-    const uint32_t local_as = all_.visitor.local_as;
-    if (entry.local_as == 0 && local_as != 0 && local_as != all_.visitor.peer_as) {
-      const bgpsec::AsPath path = entry.GetAsPath().value_or(bgpsec::AsPath());
-      if (!path.empty() && path[0].asns[0] == local_as &&
-          (entry.peer_as == 0 || entry.peer_as == local_as)) {
-        entry.peer_as = local_as;
-        entry.local_as = all_.visitor.peer_as;
-        sent_routes_ += entry.local_as == 0;
-        if (entry.local_as == 0) return;
-      }
-    }
-    Visit({.entry = &entry, .has_prefix = has_prefix, .route = entry.route});
   }
 
   void Visit(FoundRoute route) {
@@ -201,7 +193,7 @@ class Walk {
     tell(remarks.ambiguous, "", "UPDATE",
          " could have path identifiers, and were read without; settle it with --add-path or "
          "--no-add-path");
-    tell(sent_routes_, "passed over ", "route",
+    tell(sessions_.sent_routes(), "passed over ", "route",
          " that --local-as sent; give --peer-as to check them");
     tell(is_empty ? remarks.withdrawals : 0, "it announces no route, and has only withdrawals, in ",
          "UPDATE", "");
@@ -216,7 +208,7 @@ class Walk {
   std::optional<SessionLine> named_;  // By the latest such line.
   FoundRoute here_;                   // For its line or packet.
   absl::Status stop_;                 // The visitor's error.
-  uint64_t losses_ = 0, sent_routes_ = 0;
+  uint64_t losses_ = 0;
 };
 
 }  // namespace
