@@ -239,6 +239,7 @@ TEST_F(FilesTest, TakesTheTimeThatAFeedStates) {
   };
   for (const char* metadata :
        {R"("buildtime": "2020-01-01T00:00:00Z")", R"("generated": 1577836800)",
+        R"("buildtime": "2020-01-01 00:00:00Z")",
         R"("generated": 1999999999, "generatedTime": "2020-01-01T01:00:00+01:00")"}) {
     EXPECT_EQ(Refusal(feed(metadata)), "");
     EXPECT_EQ(list_.generated, absl::FromUnixSeconds(1'577'836'800)) << metadata;
@@ -262,6 +263,11 @@ TEST_F(FilesTest, ReadsAKeyVault) {
     EXPECT_EQ(list_.skipped, 1u);
     EXPECT_PRED2(Mentions, Warnings(), "is missing");
   }
+  const std::string slip = "7 SKI: " + std::string(40, 'A') + "\n";
+  EXPECT_EQ(
+      LoadPath(WriteFile(folder_ / "ski-list.txt", "Title\n" + slip + list + "\xef\xbb\xbf#\n")),
+      both_);
+  EXPECT_EQ(list_.skipped, 2u);
   EXPECT_PRED2(Mentions, Refusal(list.substr(0, list.size() - 6)), "cut short");
 }
 

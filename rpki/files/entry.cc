@@ -19,7 +19,9 @@ std::optional<absl::Time> ParseTime(std::string_view text) {
   if (double seconds; absl::SimpleAtod(text, &seconds) && seconds >= 0) {
     return absl::UnixEpoch() + absl::Seconds(seconds);
   }
-  if (absl::Time time; absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return time;
+  for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S%Ez", "%Y-%m-%d %H:%M:%E*S%Ez"}) {  // RFC 3339.
+    if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
+  }
   return std::nullopt;
 }
 

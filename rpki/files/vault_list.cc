@@ -1,12 +1,15 @@
 #include "rpki/files/vault_list.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/digits.h"
 #include "base/status.h"
 #include "bgpsec/asn.h"
@@ -19,7 +22,9 @@ absl::Status ForEachVaultLine(std::string_view text,
                               absl::FunctionRef<void(std::string_view line)> skip) {
   constexpr std::string_view kVaultSeparator = "-SKI:";
   bool is_list = false;
-  for (const std::string_view whole_line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+  std::vector<std::string_view> damaged;  // Before the first line that shows it to be a list.
+  for (std::string_view whole_line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    absl::ConsumePrefix(&whole_line, "\xef\xbb\xbf");  // Lists that were joined repeat their mark.
     const std::string_view line =
         absl::StripAsciiWhitespace(whole_line.substr(0, whole_line.find('#')));
     if (line.empty()) continue;
@@ -28,7 +33,13 @@ absl::Status ForEachVaultLine(std::string_view text,
         absl::StrSplit(upper, absl::MaxSplits(kVaultSeparator, 1));
     const absl::StatusOr<uint32_t> asn = bgpsec::ParseAsn(parts.first);
     is_list = is_list || (asn.ok() && absl::StrContains(upper, kVaultSeparator));
-    if (!is_list) continue;  // A title.
+    if (!is_list) {  // A title, unless it ends in an SKI.
+      constexpr size_t kDigits = 2 * sizeof(crypto::Ski);
+      if (line.size() >= kDigits && DecodeHex(line.substr(line.size() - kDigits)))
+        damaged.push_back(line);
+      continue;
+    }
+    std::ranges::for_each(std::exchange(damaged, {}), skip);
 
     const std::string ski = DecodeHex(parts.second).value_or("");
     if (asn.ok() && ski.size() == sizeof(crypto::Ski)) {
