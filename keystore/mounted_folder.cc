@@ -79,6 +79,8 @@ absl::Status Join(Contents& contents, const StoredKey& further, State state) {
   const auto found = contents.keys().find(further.name);
   if (found == contents.keys().end()) return BadInput("no file holds the active version");
   const KeyHandle before = found->second;
+  if (further.purpose == Purpose::kVerify && before->purpose != Purpose::kVerify)
+    return BadInput("it lacks the private half, which the active version has");
   if (further.purpose != before->purpose || further.asn != before->asn)
     return BadInput("its use is not that of the active version");
   if (before->Find(further.active().ski()) != nullptr) return absl::OkStatus();

@@ -41,7 +41,8 @@ absl::StatusOr<const Version*> FindVersion(const StoredKey& key, ByteView ski) {
   const Version* version = key.Find(ski);
   if (version == nullptr) {
     return NotNow("no version of ", Quote(key.name),
-                  " has that SKI: the name now stands for another key, with the SKI ",
+                  " has that SKI: it is mistyped, or the name now stands for another key. The "
+                  "active version has ",
                   SkiOf(key.active()));
   }
   if (version->verifies()) return version;

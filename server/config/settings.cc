@@ -53,7 +53,8 @@ absl::StatusOr<std::filesystem::path> StoreKeyFile(const Flags& flags) {
   if (folder != nullptr && folder[0] != '\0')
     return std::filesystem::path(folder) / flags.store_key_credential;
   return absl::FailedPreconditionError(
-      "--store-key-credential: systemd passed no credentials; add LoadCredential= to the unit");
+      "--store-key-credential: systemd passed no credentials; add LoadCredential= to the unit, or "
+      "outside it give --store-key");
 }
 
 engine::PoolUse PoolUseOf(const Flags& flags) {
@@ -89,6 +90,7 @@ absl::Status CheckValues(const Flags& flags) {
 
 absl::StatusOr<Settings> Prepare(const Flags& flags) {
   ASSIGN_OR_RETURN(const auto state_dir, StateDirOf(flags));
+  RETURN_IF_ERROR(CheckPlaceOfSocket(SocketPath(state_dir), state_dir));
   if (!flags.check) RETURN_IF_ERROR(CheckSocketIsFree(SocketPath(state_dir), "--state-dir"));
   RETURN_IF_ERROR(PrepareStateDir(state_dir, StateUseOf(flags), flags.check));
 
@@ -101,6 +103,7 @@ absl::StatusOr<Settings> Prepare(const Flags& flags) {
 
   const std::filesystem::path client_socket =
       std::filesystem::path(flags.client_socket).lexically_normal();
+  RETURN_IF_ERROR(CheckPlaceOfSocket(client_socket, state_dir));
   if (!flags.check) RETURN_IF_ERROR(CheckSocketIsFree(client_socket, "--client-socket"));
   // The owner's socket would take its place, and with it the group's mode.
   std::error_code ignored;

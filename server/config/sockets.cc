@@ -72,15 +72,24 @@ absl::Status CheckSocketLength(const std::string& socket_path, std::string_view 
   return absl::OkStatus();
 }
 
-absl::Status CheckSocketIsFree(const std::string& socket_path, std::string_view flag) {
+absl::Status CheckPlaceOfSocket(const fs::path& socket, const fs::path& state_dir) {
+  if (socket.empty()) return absl::OkStatus();
   std::error_code error;
-  const fs::file_status existing = fs::symlink_status(socket_path, error);
-  if (!fs::exists(existing)) return absl::OkStatus();
-  if (!fs::is_socket(existing)) {
+  const fs::file_status existing = fs::symlink_status(socket, error);
+  if (fs::exists(existing) && !fs::is_socket(existing)) {
     return absl::FailedPreconditionError(
-        absl::StrCat(socket_path, " is not a socket; move it out of the way"));
+        absl::StrCat(socket.native(), " is not a socket; move it out of the way"));
   }
-  if (TryToConnect(socket_path) == 0) {
+  const fs::path folder = fs::absolute(socket, error).parent_path();
+  if (access(folder.c_str(), W_OK | X_OK) != 0 &&
+      fs::weakly_canonical(folder / "", error) !=
+          fs::weakly_canonical(fs::absolute(state_dir / "", error), error))
+    return absl::ErrnoToStatus(errno, "cannot make the socket " + socket.native());
+  return absl::OkStatus();
+}
+
+absl::Status CheckSocketIsFree(const std::string& socket_path, std::string_view flag) {
+  if (!socket_path.empty() && TryToConnect(socket_path) == 0) {
     return absl::FailedPreconditionError(absl::StrCat("another server is running on ", socket_path,
                                                       "; stop it, or choose another ", flag));
   }

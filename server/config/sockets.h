@@ -23,7 +23,12 @@ absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse us
 
 absl::Status CheckSocketLength(const std::string& socket_path, std::string_view flag);
 
-// gRPC replaces whatever has a socket's name, so this refuses all but a dead server's socket.
+// gRPC replaces whatever has a socket's name, so this refuses all but a socket. Its folder must
+// exist, unless that is the state folder, which may be still to make. An empty path passes.
+absl::Status CheckPlaceOfSocket(const std::filesystem::path& socket,
+                                const std::filesystem::path& state_dir);
+
+// No server may be running on it.
 absl::Status CheckSocketIsFree(const std::string& socket_path, std::string_view flag);
 
 // By name or number; empty for an empty name.

@@ -86,6 +86,12 @@ struct Named {
   bool flag = false;
 };
 
+// The RPKI may hold a new version already, and then its wait begins now.
+absl::Status RespondWithNew(const Core& core, const engine::Keys::Result& key, wire::Writer& out) {
+  if (key.ok() && (*key)->purpose == keystore::Purpose::kBgpsec) core.rollover.Review();
+  return Respond(core, key, out);
+}
+
 absl::Status SetDisabled(const Core& core, const Request& request, bool disabled,
                          wire::Writer& out) {
   Named key;
@@ -114,7 +120,7 @@ absl::Status ImportKey(const Core& core, Request& request, wire::Writer& out) {
     ReadNewKey(field, key);
     field.Read(2, data);
   }));
-  return Respond(core, core.engine.keys().Import(key, data, IfRecorded(request)), out);
+  return RespondWithNew(core, core.engine.keys().Import(key, data, IfRecorded(request)), out);
 }
 
 absl::Status GetKey(const Core& core, Request& request, wire::Writer& out) {
@@ -153,8 +159,7 @@ absl::Status RotateKey(const Core& core, Request& request, wire::Writer& out) {
   const std::string_view manner = key.bytes ? "imported" : "";
   const engine::Keys::Result rotated = core.engine.keys().Rotate(
       key.name, key.bytes, /*stage=*/key.flag, IfRecorded(request, manner));
-  if (rotated.ok() && (*rotated)->purpose == keystore::Purpose::kBgpsec) core.rollover.Review();
-  return Respond(core, rotated, out);
+  return RespondWithNew(core, rotated, out);
 }
 
 absl::Status ActivateKey(const Core& core, Request& request, wire::Writer& out) {

@@ -66,7 +66,7 @@ void Rollover::Review() {
   const int64_t now = absl::ToUnixSeconds(absl::Now()) + (staging_period_ > absl::ZeroDuration());
   Times seen;
   for (const keystore::KeyHandle& key : store_.List("", SIZE_MAX)) {
-    if (key->purpose != keystore::Purpose::kBgpsec || key->CountVerifying() == 1) continue;
+    if (key->purpose != keystore::Purpose::kBgpsec) continue;
     for (const Version& version : key->versions) {
       if (!version.verifies() || (*trusted)->Find(key->asn, version.ski()).empty()) continue;
       const auto known = first_seen_.find({key->asn, version.ski()});

@@ -178,6 +178,14 @@ def check(state, *flags):
     return result.returncode, dict(re.findall(r"^FAILED +(.*?): (.*)", result.stdout, re.MULTILINE))
 
 
+def test_a_check_refuses_a_socket_that_cannot_be_made(tmp_path):
+    (tmp_path / "file").touch()
+    for place, cause in (("file", "not a socket"), ("none/s", "cannot make the socket")):
+        command = [PATHSEALD, "--check", "--state-dir", "s", "--client-socket", place]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode != 0 and cause in result.stderr
+
+
 def test_a_check_runs_beside_a_server_and_names_what_is_broken(tmp_path):
     keys = write_router_keys(tmp_path / "keys.json", [Key(1)])
     more = ["--router-keys", keys, "--audit-log", tmp_path / "audit"]
