@@ -137,6 +137,7 @@ absl::StatusOr<v1::Key> Client::EnableKey(const v1::EnableKeyRequest& request) c
 }
 
 absl::StatusOr<v1::Key> Client::SetCertificates(const v1::SetCertificatesRequest& request) const {
+  RETURN_IF_ERROR(CheckMayCarryKeys(*connection_));  // A chain's file often holds its key too.
   return connection_->Call(&KeyStub::SetCertificates, request);
 }
 

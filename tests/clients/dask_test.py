@@ -19,7 +19,7 @@ for part in range(4):
     pandas.DataFrame({
         "id": ids,
         "public_key": [b"junk" if i == 7 else key.spki for i in ids],
-        "message": [b"x" if i == 5000 else b"m" for i in ids],
+        "message": [{5000: b"x", 6000: None}.get(i, b"m") for i in ids],
         "signature": [None if i == 11999 else key.sign(b"m") for i in ids],
     }).to_parquet(f"rows/{part}.parquet")
 """
@@ -48,4 +48,5 @@ def test_a_folder_of_parquet_is_checked_over_two_replicas(tmp_path):
         python("recipe.py")
         counts = [server.metric("pathseal_operations_total") for server in servers]
     assert sum(counts) == 12000 and min(counts) > 0
-    assert python("-c", READ) == "12000 [[7, 'error'], [5000, 'invalid'], [11999, 'malformed']]\n"
+    failed = [[7, "error"], [5000, "invalid"], [6000, "malformed"], [11999, "malformed"]]
+    assert python("-c", READ) == f"12000 {failed}\n"

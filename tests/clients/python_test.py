@@ -5,13 +5,14 @@ import hashlib
 import itertools
 import re
 import tomllib
+from base64 import b64encode
 from pathlib import Path
 
 import pathseal
 import pytest
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.e2e.callers import tls_server, tls_variables
@@ -236,6 +237,7 @@ def test_handles_and_jobs_stay_with_their_key(client, server):
         lambda: signer.sign(b"m", ec.ECDSA(hashes.SHA256())),
         lambda: agreer.exchange(ec.ECDH(), KEY.public),
         lambda: client.sign(old[0], b"m"),
+        lambda: client.private_key(old[0]).sign(b"m", ec.ECDSA(hashes.SHA256())),
         lambda: client.create_csr(old[2], 1),
         *(lambda job=job: list(itertools.islice(job, 100)) for job in jobs),
     ):
@@ -270,6 +272,16 @@ def test_a_private_key_is_not_sent_where_it_does_not_belong():
             KEY.pem.decode().encode("utf-16"),
             KEY.pkcs8,
             pathseal.Point(KEY.pkcs8, "P-256"),
+            KEY.pkcs8.hex(),
+            b"KEY=" + b64encode(KEY.pkcs8),
+            b64encode(KEY.pem),
+            b"\xa3\1\2\x20\1#X " + KEY.scalar,
+            rb'"{\"D\": \"AA\"}"',
+            KEY.private.private_bytes(
+                serialization.Encoding.DER,
+                serialization.PrivateFormat.PKCS8,
+                serialization.BestAvailableEncryption(b"password"),
+            ),
         ):
             with pytest.raises(pathseal.InvalidArgumentError, match="private key"):
                 client.verify(key, b"m", b"")

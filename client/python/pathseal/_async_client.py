@@ -121,9 +121,9 @@ class AsyncClient:
     async def set_certificates(self, name: str, chain: bytes) -> Key:
         return await self._connection.call(_keys.set_certificates(name, chain))
 
-    async def private_key(self, name: str) -> PrivateKey:
+    async def private_key(self, name: str | Key) -> PrivateKey:
         """`cryptography` cannot await, so the key's methods block: use `asyncio.to_thread`."""
-        key = await self.get_key(name)
+        key = name if isinstance(name, Key) else await self.get_key(name)
         self._blocking = self._blocking or Connection(self._connection.settings)
         return PrivateKey(Merger(self._blocking), key)
 

@@ -138,9 +138,9 @@ class Client:
         """Keeps a chain, in PEM or DER, with the version that it certifies."""
         return self._connection.call(_keys.set_certificates(name, chain))
 
-    def private_key(self, name: str) -> PrivateKey:
+    def private_key(self, name: str | Key) -> PrivateKey:
         """The stored key, for any part of `cryptography` that takes an EC private key."""
-        return PrivateKey(self._merger, self.get_key(name))
+        return PrivateKey(self._merger, name if isinstance(name, Key) else self.get_key(name))
 
     def sign(self, key: str | Key, message: Message, options: SignOptions = SignOptions()) -> bytes:
         return self._merger.call(calls.sign(key, message, options))

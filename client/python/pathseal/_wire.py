@@ -1,6 +1,8 @@
 """Converts between the public types and the API's messages."""
 
 import re
+from base64 import urlsafe_b64decode
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -12,8 +14,16 @@ from pathseal import _types as types
 from pathseal._errors import InvalidArgumentError
 from pathseal.v1 import bgpsec_pb2, common_pb2, crypto_pb2, keys_pb2
 
-# A JWK's number, or DER that starts with a version, as no public key or certificate does.
-_PRIVATE_KEY = re.compile(rb"\"d\"\s*:\s*\"|\A\x30(?:[\0-\x7f]|\x81.|\x82..)\x02\x01", re.DOTALL)
+_PRIVATE_KEY = re.compile(
+    rb"""
+      "[dD]\\*"\s*:\s*\\*"                            # A JWK's number.
+    | \A\x30(?:[\0-\x7f]|\x81.|\x82..)                # DER that starts
+      (?: \x02\x01                                    # with a version, as no public key does,
+        | \x30\x81?.\x06.\x2a\x86\x48\x86\xf7\x0d\x01[\x05\x0c] )  # or with a password's scheme.
+    | \A[\xa3-\xa9](?=.*\x01\x02).*\x23\x58[\x20\x30\x42]  # COSE with a d.
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def _prefix(enum: Any) -> str:
@@ -54,9 +64,28 @@ def input_size(field: dict[str, Any]) -> int:
     return len(value)
 
 
+def _is_private(data: bytes, layers: int = 2) -> bool:
+    """Also inside so many layers of hex or base64, which may stand in other text."""
+    text = data.replace(b"\0", b"")  # It may be UTF-16.
+    if _PRIVATE_KEY.search(data) or b"PRIVATE KEY-----" in text:
+        return True
+    if layers == 0 or b"-----BEGIN" in text:
+        return False
+    return any(
+        _is_private(_decoded(word), layers - 1) for word in re.findall(rb"[\w+/-]{40,}", text)
+    )
+
+
+def _decoded(word: bytes) -> bytes:
+    word = word[: len(word) // 4 * 4]
+    with suppress(ValueError):
+        return bytes.fromhex(word.decode())
+    return urlsafe_b64decode(word)
+
+
 def _unless_private(data: bytes) -> bytes:
     """A private key that is given by mistake must go nowhere."""
-    if _PRIVATE_KEY.search(data) or b"PRIVATE KEY-----" in data.replace(b"\0", b""):  # Or UTF-16.
+    if _is_private(data):
         raise InvalidArgumentError("this is a private key where a public key or a name belongs")
     return data
 
