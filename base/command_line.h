@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -28,6 +29,21 @@ inline CLI::Validator Between(uint32_t low, uint32_t high) {
     return std::string();
   };
   return {rewrite, ""};
+}
+
+// CLI11 would take the next word for the value of `--name=`, as from an unset shell variable.
+inline void ParseWords(CLI::App& app, int argc, char** argv) {
+  std::vector<std::string> words;
+  bool options_have_ended = false;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    options_have_ended |= word == "--";
+    const bool is_empty =
+        !options_have_ended && word.starts_with("--") && word.find('=') == word.size() - 1;
+    words.emplace_back(word.substr(0, word.size() - is_empty));
+    if (is_empty) words.emplace_back();
+  }
+  app.parse(std::vector(words.rbegin(), words.rend()));
 }
 
 // The shells' scripts ask this, so that they need no copy of the grammar.
@@ -77,7 +93,7 @@ inline std::optional<int> ParseOrExit(CLI::App& app, int argc, char** argv) {
     return 0;
   }
   try {
-    app.parse(argc, argv);
+    ParseWords(app, argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

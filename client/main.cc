@@ -15,6 +15,7 @@
 #include "bgpsec/asn.h"
 #include "client/cli/commands.h"
 #include "client/cli/io/interrupt.h"
+#include "client/cli/io/key_forms.h"
 #include "client/cli/io/terminal.h"
 
 // Unoptimised, this file compiles a third faster. Functions that the linker may share with other
@@ -53,7 +54,7 @@ class Program {
       return Exit::kOk;
     }
     try {
-      app_.parse(argc, argv);
+      ParseWords(app_, argc, argv);
     } catch (const CLI::CallForHelp&) {
       io::Print(app_.help());
       return Exit::kOk;
@@ -176,7 +177,7 @@ class Program {
   void AddKeyCommands(CLI::App& key) {
     const auto add = [&](const char* name, auto run, const char* help, std::string_view examples) {
       auto added = Add(key, name, run, kOneResult, help, examples);
-      added.first.Value("NAME", "", added.second.name, "The key's name")->required();
+      added.first.KeyName("NAME", added.second.name, "The key's name")->required();
       return added;
     };
     {
@@ -231,7 +232,6 @@ class Program {
           .Value("--alt-name", "NAME", options.alternative_names,
                  "A host, an address, URI:... or email:...; may repeat")
           ->excludes(router)
-          ->delimiter(',')
           ->allow_extra_args(false);
       command.Value("--ski", "HEX", options.ski,
                     "The version; by default a staged one, or the active one");
@@ -294,7 +294,7 @@ class Program {
               "pathseal sign --key release app.tar.gz -o app.sig\n"
               "echo -n hello | pathseal sign --key release --encoding p1363 --form base64url\n"
               "pathseal sign --key release --batch messages.csv --csv");
-      command.Value("-k,--key", "NAME", options.key, "The stored key");
+      command.Pin(options.ski, command.KeyName("-k,--key", options.key, "The stored key"));
       command.Message(options);
       command.Nonce(options.nonce);
       command.Flag("--low-s", options.low_s, "Keep s in the lower half of its range");
@@ -310,7 +310,7 @@ class Program {
               "pathseal verify --batch rows/ --failures --output failed.csv --resume\n"
               "pathseal verify --jwt tokens.txt --public-key jwks.json --summary\n"
               "pathseal verify --detached releases/ --public-key vendor.pem");
-      CLI::Option* name = command.Value("-k,--key", "NAME", options.key, "A stored key");
+      CLI::Option* name = command.KeyName("-k,--key", options.key, "A stored key");
       command.PublicKey("-p,--public-key", options.public_key)->excludes(name);
       CLI::Option* signature = command.Value("-s,--signature", "FILE", options.signature,
                                              "In binary, hex, base64 or PEM");
@@ -340,7 +340,8 @@ class Program {
               "pathseal ecdh --key exchange --peer peer.pem -o secret.bin\n"
               "pathseal ecdh --ephemeral mine.pem --peer peer.pem --form hex");
       CLI::Option* name =
-          command.Value("-k,--key", "NAME", options.key, "A stored key whose purpose is ecdh");
+          command.KeyName("-k,--key", options.key, "A stored key whose purpose is ecdh");
+      command.Pin(options.ski, name);
       command
           .Value("--ephemeral", "FILE", options.ephemeral_output,
                  "Use a fresh key once; write its public half here")
@@ -360,8 +361,9 @@ class Program {
               "Originate routes or add a hop, and print the UPDATEs as hex",
               "pathseal path sign --key edge1 --originate 192.0.2.0/24 --to 64497 > first.hex\n"
               "pathseal path sign --key transit --to 64498,64499 first.hex");
-      command.Value("-k,--key", "NAME", options.key, "A stored BGPsec key; its AS signs")
-          ->required();
+      CLI::Option* name =
+          command.KeyName("-k,--key", options.key, "A stored BGPsec key; its AS signs");
+      command.Pin(options.ski, name->required());
       command.Asn("--to", options.targets, "The peers that get the routes")
           ->required()
           ->delimiter(',')

@@ -4,6 +4,7 @@
 
 #include "absl/time/time.h"
 #include "base/digits.h"
+#include "base/escape.h"
 #include "base/status.h"
 #include "client/cli/io/input.h"
 #include "client/cli/io/key_forms.h"
@@ -104,6 +105,16 @@ absl::StatusOr<std::string> ParseSki(const std::string& text) {
   if (std::optional<std::string> ski = DecodeHex(text); ski && !ski->empty())
     return *std::move(ski);
   return BadInput("--ski must be hex, as `key show` prints it");
+}
+
+absl::StatusOr<std::string> PinnedSki(const v1::Key& key, const std::string& text) {
+  if (text.empty()) return key.ski();
+  ASSIGN_OR_RETURN(std::string ski, ParseSki(text));
+  for (const v1::KeyVersion* version : VerifyingVersions(key)) {
+    if (version->ski() == ski) return ski;
+  }
+  return BadInput("--ski names no version of ", Quote(key.name()),
+                  ", or a retired one; see `pathseal key show`");
 }
 
 std::string TimeText(int64_t time) {

@@ -26,6 +26,9 @@ absl::StatusOr<crypto::PublicKey> ReadPublicKey(const PublicKeyFile& file);
 
 absl::StatusOr<v1::Key> GetKey(const client::Client& client, const std::string& name);
 
+// The version that --ski names, which must not be retired; without one, the active version.
+absl::StatusOr<std::string> PinnedSki(const v1::Key& key, const std::string& text);
+
 // Those that are not retired, the active one first.
 std::vector<const v1::KeyVersion*> VerifyingVersions(const v1::Key& key);
 absl::StatusOr<std::vector<crypto::PublicKey>> VerifyingPoints(const v1::Key& key);

@@ -81,6 +81,7 @@ struct MessageOptions {
 };
 
 struct SignOptions : MessageOptions {
+  std::string ski;
   std::string nonce;
   bool low_s = false;
   std::string form;
@@ -107,7 +108,7 @@ Outcome VerifyTokens(const Common& common, const VerifyOptions& options);
 Outcome VerifyDetached(const Common& common, const VerifyOptions& options);
 
 struct EcdhOptions {
-  std::string key;
+  std::string key, ski;
   PublicKeyFile peer;
   bool cofactor = false;
   std::string ephemeral_output;
@@ -117,7 +118,7 @@ struct EcdhOptions {
 Outcome Ecdh(const Common& common, const EcdhOptions& options);
 
 struct PathSignOptions {
-  std::string key;
+  std::string key, ski;
   io::RouteFiles input;
   std::vector<std::string> originate;
   std::vector<uint32_t> targets;

@@ -1,4 +1,5 @@
 // `sign`, `verify` and `ecdh`, on one file at a time.
+#include <algorithm>
 #include <optional>
 
 #include "base/escape.h"
@@ -64,8 +65,16 @@ Outcome Sign(const Common& common, const SignOptions& options) {
   v1::SignOptions& wire = *request.mutable_options();
   ASSIGN_OR_RETURN(wire, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  ASSIGN_OR_RETURN(const auto key, KeyForHashing(client, options, wire.hash()));
-  if (!key.empty()) request.set_ski(AsString(key[0].ComputeSki()));  // The digest is made for it.
+  ASSIGN_OR_RETURN(Points key, KeyForHashing(client, options, wire.hash()));
+  ASSIGN_OR_RETURN(*request.mutable_ski(), ParseSki(options.ski));
+  // If no version has that SKI, the server says so.
+  const auto pinned = std::ranges::find_if(key, [&](const crypto::PublicKey& version) {
+    return request.ski().empty() || request.ski() == AsString(version.ComputeSki());
+  });
+  if (pinned != key.end()) {
+    std::iter_swap(key.begin(), pinned);
+    request.set_ski(AsString(key[0].ComputeSki()));  // The digest is made for it.
+  }
   RETURN_IF_ERROR(SetDigest(options, key, request, [&]() -> absl::StatusOr<std::string> {
     ASSIGN_OR_RETURN(const std::string prefix,
                      key.empty() ? "" : PrefixOf(key[0], wire.sm2_id(), wire.sm2_id_is_empty()));
@@ -88,6 +97,8 @@ Outcome Sign(const Common& common, const SignOptions& options) {
 }
 
 Outcome Verify(const Common& common, const VerifyOptions& options) {
+  if (options.job.output != "-" && io::IsSameFile(options.job.output, options.public_key.path))
+    return BadInput(options.job.output, " is the key too; choose another name for the output");
   if (!options.batch.empty()) return VerifyBatch(common, options);
   if (!options.tokens.empty()) return VerifyTokens(common, options);
   if (!options.detached.empty()) return VerifyDetached(common, options);
@@ -153,6 +164,7 @@ Outcome Ecdh(const Common& common, const EcdhOptions& options) {
   v1::EcdhRequest request;
   request.set_key_name(options.key);
   request.mutable_peer()->set_data(crypto::EncodeSpki(peer));
+  ASSIGN_OR_RETURN(*request.mutable_ski(), ParseSki(options.ski));
   request.set_cofactor(options.cofactor);
   ASSIGN_OR_RETURN(const auto response, client.Ecdh(request));
 
@@ -167,7 +179,8 @@ Outcome Ecdh(const Common& common, const EcdhOptions& options) {
   }
   if (common.json() && options.output == "-") {
     io::PrintRecord(common.format,
-                    {{"shared_secret", io::ToText(options.form, response.shared_secret())}});
+                    {{"shared_secret", io::ToText(options.form, response.shared_secret())},
+                     {"ski", io::ToHex(response.ski())}});
   } else {
     RETURN_IF_ERROR(Save(*output, options.form, response.shared_secret()));
   }

@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/escape.h"
 #include "base/status.h"
 #include "client/cli/api.h"
@@ -123,8 +125,17 @@ Outcome KeyCsr(const Common& common, const KeyOptions& options) {
   v1::CreateCsrRequest request;
   request.set_name(options.name);
   request.set_subject(options.subject);
-  request.mutable_alternative_names()->Assign(options.alternative_names.begin(),
-                                              options.alternative_names.end());
+  for (const std::string& list : options.alternative_names) {
+    const std::vector<std::string> names = absl::StrSplit(list, ',');
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (i > 0 && absl::StartsWithIgnoreCase(names[i - 1], "URI:") &&
+          !absl::StrContains(names[i], ':'))
+        return BadInput(
+            "--alt-name: the comma could be the URI's own; write that as %2C, or start "
+            "the next name with its kind, such as DNS:");
+      request.add_alternative_names(names[i]);
+    }
+  }
   ASSIGN_OR_RETURN(*request.mutable_ski(), ParseSki(options.ski));
   if (!options.router_id.empty()) {
     ASSIGN_OR_RETURN(const uint32_t router_id, ParseRouterId(options.router_id));

@@ -10,6 +10,7 @@
 #include "base/command_line.h"
 #include "bgpsec/asn.h"
 #include "client/cli/commands.h"
+#include "client/cli/io/key_forms.h"
 
 namespace pathseal::cli {
 
@@ -57,6 +58,16 @@ class Command {
   CLI::Option* Output(std::string& path,
                       const char* help = "Where to write; by default standard output") {
     return Value("-o,--output", "FILE", path, help);
+  }
+
+  CLI::Option* KeyName(const char* names, std::string& name, const char* help) {
+    return Value(names, names[0] == '-' ? "NAME" : "", name, help)
+        ->check(
+            [](const std::string& text) { return std::string(io::CheckIsName(text).message()); });
+  }
+
+  void Pin(std::string& ski, CLI::Option* key) {
+    Value("--ski", "HEX", ski, "Use this version of it; by default the active one")->needs(key);
   }
 
   CLI::Option* Nonce(std::string& nonce) {

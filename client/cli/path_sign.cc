@@ -146,7 +146,7 @@ Outcome PathSign(const Common& common, const PathSignOptions& options) {
   }
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const v1::Key key, GetKey(client, options.key));
-  request.set_ski(key.ski());
+  ASSIGN_OR_RETURN(*request.mutable_ski(), PinnedSki(key, options.ski));
   PathSigning signing(client, common.format, std::move(request), std::move(next_hop));
 
   for (const std::string& text : options.originate) {

@@ -79,6 +79,7 @@ class Validation {
          taken = job_.taken()](const absl::StatusOr<v1::ValidatePathsResponse>& response) mutable {
           RETURN_IF_ERROR(response.status());
           RETURN_IF_ERROR(CheckCount(response->results_size(), routes));
+          NoteKeySet(response->key_set_id());
           for (const v1::PathResult& result : response->results()) CountPath(result, job_.counts());
           for (int i = 0; Row& row : rows) Print(row, response->results(i++));
           return job_.Reach(taken);
@@ -91,6 +92,14 @@ class Validation {
     }
     request_.clear_routes();
     return absl::OkStatus();
+  }
+
+  // The RPKI changes all day, so that neither ends a job nor keeps it from resuming.
+  void NoteKeySet(const std::string& id) {
+    if (job_.pins().try_emplace("router keys", id).first->second != id &&
+        !std::exchange(has_warned_, true))
+      io::Warn(
+          "the router keys have changed since the job began; earlier rows keep their verdicts");
   }
 
   void Print(Row& row, const v1::PathResult& result) {
@@ -119,6 +128,7 @@ class Validation {
   std::vector<Row> rows_;  // One for each route of request_, if rows are wanted.
   size_t bytes_ = 0;
   uint64_t batches_ = 0;
+  bool has_warned_ = false;
   std::unique_ptr<client::ValidatePathsStream> stream_;
 };
 

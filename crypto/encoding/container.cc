@@ -96,7 +96,7 @@ absl::Status ExplainUnknown(ByteView data) {
   if (text.starts_with("ssh-") || text.starts_with("ecdsa-sha2-")) {
     return InvalidArgumentError(kOpenSsh);
   }
-  std::string_view seen = "the data is not a key";
+  std::string_view seen = "the data is not a key, or is a bare point, whose curve must be given";
   if (text.starts_with('{')) seen = "the key looks like JSON";
   if (text.starts_with('M')) seen = "the key looks like base64 without its BEGIN and END lines";
   return InvalidArgumentError(absl::StrCat(seen, ": ", kExpected));

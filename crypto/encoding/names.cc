@@ -98,6 +98,8 @@ absl::StatusOr<int> TakeKind(std::string_view& name) {
   }
   if (Owned<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free>(a2i_IPADDRESS(std::string(name).c_str())))
     return GEN_IPADD;
+  if (!name.empty() && name.find_first_not_of("0123456789.") == std::string_view::npos)
+    return BadInput("it is neither an address nor a host");
   if (name.find_first_of(":@/") == std::string_view::npos) return GEN_DNS;
   return BadInput("start it with DNS:, IP:, URI: or email:");
 }

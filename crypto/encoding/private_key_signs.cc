@@ -1,6 +1,8 @@
 #include "crypto/encoding/private_key_signs.h"
 
 #include <algorithm>
+#include <array>
+#include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -30,6 +32,16 @@ bool IsPrivateDer(ByteView data) {
          (fields.Read(der::kInteger) && fields.NextIs(der::kInteger));
 }
 
+// A small CBOR map with the type EC2, and with a string of bytes under -4, its d (RFC 9053).
+bool IsPrivateCose(ByteView data) {
+  const std::string_view bytes = AsString(data);
+  if (data.empty() || data[0] < 0xa3 || data[0] > 0xa9 || !absl::StrContains(bytes, "\1\2"))
+    return false;
+  return std::ranges::any_of(std::array<char, 3>{32, 48, 66}, [&](char size) {
+    return absl::StrContains(bytes, std::string{0x23, 0x58, size});
+  });
+}
+
 bool IsPrivateText(std::string_view text) {
   return absl::StrContains(text, "PRIVATE KEY-----") ||
          absl::StrContains(text, "PRIVATE KEY BLOCK-----") || text.starts_with("pathseal-key") ||
@@ -37,16 +49,19 @@ bool IsPrivateText(std::string_view text) {
          (absl::StrContainsIgnoreCase(text, R"("kty")") && FindPrivateMember(text));
 }
 
+bool IsPrivate(ByteView data) {
+  return IsPrivateDer(data) || IsPrivateCose(data) || IsPrivateText(AsString(data));
+}
+
 }  // namespace
 
 bool HoldsPrivateKey(ByteView saved) {
-  if (IsPrivateDer(saved) || IsPrivateText(AsString(saved))) return true;
+  if (IsPrivate(saved)) return true;
   const absl::StatusOr<SecretBytes> text = SecretToUtf8(WithMissingMark(saved));
   if (!text.ok()) return false;
   std::optional<SecretBytes> decoded = DecodeSecretHex(AsString(*text));
   if (!decoded) decoded = DecodeSecretBase64(AsString(*text));
-  return IsPrivateText(AsString(*text)) ||
-         (decoded && (IsPrivateDer(*decoded) || IsPrivateText(AsString(*decoded))));
+  return IsPrivateText(AsString(*text)) || (decoded && IsPrivate(*decoded));
 }
 
 std::optional<std::string_view> FindPrivateMember(std::string_view json) {

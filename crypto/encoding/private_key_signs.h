@@ -8,9 +8,9 @@
 
 namespace pathseal::crypto {
 
-// Of any algorithm, encrypted or not, and perhaps cut short: PEM, DER, PKCS #12, a JWK, PuTTY's
-// form or a file of our own store; also in UTF-16, hex or base64. A bare scalar looks like any
-// number.
+// Of any algorithm, encrypted or not, and perhaps cut short: PEM, DER, PKCS #12, a JWK, COSE,
+// PuTTY's form or a file of our own store; also in UTF-16, hex or base64. A bare scalar looks like
+// any number.
 bool HoldsPrivateKey(ByteView saved);
 
 // The text of the string "d", a JWK's private number, found without the copies that a parser makes.

@@ -60,8 +60,9 @@ def test_subjects_read_as_rfc_4514_and_openssl_write_them(cli):
         ("CN=" + "a" * 2000, "limit"),
     ]:
         assert cause in cli.error("key csr k --subject", text)
-    for name in ("IP:1.2.3", "é.example", "https://a.example", "DNS:", "DNS:a/b"):
+    for name in ("IP:1.2.3", "é.example", "https://a.example", "DNS:", "DNS:a/b", "300.1.1.1"):
         assert "alternative name" in cli.error("key csr k --alt-name", name)
+    assert "%2C" in cli.error("key csr k --alt-name URI:https://a.example/x,y")
 
 
 def test_each_kind_of_key_gets_only_its_own_request(cli):

@@ -1,5 +1,6 @@
 """What is signed or checked is exactly what the user meant, or it is an error."""
 
+import base64
 import hashlib
 import json
 import subprocess
@@ -47,10 +48,12 @@ def signed(cli, server):
 def test_a_row_above_the_header_is_no_title(cli, server):
     words, good = f"verify --key {server.key} --batch - --json", KEY.sign(b"m").hex()
     table = f"id,message,signature\n1,m,{good}\n"
-    titled = f"Releases,,\nExported, 2026\n\n{table}"
+    titled = f"Releases,,\nExported, 2026\nFrom {'a1' * 32}\n{'-' * 99}\n\n{table}"
     assert [row["verdict"] for row in cli(words, stdin=titled.encode()).rows] == ["valid"]
-    forged = f"Releases\n0,forged,{good}\n{table}"
-    assert "line 2 is above the header" in cli.error(words, stdin=forged.encode())
+    for start in ("0,forged,", '0,"for" ged,', "forged,", "0,,", "0;forged;"):
+        for signature in (good, base64.b64encode(bytes.fromhex(good)).decode()):
+            forged = f"Releases\n{start}{signature}\n{table}"
+            assert "line 2 is above the header" in cli.error(words, stdin=forged.encode())
     words = f"sign --key {server.key} --batch -"
     for text in [
         b"0,a\nid,message\n1,b\n",
@@ -71,8 +74,25 @@ def test_joined_files_do_not_get_their_headers_signed(signed):
     assert rows[::3] == ["a", "c"] and "other columns" in rows[1] and "line 3" in rows[2]
     rows = signed("name,message\nx,a\nmessage,name\nb,y\n", "a", status=2)
     assert rows[0] == "a" and "other columns" in rows[1] and "line 3" in rows[2]
+    for header in ("message,note", "id,body"):
+        rows = signed(f"id,message\n1,a\n{header}\nb,x\n", "a", status=2)
+        assert rows[0] == "a" and "another header" in rows[1] and "line 3" in rows[2]
     rows = signed("message\na\nmessage\nb\n", "ab", status=2)
     assert rows[::2] == ["a", "b"] and "a row or another header" in rows[1]
+
+
+def test_under_one_column_a_quoted_blank_is_a_row(signed):
+    rows = signed('message\n" "\n\n""\n', " ", status=2)
+    assert len(rows) == 2 and rows[0] == " " and "message" in rows[1]
+
+
+def test_an_empty_value_does_not_take_the_next_word(cli, server):
+    cli.write("m", "m")
+    assert "it is empty" in cli.error(f"sign --key {server.key} --output= m")
+    assert cli.read("m") == b"m"
+    cli("key create sm --curve SM2")
+    cli("sign --key sm --sm2-id= m -o sig")
+    cli("verify --key sm -s sig m --sm2-id", "")
 
 
 def test_only_a_spaced_header_takes_spaces_off(signed):

@@ -101,6 +101,25 @@ def test_a_killed_job_resumes_to_what_an_unbroken_one_gives(cli, server, kind):
     assert middle - before < server.metric("pathseal_operations_total") - middle
 
 
+def test_it_refuses_to_resume_once_a_version_is_retired(cli):
+    cli("key import turns -", stdin=KEY.pem)
+    words = "verify -k turns --batch in -o out --resume"
+    interrupt(cli, words, [HEADER, *rows_of(50)])
+    cli("key rotate turns")
+    cli(f"key retire turns --ski {KEY.ski.hex()}")
+    assert "the key have changed" in cli.error(words)
+
+
+def test_a_change_of_the_router_keys_is_told(tmp_path):
+    words, keys = "path validate in -o out --resume", tmp_path / "keys.json"
+    (tmp_path / "key.der").touch()
+    with serve("--router-keys", write_router_keys(keys, [PEER])) as server:
+        interrupt(Cli(tmp_path, server.target), words, ROUTES)
+    with serve("--router-keys", write_router_keys(keys, [Key(1)])) as server:
+        result = through_fifo(Cli(tmp_path, server.target), words, ROUTES * 2, status=1)
+    assert "router keys have changed" in result.err
+
+
 def test_it_refuses_to_resume_with_other_input_or_options(cli):
     words, items = f"{VERIFY} --batch first in -o out --resume", [HEADER, *rows_of(50)]
     first = cli.write("first", b"".join(items))
@@ -119,6 +138,7 @@ def test_it_refuses_to_resume_with_other_input_or_options(cli):
     assert not (cli.folder / "out").exists()
     through_fifo(cli, words, items, status=1)
     assert cli.read("out").count(b"\n") == 101
+    assert "is the key too" in cli.error(f"{VERIFY} --batch first -o key.der")
     assert "regular file" in cli.error(f"{VERIFY} --batch first -o /dev/null --resume")
 
 
@@ -220,6 +240,12 @@ def test_columns_are_named_and_carried(cli):
         assert cause in cli.error(f"{words} {more}", stdin=text.encode())
 
 
+def test_a_carried_amount_stays_a_number(cli):
+    rows = "message,signature,amount\n" + "".join(f"m,{GOOD},{n}\n" for n in ("-5.20", "-1+1"))
+    out = cli(f"{VERIFY} --batch - --carry amount --csv", stdin=rows.encode()).out
+    assert [line.split(",")[-1] for line in out.splitlines()[1:]] == ["-5.20", "'-1+1"]
+
+
 def test_a_folder_of_files_with_detached_signatures(cli):
     large = os.urandom(200_000)
     files = {
@@ -247,6 +273,8 @@ def test_a_folder_of_files_with_detached_signatures(cli):
     ]
     assert "--hash sha512" in rows[4]["detail"] and "no signature" in rows[5]["detail"]
     assert "2 valid" in cli(f"{VERIFY} --detached dist/a dist/b").err
+    assert "must lie outside" in cli.error(f"{VERIFY} --detached dist -o dist/b/report.csv")
+    assert "not compressed" in cli.error(f"{VERIFY} --detached dist -o report.csv.gz")
 
 
 @pytest.mark.parametrize("kind", ["csv", "json", "gzip", "mrt", "hex", "sign"])

@@ -56,6 +56,8 @@ TEXTS = {
     "for ecdh": b64(bytes.fromhex("3057301106052b8104010c") + KEY.spki[13:]),
     "json string": json.dumps(PEM) + ",",
     "member": '"publicKey": ' + json.dumps(PEM).replace("=", "\\u003d").replace("/", "\\/"),
+    "hyphened member": f'"public-key": "{b64(KEY.spki)}",',
+    "hex in json": json.dumps({"publicKey": KEY.spki.hex()}),
     "twice escaped": json.dumps(json.dumps(PEM)),
     "variable": f"export KEY='{PEM}'",
     "one line": "KEY=" + PEM.replace("\n", "\\n"),

@@ -28,7 +28,17 @@ def url(data):
 
 
 JWK = {"kty": "EC", "crv": "P-256", "x": url(KEY.point[1:33]), "y": url(KEY.point[33:])}
+PRIVATE_JWK = json.dumps(JWK | {"d": url(KEY.scalar)})
+COSE = b'\xa5\1\2\x20\1!X %b"X %b#X %b' % (KEY.point[1:33], KEY.point[33:], KEY.scalar)
 IMPORTABLE = {
+    "COSE": COSE,
+    "COSE in hex": COSE.hex(),
+    "variable": f"KEY={url(KEY.pkcs8)}\n",
+    "exported PEM in base64": f'export KEY="{url(KEY.pem)}"',
+    "member": f'"privateKey": "{url(KEY.pkcs8)}",',
+    "inside JSON": json.dumps({"key": url(KEY.pkcs8)}),
+    "JWK in a string": json.dumps(PRIVATE_JWK),
+    "base64 twice": url(url(KEY.pkcs8).encode()),
     "PEM": KEY.pem,
     "DER": KEY.pkcs8,
     "SEC 1": KEY.private.private_bytes(
@@ -59,6 +69,7 @@ def test_no_form_of_private_key_is_replaced(cli, server):
     other = rsa.generate_private_key(65537, 1024)
     forms = IMPORTABLE | {
         "after other text": b"Our key:\n" * 9999 + KEY.pem,
+        "among variables": f"A=1\nKEY={url(KEY.pkcs8)}\nB=2\n",
         "cut short": KEY.pkcs8[:70],
         "encrypted PEM": KEY.private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, password),
         "encrypted DER": KEY.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, password),
@@ -130,11 +141,15 @@ def test_a_private_key_is_not_sent_in_plaintext(tmp_path):
     cli = Cli(tmp_path, address)
     cli.write("key", KEY.pkcs8)
     cli.write("public", KEY.spki)
+    cli.write("cose", COSE)
     assert "without TLS" in cli.error("key import k key")
     for words in (
         "verify -p key -s public public",
         "verify -p public -s key public",
         "ecdh -k k --peer key",
+        "verify -p public -s cose public",
+        f"sign -k {url(KEY.pkcs8)} public",
+        f"key show {KEY.pkcs8.hex()}",
     ):
         assert "private key" in cli.error(words)
     for key in (KEY.pem.decode(), KEY.pkcs8.hex(), JWK | {"d": url(KEY.scalar)}):

@@ -91,3 +91,12 @@ def test_without_a_kid_the_key_must_be_clear(check):
     check([lone.token(), lone.token(kid="any")], json.dumps(lone.jwk).encode())
     check([FIRST.token(kid=None)], [each.jwk for each in ISSUERS])
     assert "several keys" in check([lone.token()], [lone.jwk, FIRST.jwk], status=1)[0]["detail"]
+
+
+def test_a_file_of_another_kind_costs_only_itself(server, tmp_path):
+    cli = Cli(tmp_path, server.target)
+    cli.write("key", json.dumps(FIRST.jwk))
+    cli.write("all/a.zip", b"PK\3\4")
+    cli.write("all/b", FIRST.token())
+    rows = cli("verify --jwt all -p key --json", status=2).rows
+    assert [row["verdict"] for row in rows] == ["error", "valid"] and "zip" in rows[0]["detail"]

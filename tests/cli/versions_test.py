@@ -61,6 +61,33 @@ def test_a_version_goes_through_its_states(cli):
     assert "no version" in cli.error(f"key retire k --ski {Key().ski.hex()}")
 
 
+def test_commands_can_pin_an_older_version(cli):
+    old, peer = Key(), Key()
+    for name, use in (("k", ""), ("e", "--purpose ecdh"), ("r", "--as 64496")):
+        cli(f"key import {name} - {use}", stdin=old.pem)
+        cli(f"key rotate {name}")
+    cli("key activate r --force")
+    pin = f"--ski {old.ski.hex()}"
+    assert verifies(old.spki, cli(f"sign --key k {pin} m").raw, b"m")
+    row = cli(f"sign --key k {pin} --batch - --json", stdin=b"message\nm\n").json
+    assert verifies(old.spki, bytes.fromhex(row["signature"]), b"m")
+    agreed = cli(f"ecdh --key e {pin} --peer - --json", stdin=peer.spki).json
+    assert agreed["shared_secret"] == peer.private.exchange(ec.ECDH(), old.public).hex()
+    assert agreed["ski"] == old.ski.hex()
+    assert old.ski.hex() in cli(f"path sign --key r {pin} --originate 10.0.0.0/8 --to 1").out
+    cli(f"key retire k {pin}")
+    assert "retired" in cli.error(f"sign --key k {pin} m")
+    assert "retired" in cli.error(f"sign --key k {pin} --batch -", stdin=b"message\nm\n")
+
+
+def test_a_pinned_version_on_sm2_hashes_its_own_key(cli):
+    ski = cli("key create k --curve SM2 --json").json["ski"]
+    cli("key export k -o old.pem")
+    cli("key rotate k")
+    cli(f"sign --key k --ski {ski} m -o sig")
+    cli("verify -p old.pem -s sig m")
+
+
 def test_a_version_must_fit_its_key(cli):
     cli("key create k")
     assert "share their curve" in cli.error("key rotate k -", stdin=Key(curve=ec.SECP224R1()).pem)
@@ -223,3 +250,10 @@ def test_a_router_key_waits_for_the_rpki(tmp_path):
             publish(cli, old, new)
             assert " are left" in cli.error(f"key activate k --ski {new.ski.hex()}")
             assert len(json.loads(cli("key export k --form validator").raw)["bgpsec_keys"]) == 2
+
+
+def test_the_wait_of_a_first_version_does_not_begin_with_the_second(tmp_path):
+    key = Key(64496)
+    with serve("--router-keys", write_router_keys(tmp_path / "feed.json", [key])) as server:
+        Cli(tmp_path, server.target)("key import k - --as 64496", stdin=key.pem)
+        assert key.ski.hex() in (server.state_dir / "staging").read_text()

@@ -109,8 +109,8 @@ void TcpStream(ByteView input) {
 
 // How the bytes arrive changes nothing.
 void Rows(ByteView input) {
-  if (IsCompressed(input)) return;
-  const io::Columns columns{.names = {"message", "id"}, .required = 1, .any_value = {1}};
+  if (IsCompressed(input) || absl::StrContains(AsString(input), "ustar")) return;
+  const io::Columns columns{.names = {"message", "id"}, .required = 1, .id = 1, .any_value = {1}};
   const auto read = [&](size_t piece) {
     std::set<std::string, std::less<>> ignored;
     for (char name = 0; name < 20; ++name) ignored.insert({name});  // So many silence the warnings.

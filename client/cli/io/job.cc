@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "base/files.h"
 #include "base/status.h"
@@ -47,6 +48,10 @@ absl::StatusOr<std::unique_ptr<Job>> Job::Open(const JobOptions& options, Format
                                                const std::vector<std::string>& inputs,
                                                std::string_view settings) {
   std::unique_ptr<Job> job(new Job(options));
+  for (const std::string_view suffix : {".gz", ".bz2", ".xz", ".zst"}) {
+    if (absl::EndsWithIgnoreCase(options.output, suffix))
+      return BadInput("--output is not compressed, so its name cannot end in ", suffix);
+  }
   if (options.output != "-") {
     ASSIGN_OR_RETURN(job->output_, Output::Create(options.output, Secrecy::kPublic, inputs,
                                                   Output::Draft::kLasting));

@@ -35,7 +35,7 @@ class JwkReader {
  public:
   // The parser's buffers are not wiped, so it never sees a private number, but only its place in
   // `scalars_`.
-  explicit JwkReader(SecretBytes& json) {
+  JwkReader(SecretBytes& json, DecodeText decode_text) : decode_text_(decode_text) {
     std::string_view rest = AsString(json);
     while (const std::optional<std::string_view> d = crypto::FindPrivateMember(rest)) {
       const std::string place = absl::StrCat(scalars_.size());
@@ -56,7 +56,8 @@ class JwkReader {
       const auto inner = members.find(name);
       if (inner == members.end() || depth == 0) continue;
       if (inner->second.starts_with('{')) return Read(inner->second, depth - 1, keys);
-      return keys.emplace_back(FromBase64(inner->second)).key.status();
+      ASSIGN_OR_RETURN(keys, decode_text_(AsBytes(inner->second)));
+      return absl::OkStatus();
     }
     return BadInput(
         "the JSON is no JWK, set or public key: it has none of kty, keys and publicKey");
@@ -122,15 +123,16 @@ class JwkReader {
     return key;
   }
 
+  const DecodeText decode_text_;
   std::vector<SecretBytes> scalars_;
   JsonParser parser_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Jwk>> DecodeJwks(SecretBytes json) {
+absl::StatusOr<std::vector<Jwk>> DecodeJwks(SecretBytes json, DecodeText decode_text) {
   std::vector<Jwk> keys;
-  RETURN_IF_ERROR(JwkReader(json).Read(AsString(json), /*depth=*/2, keys));
+  RETURN_IF_ERROR(JwkReader(json, decode_text).Read(AsString(json), /*depth=*/2, keys));
   return keys;
 }
 

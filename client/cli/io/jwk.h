@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/bytes.h"
 #include "client/cli/io/key_data.h"
@@ -17,8 +18,10 @@ struct Jwk {
   bool verifies = true;  // False if `use` or `key_ops` is for something else.
 };
 
-// Takes a key, a set, an array of keys, or a service's answer with one of those or a
-// SubjectPublicKeyInfo in it. There is at least one. A key alone that cannot be used is an error.
-absl::StatusOr<std::vector<Jwk>> DecodeJwks(SecretBytes json);
+using DecodeText = absl::FunctionRef<absl::StatusOr<std::vector<Jwk>>(ByteView)>;
+
+// Takes a key, a set, an array of keys, or a service's answer with one of those in it, or with a
+// string for `decode_text`. There is at least one. A key alone that cannot be used is an error.
+absl::StatusOr<std::vector<Jwk>> DecodeJwks(SecretBytes json, DecodeText decode_text);
 
 }  // namespace pathseal::io

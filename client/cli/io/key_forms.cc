@@ -6,12 +6,15 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/escape.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "base/unicode.h"
 #include "client/cli/io/binary_keys.h"
 #include "client/cli/io/pasted.h"
 #include "client/cli/io/ssh_key.h"
+#include "crypto/encoding/private_key_signs.h"
 #include "crypto/encoding/public_key.h"
 #include "crypto/encoding/secret_text.h"
 #include "crypto/encoding/wrappings.h"
@@ -49,7 +52,10 @@ Keys DecodeLayers(ByteView saved, std::string_view curve, int layers) {
   const std::string_view text = AsString(pasted);
   RETURN_IF_ERROR(crypto::RefuseEncryptedKey(pasted));
   if (absl::StrContains(text, "-----BEGIN")) return Only(KeyData{.bytes = WithoutEscapes(text)});
-  if (text.starts_with('{') || text.starts_with('[')) return DecodeJwks(std::move(pasted));
+  if (text.starts_with('{') || text.starts_with('[')) {
+    return DecodeJwks(std::move(pasted),
+                      [&](ByteView inner) { return DecodeLayers(inner, curve, layers - 1); });
+  }
   if (IsSshText(text)) return Only(DecodeSshText(text));
   if (text.starts_with("PuTTY-User-Key-File"))
     return BadInput("the key is in PuTTY's form; convert it with `puttygen -O private-openssh`");
@@ -64,7 +70,27 @@ Keys DecodeLayers(ByteView saved, std::string_view curve, int layers) {
   return BadInput("not PEM, DER or a JWK: the text is neither hex nor base64");
 }
 
+bool IsPastedPrivateKey(ByteView saved) {
+  // The second finds encrypted keys too, which do not decode.
+  if (crypto::HoldsPrivateKey(saved) || crypto::HoldsPrivateKey(Unpaste(AsString(saved))))
+    return true;
+  const Keys keys = DecodeKeys(saved);
+  return keys.ok() && std::ranges::any_of(*keys, [](const Jwk& each) {
+           return each.key.ok() &&
+                  (!each.key->scalar.empty() || crypto::HoldsPrivateKey(each.key->bytes));
+         });
+}
+
 }  // namespace
+
+bool HoldsPastedPrivateKey(ByteView saved) {
+  if (IsPastedPrivateKey(saved)) return true;
+  const SecretBytes text = SecretToUtf8(saved).value_or(SecretBytes());
+  for (const std::string_view line : absl::StrSplit(AsString(text), '\n', absl::SkipWhitespace())) {
+    if (IsPastedPrivateKey(AsBytes(line))) return true;
+  }
+  return false;
+}
 
 absl::StatusOr<std::vector<Jwk>> DecodeKeys(ByteView saved, std::string_view curve) {
   return DecodeLayers(saved, curve, 3);
@@ -81,6 +107,16 @@ absl::StatusOr<KeyData> DecodeKey(ByteView saved, std::string_view curve, std::s
   return BadInput(
       "the set has ", keys.size(), " EC keys; choose one with --kid, such as ",
       absl::StrJoin(std::span(keys).first(std::min<size_t>(keys.size(), 5)), ", ", quote));
+}
+
+absl::Status CheckIsName(std::string_view key) {
+  if (crypto::HoldsPrivateKey(AsBytes(key)))
+    return BadInput("key holds a private key, where the name of a stored one belongs");
+  // It is not quoted or sent, since it may be a private key in some other wrapping.
+  if (key.size() > kLongestKeyName)
+    return BadInput("key has ", key.size(), " bytes, and a stored key's name at most ",
+                    kLongestKeyName);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<crypto::PublicKey> ToPublicKey(const KeyData& key, std::string_view curve) {

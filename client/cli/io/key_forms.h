@@ -21,6 +21,14 @@ absl::StatusOr<std::vector<Jwk>> DecodeKeys(ByteView saved, std::string_view cur
 absl::StatusOr<KeyData> DecodeKey(ByteView saved, std::string_view curve = {},
                                   std::string_view kid = {});
 
+// As crypto::HoldsPrivateKey, and also in any form that DecodeKeys takes, whole or on one line, as
+// in a file of variables.
+bool HoldsPastedPrivateKey(ByteView saved);
+
+// For the name of a stored key. A private key that has strayed there must be neither sent nor
+// shown.
+absl::Status CheckIsName(std::string_view key);
+
 // Of a private JWK or COSE key, it takes the public half. `curve` must agree, if it is given.
 absl::StatusOr<crypto::PublicKey> ToPublicKey(const KeyData& key, std::string_view curve = {});
 

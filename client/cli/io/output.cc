@@ -15,8 +15,8 @@
 #include "base/status.h"
 #include "base/wiping.h"
 #include "client/cli/io/interrupt.h"
+#include "client/cli/io/key_forms.h"
 #include "crypto/base/secret.h"
-#include "crypto/encoding/private_key_signs.h"
 
 namespace pathseal::io {
 namespace {
@@ -36,7 +36,7 @@ absl::Status RefusePrivateKey(const std::string& path) {
   const bool is_secret = std::filesystem::canonical(path, ignored).extension() == ".key" &&
                          (facts.st_mode & 077) == 0 && !start.empty() &&
                          !absl::StrContains(AsString(start), "PUBLIC KEY");
-  if (!is_secret && !crypto::HoldsPrivateKey(start)) return absl::OkStatus();
+  if (!is_secret && !HoldsPastedPrivateKey(start)) return absl::OkStatus();
   return BadInput(path,
                   " holds a private key, and is not replaced; choose another name for the output");
 }

@@ -10,8 +10,9 @@ namespace pathseal::io {
 namespace {
 
 bool IsVariableName(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '-';
+  });
 }
 
 std::string_view WithoutName(std::string_view text) {

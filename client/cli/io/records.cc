@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/csv.h"
@@ -30,11 +31,25 @@ bool IsSpaced(std::string_view line, char delimiter) {
   return is_spaced;
 }
 
+// In hex or base64. The shortest has 42 bytes, so a title may hold a digest of SHA-256.
+bool HasSignature(std::string_view line) {
+  const auto is_outside = [](char c) {
+    return !absl::ascii_isalnum(c) && !absl::StrContains("+/_-", c);
+  };
+  for (auto at = line.begin(); at != line.end();) {
+    const std::string_view word(at, std::find_if(at, line.end(), is_outside));
+    const ptrdiff_t least = std::ranges::all_of(word, absl::ascii_isxdigit) ? 84 : 48;
+    if (std::ranges::count_if(word, absl::ascii_isalnum) >= least) return true;
+    at = word.empty() ? at + 1 : word.end();
+  }
+  return false;
+}
+
 }  // namespace
 
 absl::Status RecordReader::Start() {
   input_.Decompress();
-  RETURN_IF_ERROR(RefuseOtherFormats(input_.PeekAtLeast(1).value_or("")));
+  RETURN_IF_ERROR(RefuseOtherFormats(input_.PeekAtLeast(kLongestMagic).value_or("")));
   input_.DecodeText();
   RETURN_IF_ERROR(input_.Peek(1).status());
   bool is_array = false, is_blank = true;
@@ -103,7 +118,7 @@ bool RecordReader::Next(Record& record) {
     }
     if (size > kMaxLineBytes) record.status = BadInput("the row is longer than 1 MiB");
     if (!record.status.ok()) return true;
-    if (delimiter_ == 0 ? ParseJson(line, record) : ParseCsv(record)) return true;
+    if (delimiter_ == 0 ? ParseJson(line, record) : ParseCsv(line, record)) return true;
   }
 }
 
@@ -160,9 +175,10 @@ bool RecordReader::LacksCells() const {
 }
 
 bool RecordReader::CouldBeRow(std::string_view title) {
+  if (columns_.also_required && HasSignature(title)) return true;
   // A quote that stays open may begin a row of several lines.
   if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok())
-    return std::ranges::count(title, '"') % 2 != 0;
+    return std::ranges::count(title, '"') % 2 != 0 || absl::StrContains(title, delimiter_);
   if (LacksCells()) return false;
   bool has_required = false, has_other = !columns_.also_required;
   for (size_t i = 0; i < std::min(cells_.size(), header_.size()); ++i) {
@@ -188,23 +204,27 @@ bool RecordReader::IsAnotherHeader(Record& record) {
     return names;
   };
   size_t named = 0;
-  bool has_required = false, is_same = true;
+  bool has_required = false, is_same = true, id_is_a_name = false;
   for (size_t i = 0; i < std::max(cells_.size(), header_.size()); ++i) {
     const std::optional<size_t> column =
         i < cells_.size() ? columns_.Find(name_of(cells_[i])) : std::nullopt;
     named += column.has_value();
     has_required |= column.value_or(columns_.required) < columns_.required;
-    is_same &= column == (i < header_.size() ? column_of_cell_[i] : std::nullopt);
+    const std::optional<size_t> own = i < header_.size() ? column_of_cell_[i] : std::nullopt;
+    is_same &= column == own;
+    id_is_a_name |=
+        own && own == columns_.id && column && (column == own || *column < columns_.required);
   }
-  if (!has_required) return false;
-  if (named > 1 || (cells_.size() > 1 && names_in(cells_) == names_in(header_))) {
+  if (!has_required && !id_is_a_name) return false;
+  if ((has_required && named > 1) || (cells_.size() > 1 && names_in(cells_) == names_in(header_))) {
     other_header_ = is_same ? 0 : record.line;
     if (!is_same) record.status = BadInput("this header has other columns than the first");
     return true;
   }
-  if (!is_same && cells_.size() > 1) return false;
+  if (!is_same && cells_.size() > 1 && !id_is_a_name) return false;
   if (!is_same) other_header_ = record.line;
-  record.status = BadInput("this could be a row or another header; remove it, or add an id column");
+  record.status = BadInput("this could be a row or another header; remove it, or ",
+                           id_is_a_name ? "give it another id" : "add an id column");
   return true;
 }
 
@@ -230,8 +250,10 @@ bool RecordReader::ParseJson(std::string_view line, Record& record) {
   return true;
 }
 
-bool RecordReader::ParseCsv(Record& record) {
-  if (std::ranges::all_of(cells_, IsBlank)) return false;
+bool RecordReader::ParseCsv(std::string_view last_line, Record& record) {
+  // With one column, quotes are how writers tell a row from an empty line.
+  const bool is_meant = header_.size() == 1 && absl::StrContains(last_line, '"');
+  if (!is_meant && std::ranges::all_of(cells_, IsBlank)) return false;
   if (IsAnotherHeader(record)) return !record.status.ok();
   if (other_header_ != 0) {
     record.status = BadInput("the row is under the other header of line ", other_header_);

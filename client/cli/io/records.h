@@ -32,9 +32,10 @@ struct Columns {
 
   std::vector<std::string> names;
   // A header is the first line that names one of so many, which are what is signed. A whole row has
-  // one of those, and `also_required` if there is one.
+  // one of those, and `also_required` if there is one, which is a signature.
   size_t required = 0;
   std::optional<size_t> also_required;
+  std::optional<size_t> id;    // A column's name in this one may begin another header.
   std::set<size_t> any_value;  // They may hold any JSON.
   std::set<size_t> asked_for;  // A header must have them.
 };
@@ -64,7 +65,7 @@ class RecordReader {
   bool IsAnotherHeader(Record& record);
   // These return false for a row that holds nothing.
   bool ParseJson(std::string_view line, Record& record);
-  bool ParseCsv(Record& record);
+  bool ParseCsv(std::string_view last_line, Record& record);
 
   Input input_;
   const Columns& columns_;

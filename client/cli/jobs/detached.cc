@@ -35,9 +35,27 @@ std::vector<SignedFile> PairUp(const std::vector<std::string>& paths, const std:
   return pairs;
 }
 
+// The job's own draft would be among the files to check.
+absl::Status CheckLiesOutside(const std::string& output, const std::vector<std::string>& folders) {
+  std::error_code ignored;
+  if (output == "-") return absl::OkStatus();
+  for (auto place =
+           std::filesystem::weakly_canonical(std::filesystem::absolute(output, ignored), ignored);
+       place.has_relative_path();) {
+    place = place.parent_path();
+    for (const std::string& folder : folders) {
+      if (equivalent(place, folder, ignored))
+        return BadInput("--output must lie outside ", folder,
+                        ", where each file needs a signature");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Outcome VerifyDetached(const Common& common, const VerifyOptions& options) {
+  RETURN_IF_ERROR(CheckLiesOutside(options.job.output, options.detached));
   ASSIGN_OR_RETURN(v1::VerifyOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
   ASSIGN_OR_RETURN(const BoundKey bound, BoundKey::Of(client, options));

@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_split.h"
 #include "base/escape.h"
-#include "crypto/encoding/private_key_signs.h"
 
 namespace pathseal::cli {
 namespace {
@@ -18,6 +17,7 @@ struct Layout {
         .names = {kColumns, kColumns + count},
         .required = kId,
         .also_required = count > kSignature ? std::optional<size_t>(kSignature) : std::nullopt,
+        .id = kId,
         .any_value = {kId}};
     Layout layout{ours};
     io::Columns& columns = layout.columns;
@@ -60,6 +60,13 @@ struct Layout {
   std::vector<std::string> carried_names;
 };
 
+// A negative amount is no formula, so it gets no mark against spreadsheets.
+io::Cell Carried(const std::string& text) {
+  const bool is_negative = text.size() > 1 && text[0] == '-' &&
+                           text.find_first_not_of("0123456789.", 1) == std::string::npos;
+  return is_negative ? io::Cell::Encoded(text) : text;
+}
+
 class RecordFeeder {
  public:
   RecordFeeder(const Layout& layout, bool names_files, RowJob& job,
@@ -99,7 +106,8 @@ class RecordFeeder {
       row.before.emplace_back(has_values ? Value(record, kId) : "");
       for (const size_t column : layout_.carried) {
         const std::string value = has_values ? record.values[column].value_or("") : "";
-        row.after.push_back(has_values && record.is_json[column] ? io::Cell::Json(value) : value);
+        row.after.push_back(has_values && record.is_json[column] ? io::Cell::Json(value)
+                                                                 : Carried(value));
       }
       return record.status.ok() ? add_(record, row) : record.status;
     });
@@ -115,16 +123,6 @@ class RecordFeeder {
 };
 
 }  // namespace
-
-absl::Status CheckIsName(std::string_view key) {
-  if (crypto::HoldsPrivateKey(AsBytes(key)))
-    return BadInput("key holds a private key, where the name of a stored one belongs");
-  // It is not quoted or sent, since it may be a private key in some other wrapping.
-  if (key.size() > kLongestKeyName)
-    return BadInput("key has ", key.size(), " bytes, and a stored key's name at most ",
-                    kLongestKeyName);
-  return absl::OkStatus();
-}
 
 Outcome RunRecords(const Common& common, const MessageOptions& options, size_t columns,
                    std::string settings, RowJob& job,

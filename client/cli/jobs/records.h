@@ -99,9 +99,6 @@ absl::Status Complete(const io::Record& record, Options& options) {
   return absl::OkStatus();
 }
 
-// A private key that has strayed there must be neither sent nor shown.
-absl::Status CheckIsName(std::string_view key);
-
 // Opens `job`, and gives it each row of the files. `add` is as RowJob::Add's `fill`. The rows have
 // the first `columns` of kColumns.
 Outcome RunRecords(const Common& common, const MessageOptions& options, size_t columns,

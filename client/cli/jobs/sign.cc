@@ -4,6 +4,7 @@
 
 #include "client/cli/api.h"
 #include "client/cli/connect.h"
+#include "client/cli/io/key_forms.h"
 #include "client/cli/jobs/records.h"
 
 namespace pathseal::cli {
@@ -55,7 +56,7 @@ class SignJob final : public RowJob {
     if (const auto pin = job().pins().find(name); pin != job().pins().end()) return pin->second;
     if (!ski_.empty()) return job().pins()[name] = ski_;
     if (const auto known = unknown_.find(name); known != unknown_.end()) return known->second;
-    RETURN_IF_ERROR(CheckIsName(name));
+    RETURN_IF_ERROR(io::CheckIsName(name));
     const absl::StatusOr<v1::Key> key = GetKey(client_, name);
     if (!key.ok()) return unknown_[name] = key.status();
     return job().pins()[name] = key->ski();
@@ -114,14 +115,15 @@ Outcome SignBatch(const Common& common, const SignOptions& options) {
   if (options.form == "binary") return BadInput("--form cannot be binary with --batch");
   ASSIGN_OR_RETURN(const v1::SignOptions defaults, ToWire(options));
   ASSIGN_OR_RETURN(const auto client, Connect(common));
-  RETURN_IF_ERROR(CheckIsName(options.key));
   ASSIGN_OR_RETURN(const v1::Key key,
                    options.key.empty() ? v1::Key() : GetKey(client, options.key));
-  SignJob job(client, options, defaults, key.ski());
-  return RunRecords(common, options, kSignature,
-                    absl::StrCat(defaults.SerializeAsString(), options.form, key.name(),
-                                 options.key.empty() ? "" : IdentityOf(key)),
-                    job, [&](const io::Record& record, Row& row) { return job.Fill(record, row); });
+  ASSIGN_OR_RETURN(const std::string ski, PinnedSki(key, options.ski));
+  SignJob job(client, options, defaults, ski);
+  return RunRecords(
+      common, options, kSignature,
+      absl::StrCat(defaults.SerializeAsString(), options.form, key.name(),
+                   options.key.empty() ? "" : IdentityOf(key), options.ski.empty() ? "" : ski),
+      job, [&](const io::Record& record, Row& row) { return job.Fill(record, row); });
 }
 
 }  // namespace pathseal::cli

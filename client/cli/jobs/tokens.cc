@@ -173,7 +173,16 @@ Outcome VerifyTokens(const Common& common, const VerifyOptions& options) {
   for (size_t i = 0; i < paths.size(); ++i) {
     ASSIGN_OR_RETURN(io::Input input, io::Input::Open(paths[i], job.pause()));
     input.Decompress();
-    RETURN_IF_ERROR(At(input.name(), io::RefuseOtherFormats(input.PeekAtLeast(1).value_or(""))));
+    // Among several, a file of another kind costs only itself, and gets a row.
+    const std::string_view start = input.PeekAtLeast(io::kLongestMagic).value_or("");
+    if (const absl::Status other = io::RefuseOtherFormats(start); !other.ok()) {
+      if (!names_files) return At(input.name(), other);
+      RETURN_IF_ERROR(job.Add({}, [&](Row& row) {
+        row.before = {input.name(), io::Cell(), io::Cell()};
+        return other;
+      }));
+      continue;
+    }
     input.DecodeText();
     for (auto line = input.ReadLine(); !line.ok() || line->has_value(); line = input.ReadLine()) {
       // Files that were joined repeat their byte-order mark.

@@ -68,7 +68,7 @@ struct SignedRecords {
     }
     v1::KeyRef key;
     if (!name.empty()) {
-      RETURN_IF_ERROR(CheckIsName(name));
+      RETURN_IF_ERROR(io::CheckIsName(name));
       if (!bound.curve.empty()) {
         ASSIGN_OR_RETURN(const v1::Key stored, GetKey(client, std::string(name)));
         if (!IsSameCurve(stored.curve(), bound.curve)) return Differs(kKey, "--curve");

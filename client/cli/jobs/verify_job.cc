@@ -53,6 +53,10 @@ absl::StatusOr<BoundKey> BoundKey::Of(const client::Client& client, const Verify
     ASSIGN_OR_RETURN(bound.points, VerifyingPoints(*key));
     bound.ref.set_known_ski(key->ski());  // Its name could pass to another key during the job.
     bound.settings += IdentityOf(*key);
+    // The rows that are kept may owe their verdict to a version that is retired later.
+    for (const v1::KeyVersion& version : key->versions()) {
+      if (version.state() == v1::VERSION_STATE_RETIRED) bound.settings += version.ski();
+    }
   }
   if (bound.points.empty()) return bound;
   const std::string_view curve = bound.points[0].curve().name;
