@@ -49,7 +49,7 @@ class Module {
 
   double MeasureRate() {
     using Clock = std::chrono::steady_clock;
-    const Clock::time_point start = Clock::now(), end = start + std::chrono::milliseconds(400);
+    const Clock::time_point start = Clock::now(), end = start + std::chrono::milliseconds(100);
     std::atomic<size_t> count = 0;
     std::vector<std::jthread> threads;
     threads.reserve(sessions_.size());
@@ -81,7 +81,7 @@ class Module {
 
 int main(int argc, char** argv) {
   Need(argc > 2, "give THREADS and a MODULE");
-  constexpr size_t kRounds = 11;
+  constexpr size_t kRounds = 41;
   std::vector<Module> modules;
   for (int i = 2; i < argc; ++i) modules.emplace_back(argv[i], std::stoul(argv[1]));
   std::vector<std::array<double, kRounds>> rates(modules.size());
