@@ -1,9 +1,13 @@
 #include "plugins/pkcs11/token.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "plugins/host.h"
 
@@ -49,7 +53,12 @@ absl::Status Token::Initialize() {
   const std::lock_guard lock(mutex_);
   if (server_ != nullptr && initialized_by_ == getpid())
     return Refusal(CKR_CRYPTOKI_ALREADY_INITIALIZED);
-  if (server_ == nullptr) server_ = std::make_shared<blocking::Client>();
+  if (server_ == nullptr) {
+    const char* patterns = secure_getenv("PATHSEAL_KEYS");
+    shown_ = absl::StrSplit(patterns != nullptr ? patterns : "", absl::ByAnyChar(", "),
+                            absl::SkipEmpty());
+    server_ = std::make_shared<blocking::Client>();
+  }
   initialized_by_ = getpid();
   return absl::OkStatus();
 }
@@ -143,12 +152,20 @@ void Token::Forget(CK_OBJECT_HANDLE handle) {
   }
 }
 
+bool Token::Shows(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  return shown_.empty() || std::ranges::any_of(shown_, [&](const std::string& pattern) {
+           return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+         });
+}
+
 absl::StatusOr<std::deque<CK_OBJECT_HANDLE>> Token::Search(const Session& session,
                                                            const Attributes& wanted) {
   ASSIGN_OR_RETURN(const std::vector<blocking::Key> keys, CandidatesFor(*session.server, wanted));
   const std::optional<std::string_view> id = wanted.Get(CKA_ID);
   std::deque<CK_OBJECT_HANDLE> found;
   for (const blocking::Key& key : keys) {
+    if (!Shows(key.name)) continue;
     for (const blocking::KeyVersion& version : key.versions) {
       if (!MayMatch(version, id)) continue;
       ASSIGN_OR_RETURN(std::vector<Object> objects, ObjectsOf(key, version));

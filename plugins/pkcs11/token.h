@@ -66,10 +66,13 @@ class Token {
 
   Token() = default;
   absl::Status CheckIsInitializedLocked() const;
+  bool Shows(const std::string& name);
 
   std::mutex mutex_;
   pid_t initialized_by_ = 0;
   std::shared_ptr<blocking::Client> server_;  // Null unless it is initialised.
+  // Patterns of names, or none for all. Some hosts fail as a whole on one curve that they lack.
+  std::vector<std::string> shown_;
   bool is_logged_in_ = false;
   CK_ULONG last_handle_ = 0;
   absl::flat_hash_map<CK_SESSION_HANDLE, SessionHandle> sessions_;

@@ -1,6 +1,7 @@
 """The manual's recipes for the PKCS #11 module, with real callers and independent checks."""
 
 import base64
+import re
 import signal
 import socket
 import ssl
@@ -133,6 +134,14 @@ def test_an_ssh_authority(server, shell):
     certificate = serialization.load_ssh_public_identity(shell.read("id-cert.pub"))
     certificate.verify_cert_signature()
     assert spki_of(certificate.signature_key()) == public_key(server, "ssh-ca")
+
+
+def test_an_ssh_agent_is_shown_only_its_keys(server, shell):
+    need("ssh-agent")
+    shell("pathseal key create strange --curve secp256k1")
+    (line,) = re.findall(r"^ecdsa-.* ssh-user$", shell(recipe("An SSH agent")), re.MULTILINE)
+    shown = serialization.load_ssh_public_key(line.encode())
+    assert spki_of(shown) == public_key(server, "ssh-user")
 
 
 def test_knot_signs_a_zone_under_the_manuals_grant(tmp_path):
