@@ -129,6 +129,23 @@ def test_each_call_has_its_own_deadline():
         assert min(run(server, work, timeout=2)) > 1.99
 
 
+def test_closing_is_an_error_for_every_call_and_cancels_no_task():
+    async def work(client):
+        await client.server_info()
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            await asyncio.sleep(0.2)
+            tasks = [asyncio.create_task(client.verify(KEY.spki, b"m", GOOD)) for _ in range(4)]
+            await asyncio.sleep(0.2)
+            await client.close()
+            return await asyncio.gather(*tasks, return_exceptions=True)
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+
+    with serve() as server:
+        assert all(isinstance(each, pathseal.Error) for each in run(server, work))
+
+
 def test_the_async_client_has_every_call():
     def calls(kind):
         methods = {name: each for name, each in vars(kind).items() if name[0] != "_"}

@@ -134,6 +134,9 @@ class AsyncConnection:
                 )
             except grpc.RpcError as error:
                 await asyncio.sleep(tries.pause_after(error))
+            except asyncio.CancelledError:
+                self._raise_if_closed()
+                raise
             else:
                 return call.unpack(response)
 
@@ -151,8 +154,17 @@ class AsyncConnection:
                 if has_begun:
                     raise from_grpc(error, self.settings.endpoint.address) from None
                 await asyncio.sleep(tries.pause_after(error))
+            except asyncio.CancelledError:
+                self._raise_if_closed()
+                raise
             finally:
                 responses.cancel()
+
+    def _raise_if_closed(self) -> None:
+        """gRPC cancels the calls of a channel that closes, though nobody cancelled their tasks."""
+        task = asyncio.current_task()
+        if task is not None and not task.cancelling():
+            _check_open(self._is_closed)
 
     async def close(self) -> None:
         self._is_closed = True
