@@ -43,8 +43,9 @@ bool IsPrivateCose(ByteView data) {
 }
 
 bool IsPrivateText(std::string_view text) {
+  constexpr std::string_view kStoreMagic("pathseal-key\0", 13);  // With its format's high byte.
   return absl::StrContains(text, "PRIVATE KEY-----") ||
-         absl::StrContains(text, "PRIVATE KEY BLOCK-----") || text.starts_with("pathseal-key") ||
+         absl::StrContains(text, "PRIVATE KEY BLOCK-----") || text.starts_with(kStoreMagic) ||
          text.starts_with("PuTTY-User-Key-File") ||
          (absl::StrContainsIgnoreCase(text, R"("kty")") && FindPrivateMember(text));
 }

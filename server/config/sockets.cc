@@ -80,10 +80,11 @@ absl::Status CheckPlaceOfSocket(const fs::path& socket, const fs::path& state_di
     return absl::FailedPreconditionError(
         absl::StrCat(socket.native(), " is not a socket; move it out of the way"));
   }
-  const fs::path folder = fs::absolute(socket, error).parent_path();
-  if (access(folder.c_str(), W_OK | X_OK) != 0 &&
-      fs::weakly_canonical(folder / "", error) !=
-          fs::weakly_canonical(fs::absolute(state_dir / "", error), error))
+  const auto resolved = [&](const fs::path& path) {
+    return (fs::weakly_canonical(fs::absolute(path, error), error) / "").native();
+  };
+  const std::string folder = resolved(fs::absolute(socket, error).parent_path());
+  if (!resolved(state_dir).starts_with(folder) && access(folder.c_str(), W_OK | X_OK) != 0)
     return absl::ErrnoToStatus(errno, "cannot make the socket " + socket.native());
   return absl::OkStatus();
 }

@@ -24,7 +24,7 @@ absl::Status PrepareStateDir(const std::filesystem::path& state_dir, StateUse us
 absl::Status CheckSocketLength(const std::string& socket_path, std::string_view flag);
 
 // gRPC replaces whatever has a socket's name, so this refuses all but a socket. Its folder must
-// exist, unless that is the state folder, which may be still to make. An empty path passes.
+// exist, unless it is made with the state folder. An empty path passes.
 absl::Status CheckPlaceOfSocket(const std::filesystem::path& socket,
                                 const std::filesystem::path& state_dir);
 

@@ -155,6 +155,11 @@ def test_a_dump_may_start_with_another_protocol(cli):
     assert "not a whole BGP message" in cli.error(VALIDATE, stdin=other)
 
 
+def test_updates_in_hex_may_follow_tsharks_details(cli):
+    text = dumped(cli, "tshark -n -V", pcap(session()[:4])) + PATHS[0].update().hex()
+    assert valid(cli(KNOWING, stdin=text.encode())) == PREFIXES[:1]
+
+
 def test_a_bare_ack_shows_that_the_last_segment_is_missing(cli):
     it = Connection()
     packets = it.send(0, PATHS[0].update())

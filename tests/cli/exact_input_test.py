@@ -49,6 +49,7 @@ def test_a_row_above_the_header_is_no_title(cli, server):
     words, good = f"verify --key {server.key} --batch - --json", KEY.sign(b"m").hex()
     table = f"id,message,signature\n1,m,{good}\n"
     titled = f"Releases,,\nExported, 2026\nFrom {'a1' * 32}\n{'-' * 99}\n\n{table}"
+    titled = f'"Q4" Signatures, by team\nOf /srv/{"nightly_batches/2026/" * 4}All.csv\n{titled}'
     assert [row["verdict"] for row in cli(words, stdin=titled.encode()).rows] == ["valid"]
     for start in ("0,forged,", '0,"for" ged,', "forged,", "0,,", "0;forged;"):
         for signature in (good, base64.b64encode(bytes.fromhex(good)).decode()):
@@ -69,6 +70,7 @@ def test_joined_files_do_not_get_their_headers_signed(signed):
     for header in ["id,message", "ID,Message", '\ufeff"id","message"', "id,message,note"]:
         assert signed(f"id,message\n1,a\n{header}\n2,b\n", "ab") == ["a", "b"]
     assert signed("id,message\n1,message\n", ["message"]) == ["message"]
+    assert signed("id,message\nID,a\ndigest,b\n", "ab") == ["a", "b"]
 
     rows = signed("id,message\n1,a\nmessage,id\nb,2\nid,message\n3,c\n", "ac", status=2)
     assert rows[::3] == ["a", "c"] and "other columns" in rows[1] and "line 3" in rows[2]

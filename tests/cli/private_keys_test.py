@@ -110,6 +110,10 @@ def test_no_output_replaces_a_private_key(cli, server):
             assert cli.read("key") == KEY.pem
 
 
+def test_a_name_may_start_as_a_stored_file_does(cli):
+    assert cli("key create pathseal-key-1 --json").json["name"] == "pathseal-key-1"
+
+
 def test_every_form_imports_whole(cli):
     for number, (form, content) in enumerate(IMPORTABLE.items()):
         key = cli(f"key import k{number} --json", cli.write("key", content)).json

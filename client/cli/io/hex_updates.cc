@@ -71,6 +71,14 @@ bool IsMostlyHex(std::string_view line) {
   return digits >= 16 && digits >= 4 * others;
 }
 
+// Whether a dump or a message starts here. tshark's details show bits as "0000 00.. = Name".
+bool StartsData(std::string_view line) {
+  if (line.starts_with("0000  ")) return true;
+  if (absl::StrContains(line, " = ")) return false;
+  return absl::StripPrefix(line, "0x").starts_with("0000") ||
+         TakeBytes(line, /*is_dump=*/false).starts_with(kMarker.substr(0, 4));
+}
+
 }  // namespace
 
 void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
@@ -83,8 +91,7 @@ void HexUpdateParser::AddLine(uint64_t number, std::string_view line) {
     EndBlock();
     in_details_ = true;
   }
-  // Details show bits as "0000 00.. = Name", and a dump has two spaces there.
-  in_details_ &= !line.starts_with("0000  ");
+  in_details_ = in_details_ && !StartsData(line);
   if (in_details_) return;
   if (const std::optional<uint64_t> offset = TakeOffset(line, next_offset_)) {
     if (*offset == 0) {

@@ -38,8 +38,14 @@ bool HasSignature(std::string_view line) {
   };
   for (auto at = line.begin(); at != line.end();) {
     const std::string_view word(at, std::find_if(at, line.end(), is_outside));
-    const ptrdiff_t least = std::ranges::all_of(word, absl::ascii_isxdigit) ? 84 : 48;
-    if (std::ranges::count_if(word, absl::ascii_isalnum) >= least) return true;
+    // Unlike a path or a long name, base64 has many letters of both cases.
+    const auto has_many = [&](auto is_kind) {
+      return std::ranges::count_if(word, is_kind) * 6 >= std::ssize(word);
+    };
+    if (std::ranges::all_of(word, absl::ascii_isxdigit)
+            ? word.size() >= 84
+            : word.size() >= 56 && has_many(absl::ascii_isupper) && has_many(absl::ascii_islower))
+      return true;
     at = word.empty() ? at + 1 : word.end();
   }
   return false;
@@ -178,7 +184,8 @@ bool RecordReader::CouldBeRow(std::string_view title) {
   if (columns_.also_required && HasSignature(title)) return true;
   // A quote that stays open may begin a row of several lines.
   if (!SplitRow(title, delimiter_, is_spaced_, cells_).ok())
-    return std::ranges::count(title, '"') % 2 != 0 || absl::StrContains(title, delimiter_);
+    return std::ranges::count(title, '"') % 2 != 0 ||
+           (!columns_.also_required && absl::StrContains(title, delimiter_));
   if (LacksCells()) return false;
   bool has_required = false, has_other = !columns_.also_required;
   for (size_t i = 0; i < std::min(cells_.size(), header_.size()); ++i) {
@@ -212,8 +219,9 @@ bool RecordReader::IsAnotherHeader(Record& record) {
     has_required |= column.value_or(columns_.required) < columns_.required;
     const std::optional<size_t> own = i < header_.size() ? column_of_cell_[i] : std::nullopt;
     is_same &= column == own;
-    id_is_a_name |=
-        own && own == columns_.id && column && (column == own || *column < columns_.required);
+    id_is_a_name |= own && own == columns_.id && column &&
+                    (column == own || *column < columns_.required) &&
+                    std::ranges::count(header_, name_of(cells_[i])) > 0;
   }
   if (!has_required && !id_is_a_name) return false;
   if ((has_required && named > 1) || (cells_.size() > 1 && names_in(cells_) == names_in(header_))) {

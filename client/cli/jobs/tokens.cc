@@ -175,7 +175,7 @@ Outcome VerifyTokens(const Common& common, const VerifyOptions& options) {
     input.Decompress();
     // Among several, a file of another kind costs only itself, and gets a row.
     const std::string_view start = input.PeekAtLeast(io::kLongestMagic).value_or("");
-    if (const absl::Status other = io::RefuseOtherFormats(start); !other.ok()) {
+    if (absl::Status other = io::RefuseOtherFormats(start); !other.ok()) {
       if (!names_files) return At(input.name(), other);
       RETURN_IF_ERROR(job.Add({}, [&](Row& row) {
         row.before = {input.name(), io::Cell(), io::Cell()};
