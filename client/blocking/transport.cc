@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <thread>
 #include <utility>
 
 #include "base/status.h"
@@ -93,11 +94,6 @@ absl::StatusOr<Transport> Transport::Connect(const TcpAddress& address, Deadline
 }
 
 absl::Status Transport::Await(short event, Deadline deadline) const {
-  for (const Deadline end = Clock::now() + std::chrono::microseconds(150); Clock::now() < end;) {
-    pollfd wanted = {socket_.get(), event};
-    if (poll(&wanted, 1, 0) > 0) return absl::OkStatus();
-    sched_yield();
-  }
   for (Deadline now = Clock::now(); now < deadline; now = Clock::now()) {
     pollfd wanted = {socket_.get(), event};
     const int ready =
@@ -120,6 +116,19 @@ absl::Status Transport::Send(ByteView bytes, Deadline deadline) {
   return absl::OkStatus();
 }
 
+// Waking an idle core takes about as long as a signature. So while calls follow each other without
+// a pause, the caller stays awake for a moment, and lets any other thread go first. A thread that
+// then keeps the core costs it a whole turn, so after that it sleeps as usual for a while.
+void Transport::StayAwake() {
+  using namespace std::chrono_literals;
+  constexpr auto kMoment = 150us, kLostTurn = 1000us;
+  const Deadline start = Clock::now();
+  if (start > last_heard_ + kMoment || start < sleeps_until_) return;
+  pollfd wanted = {socket_.get(), POLLIN};
+  while (poll(&wanted, 1, 0) == 0 && Clock::now() < start + kMoment) std::this_thread::yield();
+  if (Clock::now() > start + kLostTurn) sleeps_until_ = start + 200ms;
+}
+
 // Taking bytes off a Unix socket wakes their sender, to tell it of the room. So an answer is only
 // looked at, and taken off just after the next request has left: one waking then serves both.
 absl::StatusOr<size_t> Transport::Receive(std::span<uint8_t> room, Deadline deadline) {
@@ -129,8 +138,10 @@ absl::StatusOr<size_t> Transport::Receive(std::span<uint8_t> room, Deadline dead
     Wipe(room.data(), count);  // It may be a shared secret.
     seen_ -= count;
   }
+  if (is_local_) StayAwake();
   while (true) {
     RETURN_IF_ERROR(Await(POLLIN, deadline));
+    last_heard_ = Clock::now();
     const ssize_t count = recv(socket_.get(), room.data(), room.size(), is_local_ ? MSG_PEEK : 0);
     if (count > 0 && is_local_) seen_ = count;
     if (count > 0) return count;

@@ -41,6 +41,7 @@ class Transport {
   explicit Transport(Descriptor socket);
 
   absl::Status Await(short event, Deadline deadline) const;
+  void StayAwake();
   absl::Status Send(ByteView bytes, Deadline deadline);
   absl::StatusOr<size_t> Receive(std::span<uint8_t> room, Deadline deadline);
 
@@ -50,6 +51,7 @@ class Transport {
   Descriptor socket_;
   bool is_local_ = false;
   size_t seen_ = 0;  // Bytes that have been received, but are still on the socket.
+  Deadline last_heard_, sleeps_until_;        // For StayAwake.
   std::unique_ptr<SSL, void (*)(SSL*)> tls_;  // It works on memory, and never sees the socket.
 };
 

@@ -21,6 +21,7 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/listeners/chaining_engine.h"
 #include "server/listeners/connections.h"
 #include "server/listeners/handshakes.h"
 #include "server/listeners/services.h"
@@ -73,6 +74,7 @@ void InitializeGrpc() {
   setenv("GRPC_EXPERIMENTAL_TARGET_MEMORY_PRESSURE", "2", /*overwrite=*/1);
   setenv("GRPC_EXPERIMENTAL_MEMORY_PRESSURE_THRESHOLD", "3", /*overwrite=*/1);
   grpc_init();
+  InstallChainingEngine();
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kInfo);  // GRPC_VERBOSITY must not mute our log.
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
