@@ -63,13 +63,15 @@ class Sessions::Direction final : public Stream::Listener {
     const auto [local_as, peer_as] = owner_.ends_;
     if (entry.local_as != 0 || local_as == 0 || local_as == peer_as) return false;
     if (entry.peer_as != 0 && entry.peer_as != local_as) return false;
+    if (from_.role == Role::kPeer) return false;
     const AsPath path = entry.GetAsPath().value_or(AsPath());
     if (path.empty()) return false;
     const bool starts_so = path[0].asns[0] == local_as;
-    if (starts_so ? !from_.is_local && to_.is_local == true : from_.is_local == true)
+    const bool is_contradicted = starts_so ? to_.role == Role::kLocal : from_.role == Role::kLocal;
+    if (is_contradicted)
       OnLoss("it is not clear which side is the local AS; capture the session from its start");
-    from_.is_local = starts_so && from_.is_local.value_or(to_.is_local != true);
-    return *from_.is_local;
+    from_.role = starts_so && !is_contradicted ? Role::kLocal : Role::kPeer;
+    return from_.role == Role::kLocal;
   }
 
   std::string Named(std::string_view what) const {

@@ -52,12 +52,13 @@ class Sessions {
   // Past these, the connection that has been silent longest is ended.
   static constexpr size_t kMostConnections = 16'384, kMostBytes = 64 << 20;
 
+  enum class Role { kUnknown, kLocal, kPeer };
   struct Side {
     std::string address;
     uint16_t port;
     Stream stream;  // What it sends.
     mrt::Speaker speaker;
-    std::optional<bool> is_local;  // As its routes show, where no OPEN does.
+    Role role = Role::kUnknown;  // As its routes show, where no OPEN does.
   };
   struct Connection {
     size_t bytes() const { return sides[0].stream.bytes() + sides[1].stream.bytes(); }

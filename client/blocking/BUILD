@@ -10,6 +10,7 @@ cc_unity_library(
         "//base",
         "//base:addresses",
         "//client:environment",
+        "//crypto/encoding",
         "//keystore/tls",
         "//proto/wire",
         "@deps//:absl",

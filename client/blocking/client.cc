@@ -157,13 +157,12 @@ absl::StatusOr<SecretBytes> Client::CallUntil(Deadline deadline, const Method& m
     const bool is_sent = channel != nullptr;
     const Deadline limit = is_reused ? std::min(deadline, Clock::now() + kTimeoutOfIdle) : deadline;
     if (is_sent) response = channel->Call(method, request, limit);
-    if (limit < deadline && !channel->was_answered() &&
-        absl::IsDeadlineExceeded(response.status())) {
-      process.DropIdle();
-      continue;
-    }
+    const bool is_silent =
+        limit < deadline && !channel->was_answered() && absl::IsDeadlineExceeded(response.status());
     // The certificate that it was opened with may have been renewed since.
-    if (is_reused && target_.has_tls() && absl::IsPermissionDenied(response.status())) {
+    const bool may_be_outdated =
+        is_reused && target_.has_tls() && absl::IsPermissionDenied(response.status());
+    if (is_silent || may_be_outdated) {
       process.DropIdle();
       continue;
     }

@@ -14,6 +14,7 @@
 
 #include "base/status.h"
 #include "base/wiping.h"
+#include "crypto/encoding/x509.h"
 #include "keystore/tls/tls_files.h"
 
 namespace pathseal::blocking {
@@ -29,17 +30,12 @@ std::string TakeTlsError() {
   return reason != nullptr ? reason : "the connection has ended";
 }
 
-using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
-Bio Reading(std::string_view pem) { return {BIO_new_mem_buf(pem.data(), pem.size()), BIO_free}; }
-
-// False if `take` refuses one.
-bool ForEachPemCertificate(std::string_view pem, auto take) {
-  const Bio in = Reading(pem);
-  while (const std::unique_ptr<X509, decltype(&X509_free)> next{
-      PEM_read_bio_X509(in.get(), nullptr, nullptr, nullptr), X509_free}) {
-    if (take(next.get()) != 1) return false;
-  }
-  return true;
+// False if `take`, which is one of OpenSSL's functions, refuses one.
+bool TakesEach(std::string_view certificates, auto take) {
+  const auto visit = [&](X509& each) {
+    return take(&each) == 1 ? absl::OkStatus() : absl::CancelledError();
+  };
+  return crypto::ForEachCertificate(AsBytes(certificates), visit).ok();
 }
 
 }  // namespace
@@ -52,18 +48,18 @@ absl::StatusOr<TlsContext> LoadTls(const client::TlsSettings& files) {
   constexpr std::string_view kHttp2 = "\2h2";
   bool ok = raw != nullptr && SSL_CTX_set_min_proto_version(raw, TLS1_2_VERSION) == 1 &&
             SSL_CTX_set_alpn_protos(raw, AsBytes(kHttp2).data(), kHttp2.size()) == 0 &&
-            ForEachPemCertificate(pem.authorities, [&](X509* each) {
+            TakesEach(pem.authorities, [&](X509* each) {
               return X509_STORE_add_cert(SSL_CTX_get_cert_store(raw), each);
             });
   if (ok && !pem.key.empty()) {
-    const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-        PEM_read_bio_PrivateKey(Reading(AsString(pem.key)).get(), nullptr, nullptr, nullptr),
-        EVP_PKEY_free);
+    const crypto::Owned<BIO, BIO_free> text(BIO_new_mem_buf(pem.key.data(), pem.key.size()));
+    const crypto::Owned<EVP_PKEY, EVP_PKEY_free> key(
+        PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr));
     const auto add = [&](X509* each) -> long {
       return SSL_CTX_get0_certificate(raw) == nullptr ? SSL_CTX_use_certificate(raw, each)
                                                       : SSL_CTX_add1_chain_cert(raw, each);
     };
-    ok = ForEachPemCertificate(pem.certificate, add) && SSL_CTX_use_PrivateKey(raw, key.get()) == 1;
+    ok = TakesEach(pem.certificate, add) && SSL_CTX_use_PrivateKey(raw, key.get()) == 1;
   }
   const std::string cause = TakeTlsError();
   if (!ok) return BadInput("the TLS files cannot be used: ", cause);

@@ -53,9 +53,11 @@ bool MayBeLoad(const absl::Status& status) {
   return absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
 }
 
+bool IsAnswered(const Ticket& ticket) { return ticket.answered >= ticket.batch.questions.size(); }
+
 void Conclude(Ticket& ticket) {
   ticket.done = true;
-  if (ticket.answered < ticket.batch.questions.size()) ticket.answers.reset();
+  if (!IsAnswered(ticket)) ticket.answers.reset();
   ticket.batch = {};
   ticket.wake();
 }
@@ -102,8 +104,11 @@ void Desk::OnAnswer(Lane& lane, const std::shared_ptr<Ticket>& ticket,
   if (answers.ok()) {
     heard_ = now_;
     AddPortion(*ticket, *std::move(answers));
-    ticket->answered < ticket->batch.questions.size() ? lane.waiting.push_front(ticket)
-                                                      : Conclude(*ticket);
+    if (IsAnswered(*ticket)) {
+      Conclude(*ticket);
+    } else {
+      lane.waiting.push_front(ticket);
+    }
     return Dispatch();
   }
   lane.waiting.push_front(ticket);

@@ -38,6 +38,12 @@ Attributes OfSession(CK_OBJECT_CLASS kind, const Attributes& wanted) {
   return Common(kind, false, wanted.Get(CKA_LABEL).value_or(""), wanted.Get(CKA_ID).value_or(""));
 }
 
+// Null for a curve that is not known.
+Owned<EC_GROUP, EC_GROUP_free> GroupOf(ByteView parameters) {
+  const uint8_t* at = parameters.data();
+  return Owned<EC_GROUP, EC_GROUP_free>(d2i_ECPKParameters(nullptr, &at, parameters.size()));
+}
+
 // Sets what the two halves of a key share.
 absl::Status DescribeKey(std::string_view spki, Object& object) {
   der::Reader fields(der::SoleSequence(AsBytes(spki)).value_or(ByteView()));
@@ -45,9 +51,7 @@ absl::Status DescribeKey(std::string_view spki, Object& object) {
   const std::optional<ByteView> point = fields.ReadBits();
   if (!algorithm.Read(der::kOid) || !point)
     return absl::InternalError("a public key cannot be read");
-  const uint8_t* parameters = algorithm.rest().data();
-  const Owned<EC_GROUP, EC_GROUP_free> group(
-      d2i_ECPKParameters(nullptr, &parameters, algorithm.rest().size()));
+  const auto group = GroupOf(algorithm.rest());
   if (group == nullptr)
     return Refusal(CKR_CURVE_NOT_SUPPORTED, "CKA_EC_PARAMS is not a known curve");
   object.public_key = spki;
@@ -172,8 +176,7 @@ absl::StatusOr<std::string> CurveOf(const Attributes& wanted) {
 
 std::string SpkiOf(std::string_view parameters, ByteView point) {
   // A bare point starts as an OCTET STRING does, so only its size tells.
-  const uint8_t* at = AsBytes(parameters).data();
-  const Owned<EC_GROUP, EC_GROUP_free> group(d2i_ECPKParameters(nullptr, &at, parameters.size()));
+  const auto group = GroupOf(AsBytes(parameters));
   const size_t width = group != nullptr ? (EC_GROUP_get_degree(group.get()) + 7) / 8 : 0;
   if (der::Reader reader(point); point.size() != 1 + 2 * width) {
     if (const auto inner = reader.Read(der::kOctetString); inner && reader.rest().empty())

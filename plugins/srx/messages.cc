@@ -5,6 +5,7 @@
 #include <new>
 
 #include "absl/cleanup/cleanup.h"
+#include "bgpsec/update.h"
 #include "plugins/host.h"
 
 namespace pathseal::srx {
@@ -38,8 +39,8 @@ bgpsec::Route RouteFor(const Prefix& prefix) {
 }
 
 ByteView ValueOf(const uint8_t* attribute) {
-  constexpr uint8_t kExtendedLength = 0x10;
-  if ((attribute[0] & kExtendedLength) != 0) return {attribute + 4, LoadU16(attribute + 2)};
+  if ((attribute[0] & bgpsec::kExtendedLengthFlag) != 0)
+    return {attribute + 4, LoadU16(attribute + 2)};
   return {attribute + 3, attribute[2]};
 }
 
